@@ -1,0 +1,71 @@
+# Everything that these targets download or generate goes under .cache.
+
+PYTHON ?= python3
+
+export CGO_ENABLED = 0
+
+MODULES   = $(patsubst %/go.mod,%,$(shell find . -name '.?*' -prune -o -name go.mod -not -path './tools/*' -print))
+PLATFORMS = $(foreach os,linux darwin windows,$(os)/amd64 $(os)/arm64)
+TEST_DEPS = .cache/venv/oracle/ready .cache/tpch/sf0.01
+LINTERS   = .cache/venv/lint/bin
+
+.PHONY: build test test-race test-all test-long lint lint-go lint-python generate check-generated cross bench
+
+build:
+	go build -o bin/tailrace ./cmd/tailrace
+
+test: $(TEST_DEPS)
+	go test ./...
+	.cache/venv/oracle/bin/python -m unittest discover --start-directory bench --top-level-directory .
+
+# The race detector needs cgo, and so a C compiler.
+test-race: $(TEST_DEPS)
+	CGO_ENABLED=1 go test -race -timeout 30m ./...
+
+test-all: test test-race
+
+test-long: $(TEST_DEPS) .cache/tpch/sf1
+	TAILRACE_LONG=1 go test -timeout 2h ./...
+
+lint: lint-go lint-python
+
+lint-go: .cache/bin/golangci-lint
+	for module in $(MODULES); do (cd $$module && "$(CURDIR)/$<" run ./...) || exit; done
+
+lint-python: .cache/venv/lint/ready
+	$(LINTERS)/ruff check
+	$(LINTERS)/ruff format --check
+	$(LINTERS)/mypy
+
+generate:
+	go generate ./...
+
+# Compares checksums, not the commit, so that it also works with uncommitted changes.
+CHECKSUMS = find . -name '.?*' -prune -o \( -name '*.go' -o -name '*.s' \) -exec cksum {} + | sort -k 3
+check-generated:
+	@mkdir -p .cache && $(CHECKSUMS) > .cache/checksums
+	$(MAKE) generate
+	@$(CHECKSUMS) | diff .cache/checksums - || { echo 'These generated files were stale: commit them as they are now.'; exit 1; }
+
+cross:
+	for platform in $(PLATFORMS); do GOOS=$${platform%/*} GOARCH=$${platform#*/} go build ./... || exit; done
+
+# For the options, run: make bench ARGS=--help
+SCALE ?= 1
+bench: build .cache/venv/peers/ready .cache/tpch/sf$(SCALE)
+	.cache/venv/peers/bin/python -m bench --scale $(SCALE) $(ARGS)
+
+# A Python environment for each list of requirements. "ready" is written last,
+# so an interrupted installation starts again.
+.PRECIOUS: .cache/venv/%/ready
+.cache/venv/%/ready: tools/requirements/%.txt
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
+
+.cache/tpch/sf%: | .cache/venv/tpch/ready
+	.cache/venv/tpch/bin/python -m bench.generate_tpch $* $@
+
+.cache/bin/golangci-lint: tools/go.mod
+	nice go -C tools build -o ../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+	touch $@
