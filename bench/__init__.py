@@ -1,6 +1,9 @@
 """Runs Tailrace and its peers on the same files, checks their answers and compares their cost.
 
-A suite (`suites`) is tables and queries. An engine (`engines`) answers one query in a process of
-its own (`process`); for a peer, that process is `worker`. `answers` checks the result and `report`
-prints time and memory against the project's targets.
+A suite (`suites`) is a list of queries over files. An engine (`engines`) answers one query as CSV,
+in a process of its own (`measure`); for a peer that process is `worker`. `trial` puts one query to
+every engine and checks what comes back (`reference`, `answers`), and `report` prints time and
+memory against the project's targets.
+
+To add a suite, write a function in `suites`. To add a peer, write a module in `peers`.
 """

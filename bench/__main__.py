@@ -1,0 +1,79 @@
+"""Compares Tailrace with its peers. Fails if Tailrace gets any answer wrong."""
+
+import argparse
+import importlib.metadata
+import os
+import platform
+import sys
+
+from bench import trial
+from bench.engines import PEERS, TAILRACE, Settings
+from bench.report import Report
+from bench.suites import SUITES, Query
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def add_list(parser: argparse.ArgumentParser, flag: str, choices: list[str]) -> None:
+    def names(text: str) -> list[str]:
+        if unknown := set(text.split(",")) - set(choices):
+            raise argparse.ArgumentTypeError(f"{min(unknown)} is not among {','.join(choices)}")
+        return text.split(",")
+
+    parser.add_argument(flag, type=names, default=",".join(choices), help="comma-separated")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="bench", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
+    add_list(parser, "--suites", list(SUITES))
+    add_list(parser, "--engines", [TAILRACE, *PEERS])
+    parser.add_argument("--queries", default="", help="beginnings of names, such as q01,q09,s")
+    parser.add_argument("--scale", default="1", help="of the data; through make, set SCALE")
+    parser.add_argument("--threads", type=positive, default=os.cpu_count(), help="for each engine")
+    parser.add_argument("--repeats", type=positive, default=5, help="timed runs after the warm-up")
+    parser.add_argument("--timeout", type=positive, default=180, help="seconds for one process")
+    return parser
+
+
+def select(suites: list[str], prefixes: tuple[str, ...], scale: str) -> dict[str, list[Query]]:
+    found = {s: [q for q in SUITES[s](scale) if q.name.startswith(prefixes)] for s in suites}
+    for prefix in prefixes:
+        if not any(q.name.startswith(prefix) for queries in found.values() for q in queries):
+            sys.exit(f"no query at scale {scale} begins with {prefix!r}")
+    return {suite: queries for suite, queries in found.items() if queries}
+
+
+def main() -> int:
+    args = make_parser().parse_args()
+    suites = select(args.suites, tuple(args.queries.split(",")), args.scale)
+    settings = Settings(args.threads, args.repeats, args.timeout)
+    if sys.platform == "linux":
+        # A thread setting does not bind an engine's I/O pool or garbage collector; this does.
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: settings.threads])
+
+    versions = [f"{e} {importlib.metadata.version(e)}" for e in args.engines if e != TAILRACE]
+    print(platform.platform(), *versions, sep=", ")
+    print(
+        f"Scale {args.scale}, {settings.threads} threads, median of {settings.repeats} warm runs."
+    )
+    print("Tailrace is timed as a whole process; a peer inside its process, without imports.")
+
+    failed = False
+    for suite, queries in suites.items():
+        report = Report(suite, args.engines)
+        for query in queries:
+            outcome = trial.run(query, args.engines, settings)
+            report.add(outcome)
+            failed |= any(TAILRACE in run.failures for run in outcome.runs())
+        report.finish()
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

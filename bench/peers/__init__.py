@@ -1,0 +1,11 @@
+"""The engines that Tailrace is compared with: a module for each, named as its Python package.
+
+A module has `connect(tables, threads) -> Run`. Neither importing it nor connecting is timed, so
+whatever reads the files belongs in the `Run`, which must keep nothing from one call to the next.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+Run = Callable[[str, Path], None]
+"""Runs a query and writes its result, as CSV with a header, to a file."""

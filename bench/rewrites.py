@@ -1,0 +1,39 @@
+"""Equivalent texts, for a peer that fails on a query as it is written."""
+
+import re
+from collections.abc import Callable
+
+
+def substring_as_left(sql: str) -> str:
+    """Spell SUBSTRING(x FROM 1 FOR n) as left(x, n)."""
+    return re.sub(r"(?i)substring\((\w+) FROM 1 FOR (\d+)\)", r"left(\1, \2)", sql)
+
+
+def q21_without_correlation(_: str) -> str:
+    """An order qualifies if it has several suppliers and only one of them was late."""
+    return """
+        WITH late AS (SELECT l_orderkey, l_suppkey FROM lineitem WHERE l_receiptdate > l_commitdate),
+        several AS (
+            SELECT l_orderkey AS several_key FROM lineitem
+            GROUP BY l_orderkey HAVING min(l_suppkey) <> max(l_suppkey)),
+        one_late AS (
+            SELECT l_orderkey AS one_late_key FROM late
+            GROUP BY l_orderkey HAVING min(l_suppkey) = max(l_suppkey))
+        SELECT s_name, count(*) AS numwait
+        FROM nation
+        JOIN supplier ON s_nationkey = n_nationkey
+        JOIN late ON l_suppkey = s_suppkey
+        JOIN orders ON o_orderkey = l_orderkey
+        JOIN one_late ON one_late_key = l_orderkey
+        JOIN several ON several_key = l_orderkey
+        WHERE n_name = 'SAUDI ARABIA' AND o_orderstatus = 'F'
+        GROUP BY s_name
+        ORDER BY numwait DESC, s_name
+        LIMIT 100
+    """
+
+
+REWRITES: dict[tuple[str, str], Callable[[str], str]] = {
+    ("daft", "q21"): q21_without_correlation,
+    ("daft", "q22"): substring_as_left,
+}

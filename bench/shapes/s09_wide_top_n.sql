@@ -1,0 +1,5 @@
+-- Every column of a few rows.
+SELECT *
+FROM lineitem
+ORDER BY l_extendedprice DESC, l_orderkey, l_linenumber
+LIMIT 100;

@@ -1,0 +1,46 @@
+"""The queries to run, and the files they read."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+
+
+@dataclass(frozen=True)
+class Query:
+    name: str
+    sql: str
+    tables: dict[str, Path]
+    answer: Path | None  # The reference answer as CSV. Without one, DuckDB's is taken.
+
+
+def read_queries(texts: Path, data: Path, answers: Path | None = None) -> list[Query]:
+    """Read each .sql file in texts, and give it the Parquet files in data that it names."""
+    queries = []
+    for path in sorted(texts.glob("*.sql")):
+        sql = path.read_text().strip().removesuffix(";")
+        words = set(re.findall(r"\w+", sql))
+        tables = {file.stem: file for file in data.glob("*.parquet") if file.stem in words}
+        answer = answers / f"{path.stem}.csv" if answers else None
+        queries.append(Query(path.stem, sql, tables, answer))
+    return queries
+
+
+def tpch_directory(scale: str) -> Path:
+    return ROOT / f".cache/tpch/sf{scale}"
+
+
+def tpch(scale: str) -> list[Query]:
+    """The 22 TPC-H queries as written."""
+    data = tpch_directory(scale)
+    return read_queries(data / "queries", data, data / "answers")
+
+
+def shapes(scale: str) -> list[Query]:
+    """Queries unlike TPC-H's on its files, to show tuning that is specific to the benchmark."""
+    return read_queries(ROOT / "bench/shapes", tpch_directory(scale))
+
+
+SUITES: dict[str, Callable[[str], list[Query]]] = {"tpch": tpch, "shapes": shapes}
