@@ -1,0 +1,72 @@
+// Package format is what the engine knows of any table that it can scan. Each format is a subpackage.
+//
+// A plan names a table by a [Source], which is plain data. A query's [Tables] opens each source once. A
+// table is cut into splits, which depend on its contents alone and are the unit of parallel work. A
+// [Reader] hands out one column of one window of rows at a time, so a scan can test its filters first
+// and decode the other columns only for the rows that pass.
+package format
+
+import (
+	"context"
+	"time"
+
+	"github.com/tailrace-engine/tailrace/internal/memory"
+	"github.com/tailrace-engine/tailrace/internal/types"
+	"github.com/tailrace-engine/tailrace/internal/vector"
+)
+
+// Source says where a table's rows come from.
+type Source struct {
+	Format string        // picks the Opener
+	Name   string        // the path, pattern or name, as the user gave it
+	Files  []File        `json:",omitempty"` // in sorted path order
+	Args   []types.Value `json:",omitempty"` // whatever else the format needs
+}
+
+// File is one file of a source, as it was when listed.
+type File struct {
+	Path     string
+	Size     int64
+	Modified time.Time
+}
+
+// Opener reads what it must of a source to learn its schema, splits and statistics.
+type Opener func(ctx context.Context, source Source) (Table, error)
+
+// Table is an opened source. It holds no open files, and is safe for concurrent use.
+type Table interface {
+	Schema() types.Schema
+	// Splits returns how many splits there are. They are numbered in row order.
+	Splits() int
+	// Rows returns the number of rows in a split.
+	Rows(split int) int64
+	// Stats describes a column of a split.
+	Stats(split, column int) Stats
+	// NewReader returns a reader of the given columns of the schema, for one goroutine.
+	NewReader(columns []int, account *memory.Account) Reader
+}
+
+// Stats is what is known of a column in a split without reading it.
+type Stats struct {
+	// Min and Max bound the values that are not NULL, in the order of [types.Value.Compare], where
+	// NaN is largest. Each is nil when unknown.
+	Min, Max *types.Value
+	Nulls    int64 // -1 when unknown
+	Distinct int64 // an estimate; 0 when unknown
+	Bytes    int64 // an estimate of the size when decoded
+}
+
+// Reader reads splits, one window of rows after another. Its errors name the file.
+type Reader interface {
+	// Seek moves to just before the first window of a split.
+	Seek(split int) error
+	// Next moves to the next window and returns its number of rows, or 0 at the end of the split. A
+	// window has at most maxRows rows, and fewer if a copy would be far beyond [vector.BatchBytes].
+	Next(maxRows int) (int, error)
+	// Column returns the window's values for the i'th of the reader's columns: the rows in sel, which
+	// ascends and is not empty, or all rows if sel is nil. The vector is valid until the next window,
+	// and does not borrow sel. A column is read at most once per window, and costs little when it is not.
+	Column(i int, sel []uint32) (*vector.Vector, error)
+	// Close frees the reader's memory and closes its files.
+	Close()
+}

@@ -1,0 +1,107 @@
+// Package function is the registry through which SQL and DataFrames resolve every function.
+//
+// A function is one declaration: a name, and a Bind that looks at the arguments' types and returns the
+// result's type, the function's properties and its kernel. Each family is a subpackage that exports its
+// declarations, and package builtin lists the families. Plans hold only names, so a function is bound
+// twice: to type the plan, and again wherever the plan runs.
+package function
+
+import (
+	"context"
+
+	"github.com/tailrace-engine/tailrace/internal/memory"
+	"github.com/tailrace-engine/tailrace/internal/types"
+	"github.com/tailrace-engine/tailrace/internal/vector"
+)
+
+// Arg is what is known of an argument before a query runs.
+type Arg struct {
+	Type     types.Type
+	Constant *types.Value // nil unless the argument is a literal
+}
+
+// Properties are all that the optimizer and the executor may assume of a call.
+type Properties struct {
+	// Strict: the result is NULL wherever an argument is, and the kernel need not look at NULLs.
+	Strict bool `json:",omitempty"`
+	// CanFail: some arguments are an error, so the call must not see rows that the query keeps from it.
+	CanFail bool `json:",omitempty"`
+	// Volatile: equal arguments may give different results, so the call is never folded, moved or repeated.
+	Volatile bool `json:",omitempty"`
+	// Expensive: the call runs at most once per row, after every filter and limit that can go first.
+	Expensive bool `json:",omitempty"`
+	// Waits: the call may block, so it runs in a stage of its own.
+	Waits bool `json:",omitempty"`
+}
+
+// Scalar declares a function that gives one value for each row.
+type Scalar struct {
+	Name    string
+	Aliases []string
+	// Bind checks the arguments and prepares the call. Given the types that it asked for, it must
+	// ask for the same again. Its error need not name the function.
+	Bind func(args []Arg) (Bound, error)
+}
+
+// Bound is a scalar function prepared for particular arguments.
+type Bound struct {
+	Args   []types.Type // the caller casts the arguments to these
+	Result types.Type
+	Properties
+	// Concurrency is how many batches of a call that waits may be in flight; 0 means one per thread.
+	Concurrency int
+	// NewKernel returns a kernel for one goroutine, which may keep scratch space. The context is the query's.
+	NewKernel func(ctx context.Context) Kernel
+}
+
+// Kernel computes a function for a batch. The result has been Reset to the number of rows, and may
+// borrow from the arguments. Each argument is flat, unless it was a literal when bound or the kernel's
+// caller holds it constant for the batch: then it is constant, and has one element.
+//
+// A strict kernel ignores its arguments' NULL flags. If it can fail it is given no NULL rows, and
+// otherwise the caller overwrites what it made of them. Any kernel may set NULLs of its own.
+type Kernel func(result *vector.Vector, args []*vector.Vector) error
+
+// Stateless adapts a kernel that needs no scratch space to [Bound.NewKernel].
+func Stateless(kernel Kernel) func(context.Context) Kernel {
+	return func(context.Context) Kernel { return kernel }
+}
+
+// Aggregate declares a function that gives one value for each group of rows.
+type Aggregate struct {
+	Name    string
+	Aliases []string
+	Bind    func(args []Arg) (BoundAggregate, error) // under the same rules as [Scalar.Bind]
+}
+
+// BoundAggregate is an aggregate function prepared for particular arguments.
+type BoundAggregate struct {
+	Args   []types.Type
+	Result types.Type
+	State  []types.Type // the columns of an exported state
+	// IgnoresRepeats: DISTINCT makes no difference, as with min.
+	IgnoresRepeats bool
+	New            func(*memory.Account) Accumulator
+}
+
+// Accumulator holds one aggregate's state for every group of one worker, in arrays indexed by dense
+// group ids. Exporting and merging states is how workers combine their results, how an aggregation
+// spills, and how it crosses a network.
+//
+// Vectors passed in are flat. Row i belongs to groups[i]; when groups is nil, all belong to group 0.
+// Vectors passed for output have been Reset to the number of groups wanted, and may borrow from the
+// accumulator until it next changes.
+type Accumulator interface {
+	// Resize sets the number of groups. New groups have seen no rows. Resize(0) forgets everything.
+	Resize(groups int)
+	// Update adds rows to their groups.
+	Update(groups []uint32, rows int, args []*vector.Vector) error
+	// Export writes the states of the groups from first on.
+	Export(first int, state []*vector.Vector) error
+	// Merge adds exported states to their groups.
+	Merge(groups []uint32, state []*vector.Vector) error
+	// Finalize writes the results of the groups from first on.
+	Finalize(first int, result *vector.Vector) error
+	// Release frees all memory.
+	Release()
+}

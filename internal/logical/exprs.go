@@ -1,0 +1,84 @@
+package logical
+
+import "github.com/tailrace-engine/tailrace/internal/expr"
+
+type exprMapper = func(*expr.Expr) *expr.Expr
+
+// MapExprs implements [Operator].
+func (s *Scan) MapExprs(f exprMapper) Operator {
+	return &Scan{s.Source, s.Columns, mapSlice(s.Filters, f), s.Limit}
+}
+
+// MapExprs implements [Operator].
+func (v *Values) MapExprs(exprMapper) Operator { return v }
+
+// MapExprs implements [Operator].
+func (o *Filter) MapExprs(f exprMapper) Operator { return &Filter{mapSlice(o.Conditions, f)} }
+
+// MapExprs implements [Operator].
+func (p *Project) MapExprs(f exprMapper) Operator { return &Project{mapNamed(p.Items, f)} }
+
+// MapExprs implements [Operator].
+func (a *Aggregate) MapExprs(f exprMapper) Operator {
+	return &Aggregate{mapNamed(a.Keys, f), mapSlice(a.Calls, func(call expr.AggregateCall) expr.AggregateCall {
+		call.Args, call.Filter = mapSlice(call.Args, f), mapOptional(call.Filter, f)
+		return call
+	})}
+}
+
+// MapExprs implements [Operator].
+func (j *Join) MapExprs(f exprMapper) Operator {
+	return &Join{j.Kind, mapSlice(j.Conditions, f), j.Mark, mapOptional(j.Test, f)}
+}
+
+// MapExprs implements [Operator].
+func (s *Sort) MapExprs(f exprMapper) Operator { return &Sort{mapKeys(s.Keys, f)} }
+
+// MapExprs implements [Operator].
+func (l *Limit) MapExprs(exprMapper) Operator { return l }
+
+// MapExprs implements [Operator].
+func (t *TopN) MapExprs(f exprMapper) Operator { return &TopN{mapKeys(t.Keys, f), t.Offset, t.Count} }
+
+// MapExprs implements [Operator].
+func (u *Union) MapExprs(exprMapper) Operator { return u }
+
+// MapExprs implements [Operator].
+func (e *Explode) MapExprs(f exprMapper) Operator { return &Explode{mapNamed(e.Lists, f), e.KeepEmpty} }
+
+// MapExprs implements [Operator].
+func (r *Repartition) MapExprs(f exprMapper) Operator {
+	return &Repartition{mapSlice(r.Keys, f), r.Count}
+}
+
+// MapExprs implements [Operator].
+func (w *With) MapExprs(exprMapper) Operator { return w }
+
+// MapExprs implements [Operator].
+func (s *Shared) MapExprs(exprMapper) Operator { return s }
+
+func mapSlice[T, U any](items []T, f func(T) U) []U {
+	var mapped []U
+	for _, item := range items {
+		mapped = append(mapped, f(item))
+	}
+	return mapped
+}
+
+func mapOptional(e *expr.Expr, f exprMapper) *expr.Expr {
+	if e == nil {
+		return nil
+	}
+	return f(e)
+}
+
+func mapNamed(items []expr.Named, f exprMapper) []expr.Named {
+	return mapSlice(items, func(item expr.Named) expr.Named { return expr.Named{Column: item.Column, Expr: f(item.Expr)} })
+}
+
+func mapKeys(keys []expr.SortKey, f exprMapper) []expr.SortKey {
+	return mapSlice(keys, func(key expr.SortKey) expr.SortKey {
+		key.Expr = f(key.Expr)
+		return key
+	})
+}

@@ -1,0 +1,114 @@
+// Package memory is the one pool of blocks that all queries of a session draw on, and the files that
+// they spill to.
+//
+// Whatever grows with the input takes its memory from an [Account]. Taking never fails, so inner loops
+// have no error paths. Instead an operator asks [Account.Fits] before each batch, and a refusal means
+// spill or wait. The pool can therefore be overdrawn, but only by one batch's growth for each worker.
+//
+// Blocks hold no pointers, so the garbage collector never scans them, and they are recycled by size, so
+// it seldom runs.
+package memory
+
+import (
+	"math/bits"
+	"sync"
+)
+
+// Pool is a memory budget and the free blocks within it. It is safe for concurrent use.
+type Pool struct {
+	limit int64
+
+	mu   sync.Mutex
+	used int64
+	peak int64
+	idle int64            // bytes in free
+	free map[int][][]byte // by capacity
+}
+
+// NewPool returns a pool of limit bytes.
+func NewPool(limit int64) *Pool { return &Pool{limit: limit, free: map[int][][]byte{}} }
+
+// Limit returns the pool's size.
+func (p *Pool) Limit() int64 { return p.limit }
+
+// Used returns how many bytes are taken now.
+func (p *Pool) Used() int64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.used
+}
+
+// Peak returns the most bytes that were ever taken at once.
+func (p *Pool) Peak() int64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.peak
+}
+
+// Trim hands the free blocks to the garbage collector.
+func (p *Pool) Trim() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.trim(0)
+}
+
+func (p *Pool) trim(keep int64) {
+	for size, blocks := range p.free {
+		if p.idle <= keep {
+			return
+		}
+		p.idle -= int64(size * len(blocks))
+		delete(p.free, size)
+	}
+}
+
+const minBlock = 1 << 10
+
+// blockSize rounds n up to one of four sizes between powers of two, so that blocks are alike enough to
+// recycle and waste at most a fifth.
+func blockSize(n int) int {
+	if n <= minBlock {
+		return minBlock
+	}
+	step := 1 << (bits.Len(uint(n-1)) - 3)
+	return (n + step - 1) &^ (step - 1)
+}
+
+// take charges size bytes, and returns a free block of that size if there is one.
+func (p *Pool) take(size int) []byte {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var block []byte
+	if blocks := p.free[size]; len(blocks) > 0 {
+		last := len(blocks) - 1
+		block, blocks[last] = blocks[last], nil
+		p.free[size] = blocks[:last]
+		p.idle -= int64(size)
+	}
+	p.chargeLocked(int64(size))
+	return block
+}
+
+func (p *Pool) give(block []byte) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.used -= int64(cap(block))
+	if p.used+p.idle+int64(cap(block)) <= p.limit {
+		p.idle += int64(cap(block))
+		p.free[cap(block)] = append(p.free[cap(block)], block)
+	}
+}
+
+func (p *Pool) charge(n int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.chargeLocked(n)
+}
+
+func (p *Pool) chargeLocked(n int64) {
+	p.used += n
+	p.peak = max(p.peak, p.used)
+	if p.idle > 0 && p.used+p.idle > p.limit {
+		p.trim(p.limit - p.used)
+	}
+}

@@ -1,0 +1,172 @@
+package vector
+
+import "github.com/tailrace-engine/tailrace/internal/types"
+
+// Gather makes v a flat vector of the elements of src at index. The source is flat or constant. Long
+// values and list elements are not copied, so v stays valid only as long as src does.
+func (v *Vector) Gather(src *Vector, index []uint32) {
+	v.Reset(len(index))
+	if src.Nulls != nil {
+		gather(v.WritableNulls(), src.Nulls, index)
+	}
+	layout := src.Type.Layout()
+	gatherElements(v.Data, src.Data, index, layout.Width())
+	switch layout {
+	case types.LayoutView:
+		v.ShareBuffers(src.Buffers)
+	case types.LayoutSpan:
+		v.Children = src.Children
+	case types.LayoutStruct:
+		for i, field := range v.Children {
+			field.Gather(src.Children[i], index)
+		}
+	}
+}
+
+func gatherElements(dst, src []byte, index []uint32, width int) {
+	switch width {
+	case 1:
+		gather(dst, src, index)
+	case 2:
+		gather(elements[uint16](dst), elements[uint16](src), index)
+	case 4:
+		gather(elements[uint32](dst), elements[uint32](src), index)
+	case 8:
+		gather(elements[uint64](dst), elements[uint64](src), index)
+	case 16:
+		gather(elements[[2]uint64](dst), elements[[2]uint64](src), index)
+	}
+}
+
+func gather[T any](dst, src []T, index []uint32) {
+	dst = dst[:len(index)]
+	for i, at := range index {
+		dst[i] = src[at]
+	}
+}
+
+// Flatten returns src if it is flat. Otherwise it gathers the rows of src into v, and returns v.
+func (v *Vector) Flatten(src *Vector) *Vector {
+	switch src.Form {
+	case Indexed:
+		v.Gather(src.Base, src.Index)
+	case Constant:
+		v.Gather(src, zeros(src.Len))
+	default:
+		return src
+	}
+	return v
+}
+
+// Append copies the rows [from, to) of src, in any form, to the end of a vector that was built with
+// Reset. The copy borrows nothing.
+func (v *Vector) Append(src *Vector, from, to int) {
+	var index []uint32
+	switch src.Form {
+	case Indexed:
+		src, index = src.Base, src.Index[from:to]
+	case Constant:
+		index = zeros(to - from)
+	default:
+		index = Sequence(from, to)
+	}
+	v.copyRows(v.Grow(len(index)), src, index)
+}
+
+// copyRows copies the elements of src at index over v's rows from first on.
+func (v *Vector) copyRows(first int, src *Vector, index []uint32) {
+	if src.Nulls != nil {
+		gather(v.WritableNulls()[first:], src.Nulls, index)
+	}
+	layout := src.Type.Layout()
+	gatherElements(v.Data[first*layout.Width():], src.Data, index, layout.Width())
+	switch layout {
+	case types.LayoutView:
+		views := Values[View](v)
+		for row := first; row < first+len(index); row++ {
+			if v.IsNull(row) {
+				views[row] = View{}
+			} else if views[row].Len > MaxInline {
+				v.SetBytes(row, views[row].Bytes(src.Buffers))
+			}
+		}
+	case types.LayoutSpan:
+		spans, child := Values[Span](v), v.Children[0]
+		for row := first; row < first+len(index); row++ {
+			span := spans[row]
+			if v.IsNull(row) {
+				span = Span{}
+			}
+			spans[row] = Span{uint32(child.Len), span.Len}
+			child.Append(src.Children[0], int(span.Start), int(span.Start+span.Len))
+		}
+	case types.LayoutStruct:
+		for i, field := range v.Children {
+			field.copyRows(first, src.Children[i], index)
+		}
+	}
+}
+
+// RowSize returns about how many bytes a copy of one row would take.
+func (v *Vector) RowSize(row int) int {
+	v, row = v.Locate(row)
+	layout := v.Type.Layout()
+	size := layout.Width()
+	if v.Nulls != nil && v.Nulls[row] {
+		return size
+	}
+	switch layout {
+	case types.LayoutView:
+		if n := Values[View](v)[row].Len; n > MaxInline {
+			size += int(n)
+		}
+	case types.LayoutSpan:
+		span := Values[Span](v)[row]
+		size += v.Children[0].Size(int(span.Start), int(span.Start+span.Len))
+	case types.LayoutStruct:
+		for _, field := range v.Children {
+			size += field.RowSize(row)
+		}
+	}
+	return size
+}
+
+// Size returns about how many bytes a copy of the rows [from, to) would take.
+func (v *Vector) Size(from, to int) int {
+	if layout := v.Type.Layout(); layout < types.LayoutView {
+		return (to - from) * layout.Width()
+	}
+	size := 0
+	for row := from; row < to; row++ {
+		size += v.RowSize(row)
+	}
+	return size
+}
+
+var (
+	zeroIndex     [BatchRows]uint32
+	sequenceIndex = sequence(0, BatchRows)
+)
+
+func zeros(n int) []uint32 {
+	if n <= len(zeroIndex) {
+		return zeroIndex[:n]
+	}
+	return make([]uint32, n)
+}
+
+// Sequence returns the index from, from+1, ..., to-1. The caller must not change it.
+func Sequence(from, to int) []uint32 {
+	if to <= len(sequenceIndex) {
+		return sequenceIndex[from:to:to]
+	}
+	return sequence(from, to)
+}
+
+func sequence(from, to int) []uint32 {
+	index := make([]uint32, to-from)
+	for i := range index {
+		index[i] = uint32(from + i)
+	}
+	return index
+}
