@@ -9,10 +9,16 @@ def substring_as_left(sql: str) -> str:
     return re.sub(r"(?i)substring\((\w+) FROM 1 FOR (\d+)\)", r"left(\1, \2)", sql)
 
 
+def searched_case(sql: str) -> str:
+    """Spell CASE x WHEN a, which must have no other WHEN, as CASE WHEN x = a."""
+    return re.sub(r"CASE (\w+) WHEN", r"CASE WHEN \1 =", sql)
+
+
 def q21_without_correlation(_: str) -> str:
     """An order qualifies if it has several suppliers and only one of them was late."""
     return """
-        WITH late AS (SELECT l_orderkey, l_suppkey FROM lineitem WHERE l_receiptdate > l_commitdate),
+        WITH late AS (
+            SELECT l_orderkey, l_suppkey FROM lineitem WHERE l_receiptdate > l_commitdate),
         several AS (
             SELECT l_orderkey AS several_key FROM lineitem
             GROUP BY l_orderkey HAVING min(l_suppkey) <> max(l_suppkey)),
@@ -36,4 +42,5 @@ def q21_without_correlation(_: str) -> str:
 REWRITES: dict[tuple[str, str], Callable[[str], str]] = {
     ("daft", "q21"): q21_without_correlation,
     ("daft", "q22"): substring_as_left,
+    ("daft", "s12_case_aggregates"): searched_case,
 }
