@@ -1,0 +1,135 @@
+package sql
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+)
+
+// joinWords is indexed by [unbound.JoinKind].
+var joinWords = []string{"INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"}
+
+// from parses tables separated by commas, which bind less tightly than JOIN.
+func (p *parser) from() unbound.Relation {
+	defer p.ascend(p.descend())
+	left := p.joins()
+	for p.at(",") {
+		p.sink()
+		left = &unbound.Join{Pos: p.advance().pos, Left: left, Right: p.joins()}
+	}
+	return left
+}
+
+func (p *parser) joins() unbound.Relation {
+	defer p.ascend(p.descend())
+	left := p.table()
+	for p.atJoin() {
+		p.sink()
+		left = p.join(left)
+	}
+	return left
+}
+
+func (p *parser) atJoin() bool {
+	// The words that are not reserved start a join only if the rest of it follows.
+	if after := p.peek(1).key; after == "JOIN" || slices.Contains(joinWords, after) && p.sees("ASOF") {
+		p.refuseAny("the join kind ", "ASOF", "POSITIONAL")
+	}
+	return p.at("JOIN") || p.at("INNER") || p.at("LEFT") || p.at("RIGHT") || p.at("FULL") || p.at("CROSS") ||
+		p.at("NATURAL") || p.at("SEMI", "JOIN") || p.at("ANTI", "JOIN")
+}
+
+func (p *parser) join(left unbound.Relation) *unbound.Join {
+	join := &unbound.Join{Pos: p.pos(), Left: left}
+	if p.clause("CROSS", "JOIN") {
+		join.Right = p.table()
+		return join
+	}
+	join.Natural, join.Kind = p.accept("NATURAL"), p.joinKind()
+	p.expect("JOIN")
+	if join.Natural {
+		join.Right = p.table()
+		return join
+	}
+	join.Right = p.joins() // in a JOIN b JOIN c ON x ON y, the inner join takes the first condition
+	switch {
+	case p.accept("ON"):
+		join.On = p.expr()
+	case p.accept("USING"):
+		join.Using = tuple(p, p.name)
+	default:
+		p.expected("ON or USING")
+	}
+	return join
+}
+
+func (p *parser) joinKind() unbound.JoinKind {
+	if p.sees("LEFT", "SEMI") || p.sees("LEFT", "ANTI") {
+		p.advance()
+	}
+	for i, word := range joinWords {
+		if kind := unbound.JoinKind(i); p.accept(word) {
+			if unbound.LeftJoin <= kind && kind <= unbound.FullJoin {
+				p.accept("OUTER")
+			}
+			return kind
+		}
+	}
+	return unbound.InnerJoin
+}
+
+// table parses one operand of a join, with its alias.
+func (p *parser) table() unbound.Relation {
+	table := p.bareTable()
+	p.refuse("WITH", "ORDINALITY")
+	if !p.atJoin() {
+		if name := p.alias(); name.Text != "" {
+			table = &unbound.Alias{Pos: table.Position(), Input: table, Name: name, Columns: p.optionalNames()}
+		}
+	}
+	p.refuseAny("", "TABLESAMPLE", "PIVOT", "UNPIVOT")
+	return table
+}
+
+func (p *parser) bareTable() unbound.Relation {
+	p.refuse("LATERAL")
+	switch t := p.peek(0); {
+	case t.holdsQuery:
+		return p.subquery()
+	case t.key == "(":
+		return parenthesised(p, p.joins)
+	case t.kind == stringToken:
+		return &unbound.TableCall{Pos: t.pos, Function: "read", Args: []unbound.Expr{p.primary()}}
+	case p.sees("VALUES", "("):
+		fail(t.pos, "VALUES in FROM needs parentheses around it")
+	case !p.atName():
+		p.expected("a table")
+	case p.peek(1).key == "(":
+		return p.tableCall()
+	}
+	return &unbound.Table{Pos: p.pos(), Name: p.tableName()}
+}
+
+func (p *parser) tableName() unbound.Name {
+	pos, name := p.pos(), p.name()
+	if p.sees(".") {
+		fail(pos, "a table name with a dot is not supported; a file's path goes in single quotes")
+	}
+	return name
+}
+
+func (p *parser) tableCall() *unbound.TableCall {
+	call := &unbound.TableCall{Pos: p.pos(), Function: strings.ToLower(p.name().Text)}
+	p.expect("(")
+	p.until(")", func() {
+		if !p.atNamedArgument() && p.peek(1).key != "=" {
+			call.Args = append(call.Args, p.expr())
+			return
+		}
+		name := p.label()
+		p.advance()
+		call.Options = append(call.Options, unbound.Item{Alias: name, Expr: p.expr()})
+	})
+	return call
+}
