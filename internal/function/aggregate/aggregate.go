@@ -1,0 +1,104 @@
+// Package aggregate declares the aggregate functions.
+//
+// Each accumulator keeps one small, pointer-free state per group, in an array that its account counts, and
+// a zeroed state has seen no rows. NULL rows are dropped from a batch before its loop starts, so no loop
+// tests for them. A group with no values gives NULL, or 0 for count.
+//
+// Sums of integers, decimals and intervals are kept wide enough that they cannot overflow on the way. Only
+// the final value is checked, so neither a result nor an error depends on how the rows were shared out.
+//
+// Rows that follow each other into one group make each addition wait for the store before it. When there
+// are few groups, a batch is therefore first added up in lanes: see [lanes].
+package aggregate
+
+import (
+	"fmt"
+
+	"github.com/tailrace-engine/tailrace/internal/function"
+	"github.com/tailrace-engine/tailrace/internal/memory"
+	"github.com/tailrace-engine/tailrace/internal/types"
+)
+
+// Functions returns the declarations.
+func Functions() []function.Aggregate {
+	return []function.Aggregate{
+		{Name: "count", Bind: bindCount},
+		{Name: "sum", Bind: unary(bindSum)},
+		{Name: "avg", Aliases: []string{"mean"}, Bind: unary(bindAverage)},
+		{Name: "min", Bind: unary(least.bind)},
+		{Name: "max", Bind: unary(greatest.bind)},
+		{Name: "any_value", Bind: unary(earliest.bind)},
+		{Name: "bool_and", Aliases: []string{"every"}, Bind: unary(least.bindBool)},
+		{Name: "bool_or", Bind: unary(greatest.bindBool)},
+	}
+}
+
+// constructor makes an accumulator. It is the type of [function.BoundAggregate.New].
+type constructor = func(*memory.Account) function.Accumulator
+
+func unary(bind func(types.Type) (function.BoundAggregate, error)) func([]function.Arg) (function.BoundAggregate, error) {
+	return func(args []function.Arg) (function.BoundAggregate, error) {
+		if len(args) != 1 {
+			return function.BoundAggregate{}, fmt.Errorf("takes 1 argument, not %d", len(args))
+		}
+		return bind(args[0].Type)
+	}
+}
+
+// orIfNull gives a bare NULL a type that the function takes.
+func orIfNull(t, fallback types.Type) types.Type {
+	if t.Kind == types.KindNull {
+		return fallback
+	}
+	return t
+}
+
+func bindSum(t types.Type) (function.BoundAggregate, error) {
+	t = orIfNull(t, types.Int32)
+	result := types.Decimal(types.MaxPrecision, int(t.Scale))
+	switch {
+	case t.IsFloat():
+		return bindFloats(t, floatTotal.sum), nil
+	case t.Kind == types.KindInterval:
+		return bindIntervals(t, intervalTotal.sum), nil
+	case t.Layout() == types.LayoutInt128:
+		return bindTotals(t, result, writeDecimalSums), nil
+	case t.IsNumeric() || t.Kind == types.KindBool:
+		return bound(t, result, []types.Type{result}, integerAccumulators[t.Layout()].sum), nil
+	}
+	return function.BoundAggregate{}, fmt.Errorf("takes numbers, intervals or booleans, not %s", t)
+}
+
+func bindAverage(t types.Type) (function.BoundAggregate, error) {
+	t = orIfNull(t, types.Int32)
+	switch {
+	case t.IsFloat():
+		return bindFloats(t, floatTotal.average), nil
+	case t.Kind == types.KindInterval:
+		return bindIntervals(t, intervalTotal.average), nil
+	case t.IsNumeric():
+		return bindTotals(t, types.Float64, averageWriter(int(t.Scale))), nil
+	}
+	return function.BoundAggregate{}, fmt.Errorf("takes numbers or intervals, not %s", t)
+}
+
+func bound(arg, result types.Type, state []types.Type, create constructor) function.BoundAggregate {
+	return function.BoundAggregate{Args: []types.Type{arg}, Result: result, State: state, New: create}
+}
+
+// integerAccumulators lets each width of integer be added up as it is, without a cast.
+var integerAccumulators = [...]struct {
+	sum   constructor
+	total func(totals) function.Accumulator
+}{
+	types.LayoutBool:   {newIntegerSum[uint8], newIntegerTotals[uint8]},
+	types.LayoutInt8:   {newIntegerSum[int8], newIntegerTotals[int8]},
+	types.LayoutInt16:  {newIntegerSum[int16], newIntegerTotals[int16]},
+	types.LayoutInt32:  {newIntegerSum[int32], newIntegerTotals[int32]},
+	types.LayoutInt64:  {newIntegerSum[int64], newIntegerTotals[int64]},
+	types.LayoutUint8:  {newIntegerSum[uint8], newIntegerTotals[uint8]},
+	types.LayoutUint16: {newIntegerSum[uint16], newIntegerTotals[uint16]},
+	types.LayoutUint32: {newIntegerSum[uint32], newIntegerTotals[uint32]},
+	types.LayoutUint64: {newIntegerSum[uint64], newIntegerTotals[uint64]},
+	types.LayoutInt128: {total: newDecimalTotals},
+}

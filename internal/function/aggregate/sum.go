@@ -1,0 +1,106 @@
+package aggregate
+
+import (
+	"math/bits"
+
+	"github.com/tailrace-engine/tailrace/internal/function"
+	"github.com/tailrace-engine/tailrace/internal/memory"
+	"github.com/tailrace-engine/tailrace/internal/types"
+	"github.com/tailrace-engine/tailrace/internal/vector"
+)
+
+// sum127 is the sum of integers of up to 64 bits, which would take 2⁶² rows to overflow it. That leaves a
+// bit to say whether there were any, so that four states fit a cache line.
+type sum127 struct {
+	lo     uint64
+	hiSeen int64 // the high word, shifted left past the bit
+}
+
+func (s *sum127) add(n types.Int128) {
+	lo, carry := bits.Add64(s.lo, n.Lo, 0)
+	hi, _ := bits.Add64(uint64(n.Hi), 0, carry)
+	s.lo, s.hiSeen = lo, (s.hiSeen+int64(hi)<<1)|1
+}
+
+func isSigned[T types.Integer]() bool { return ^T(0) < 0 }
+
+func widen[T types.Integer](n T) types.Int128 {
+	if isSigned[T]() {
+		return types.Int128From(int64(n))
+	}
+	return types.Int128{Lo: uint64(n)}
+}
+
+func sumIntegers[T types.Integer](values []T) (sum types.Int128) {
+	for _, value := range values {
+		sum = sum.Add(widen(value))
+	}
+	return sum
+}
+
+// integerSum adds up booleans, integers and narrow decimals. Its exported state is its result.
+type integerSum[T types.Integer] struct {
+	states[sum127]
+	nonNull nonNull[T]
+	packer  packer
+}
+
+func newIntegerSum[T types.Integer](account *memory.Account) function.Accumulator {
+	return &integerSum[T]{states: states[sum127]{account: account}}
+}
+
+func (a *integerSum[T]) Update(groups []uint32, _ int, args []*vector.Vector) error {
+	groups, values := a.nonNull.rows(groups, args[0])
+	sums := a.array.Items
+	switch {
+	case len(values) == 0:
+	case groups == nil:
+		sums[0].add(sumIntegers(values))
+	case a.packer.worthTrying(len(sums), len(values)) && a.addPacked(groups, values):
+	default:
+		groups = groups[:len(values)]
+		for row, value := range values {
+			sums[groups[row]].add(widen(value))
+		}
+	}
+	return nil
+}
+
+func (a *integerSum[T]) addPacked(groups []uint32, values []T) bool {
+	var partial partialSums
+	sums := a.array.Items
+	if !packIntegers(&a.packer, &partial, len(sums), groups, values) {
+		return false
+	}
+	for group := range sums {
+		if partial[group].count > 0 {
+			sums[group].add(types.Int128From(partial[group].sum))
+		}
+	}
+	return true
+}
+
+func (a *integerSum[T]) Merge(groups []uint32, state []*vector.Vector) error {
+	sums, nulls := a.array.Items, state[0].Nulls
+	for row, sum := range elements[types.Int128](state[0]) {
+		if nulls == nil || !nulls[row] {
+			sums[groupOf(groups, row)].add(sum)
+		}
+	}
+	return nil
+}
+
+func (a *integerSum[T]) Export(first int, state []*vector.Vector) error {
+	return a.Finalize(first, state[0])
+}
+
+func (a *integerSum[T]) Finalize(first int, result *vector.Vector) error {
+	out := elements[types.Int128](result)
+	for row, sum := range a.window(first, result) {
+		out[row] = types.Int128{Lo: sum.lo, Hi: sum.hiSeen >> 1}
+		if sum.hiSeen&1 == 0 {
+			result.SetNull(row)
+		}
+	}
+	return nil
+}
