@@ -8,26 +8,19 @@ package format
 
 import (
 	"context"
-	"time"
 
 	"github.com/tailrace-engine/tailrace/internal/memory"
+	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
 // Source says where a table's rows come from.
 type Source struct {
-	Format string        // picks the Opener
-	Name   string        // the path, pattern or name, as the user gave it
-	Files  []File        `json:",omitempty"` // in sorted path order
-	Args   []types.Value `json:",omitempty"` // whatever else the format needs
-}
-
-// File is one file of a source, as it was when listed.
-type File struct {
-	Path     string
-	Size     int64
-	Modified time.Time
+	Format string         // picks the Opener
+	Name   string         // the path, pattern or name, as the user gave it
+	Files  []storage.File `json:",omitempty"` // in sorted path order
+	Args   []types.Value  `json:",omitempty"` // whatever else the format needs
 }
 
 // Opener reads what it must of a source to learn its schema, splits and statistics.

@@ -1,0 +1,126 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+var errChanged = errors.New("the file has changed since it was listed: run the query again")
+
+// local is the backend for this machine's file systems.
+type local struct{}
+
+func (local) list(ctx context.Context, pattern, extension string) ([]File, error) {
+	info, err := os.Stat(pattern)
+	switch {
+	case err == nil && info.IsDir():
+		return listDirectory(ctx, pattern, extension)
+	case err == nil && !info.Mode().IsRegular():
+		return nil, errors.New("not a regular file: save its contents to one")
+	case err == nil:
+		return []File{{pattern, info.Size(), info.ModTime()}}, nil
+	case !strings.ContainsAny(pattern, "*?[{"):
+		return nil, withoutPath(err)
+	}
+	base, glob := doublestar.SplitPattern(filepath.ToSlash(pattern))
+	files, err := search(ctx, filepath.FromSlash(base), glob)
+	if err == nil && len(files) == 0 {
+		err = errors.New("no file matches the pattern")
+	}
+	return files, err
+}
+
+func listDirectory(ctx context.Context, directory, extension string) ([]File, error) {
+	files, err := search(ctx, directory, "**")
+	if err == nil && len(files) == 0 {
+		err = errors.New("the directory has no data files")
+	}
+	if slices.ContainsFunc(files, func(f File) bool { return f.HasExtension(extension) }) {
+		files = slices.DeleteFunc(files, func(f File) bool { return !f.HasExtension(extension) })
+	}
+	return files, err
+}
+
+// search returns the regular files under base that match glob. A ** does not follow links to
+// directories, which could form a cycle.
+func search(ctx context.Context, base, glob string) ([]File, error) {
+	var files []File
+	tree := visibleFS{os.DirFS(base), ctx, strings.Split(glob, "/")}
+	err := doublestar.GlobWalk(tree, glob, func(name string, _ fs.DirEntry) error {
+		path := filepath.Join(base, name)
+		info, err := os.Stat(path)
+		if err == nil && info.Mode().IsRegular() {
+			files = append(files, File{path, info.Size(), info.ModTime()})
+		}
+		return err
+	}, doublestar.WithFailOnIOErrors(), doublestar.WithNoFollow())
+	return files, err
+}
+
+// visibleFS lists directories without the hidden files and markers that writers leave beside data.
+type visibleFS struct {
+	fs.FS
+	ctx   context.Context
+	parts []string // of the glob
+}
+
+func (v visibleFS) Stat(name string) (fs.FileInfo, error) { return fs.Stat(v.FS, name) }
+
+func (v visibleFS) ReadDir(name string) ([]fs.DirEntry, error) {
+	if err := v.ctx.Err(); err != nil {
+		return nil, err
+	}
+	entries, err := fs.ReadDir(v.FS, name)
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return v.hides(entry) }), err
+}
+
+// hides is false for a partition's directory, such as _year=2020, and for a name whose first character
+// the glob spells out.
+func (v visibleFS) hides(entry fs.DirEntry) bool {
+	name := entry.Name()
+	if name[0] != '.' && (name[0] != '_' || entry.IsDir() && strings.Contains(name, "=")) {
+		return false
+	}
+	return !slices.ContainsFunc(v.parts, func(part string) bool {
+		return strings.HasPrefix(part, name[:1]) && doublestar.MatchUnvalidated(part, name)
+	})
+}
+
+func (local) open(file File) (Reader, error) {
+	handle, err := os.Open(file.Path)
+	if err != nil {
+		return nil, withoutPath(err)
+	}
+	reader := localReader{handle, file}
+	if err := reader.Verify(); err != nil {
+		return nil, errors.Join(err, handle.Close())
+	}
+	return reader, nil
+}
+
+type localReader struct {
+	*os.File
+	listed File
+}
+
+func (r localReader) Verify() error {
+	info, err := r.Stat()
+	if err == nil && (info.Size() != r.listed.Size || !info.ModTime().Equal(r.listed.Modified)) {
+		return errChanged
+	}
+	return withoutPath(err)
+}
+
+func withoutPath(err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathError.Err
+	}
+	return err
+}
