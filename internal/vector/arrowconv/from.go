@@ -1,0 +1,234 @@
+package arrowconv
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"unsafe"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/decimal"
+	"github.com/apache/arrow-go/v18/arrow/float16"
+
+	"github.com/tailrace-engine/tailrace/internal/types"
+	"github.com/tailrace-engine/tailrace/internal/vector"
+)
+
+// FromArrow returns a copy of a record batch, in flat vectors.
+func FromArrow(record arrow.RecordBatch) (*vector.Batch, error) {
+	schema, err := SchemaFromArrow(record.Schema())
+	if err != nil {
+		return nil, err
+	}
+	batch := &vector.Batch{Len: int(record.NumRows()), Columns: make([]*vector.Vector, len(schema))}
+	for i, field := range schema {
+		if batch.Columns[i], err = rangeFromArrow(field.Type, record.Column(i), 0, record.NumRows()); err != nil {
+			return nil, fmt.Errorf("column %q: %w", field.Name, err)
+		}
+	}
+	return batch, nil
+}
+
+// VectorFromArrow returns a flat copy of an array, whose type [TypeFromArrow] maps to t.
+func VectorFromArrow(t types.Type, values arrow.Array) (*vector.Vector, error) {
+	return rangeFromArrow(t, values, 0, int64(values.Len()))
+}
+
+func rangeFromArrow(t types.Type, values arrow.Array, from, to int64) (v *vector.Vector, err error) {
+	defer func() { // Arrow's accessors panic on offsets that are out of bounds
+		if p := recover(); p != nil {
+			v, err = nil, fmt.Errorf("malformed Arrow array: %v", p)
+		}
+	}()
+	if to-from > math.MaxInt32 {
+		return nil, fmt.Errorf("an Arrow array of %d elements is over the limit of %d: use smaller batches", to-from, math.MaxInt32)
+	}
+	if extension, ok := values.(array.ExtensionArray); ok {
+		values = extension.Storage()
+	}
+	values = array.NewSlice(values, from, to)
+	defer values.Release()
+
+	v = vector.New(t)
+	v.Reset(values.Len())
+	if err := fill(v, values); err != nil {
+		return nil, err
+	}
+	if values.NullN() > 0 || t.Kind == types.KindNull {
+		for row := range v.Len {
+			if t.Kind == types.KindNull || values.IsNull(row) {
+				v.SetNull(row)
+			}
+		}
+	}
+	return v, nil
+}
+
+// fill sets the elements of v, other than those under NULLs.
+func fill(v *vector.Vector, values arrow.Array) error {
+	switch values := values.(type) {
+	case *array.Null:
+	case *array.Boolean:
+		for row := range v.Len {
+			vector.Values[bool](v)[row] = values.Value(row)
+		}
+	case *array.Dictionary:
+		return fillFromDictionary(v, values)
+	case *array.Struct:
+		return fillStruct(v, values)
+	case array.ListLike:
+		return fillList(v, values)
+	case arrow.TypedArray[string]:
+		return fillBytes(v, values, func(row int) []byte {
+			text := values.Value(row)
+			return unsafe.Slice(unsafe.StringData(text), len(text)) // only read, and saves a copy
+		})
+	case arrow.TypedArray[[]byte]:
+		return fillBytes(v, values, values.Value)
+	default:
+		return fillFixedWidth(v, values)
+	}
+	return nil
+}
+
+func fillFixedWidth(v *vector.Vector, values arrow.Array) error {
+	const millisPerDay = types.NanosPerDay / 1_000_000
+	switch values := values.(type) {
+	case *array.Float16:
+		return convert(v, values, func(f float16.Num) (float32, bool) { return halfToFloat(f.Uint16()), true })
+	case *array.Date64:
+		return convert(v, values, func(millis arrow.Date64) (int32, bool) {
+			days := math.Floor(float64(millis) / millisPerDay)
+			return int32(days), math.Abs(days) <= math.MaxInt32
+		})
+	case *array.Time32:
+		return convert(v, values, func(t arrow.Time32) (int64, bool) { return int64(t), true })
+	case *array.Duration:
+		unit := int64(values.DataType().(*arrow.DurationType).Unit.Multiplier())
+		return convert(v, values, func(d arrow.Duration) (types.Duration, bool) {
+			nanos := int64(d) * unit
+			return types.Duration{Nanos: nanos}, nanos/unit == int64(d)
+		})
+	case *array.MonthInterval:
+		return convert(v, values, func(months arrow.MonthInterval) (types.Duration, bool) {
+			return types.Duration{Months: int32(months)}, true
+		})
+	case *array.DayTimeInterval:
+		return convert(v, values, func(i arrow.DayTimeInterval) (types.Duration, bool) {
+			return types.Duration{Days: i.Days, Nanos: int64(i.Milliseconds) * 1_000_000}, true
+		})
+	case *array.Decimal32:
+		return convert(v, values, func(d decimal.Decimal32) (int64, bool) { return int64(d), true })
+	case *array.Decimal128:
+		if v.Type.Layout() == types.LayoutInt64 {
+			return convert(v, values, func(d decimal.Decimal128) (int64, bool) {
+				return int64(d.LowBits()), types.Int128{Lo: d.LowBits(), Hi: d.HighBits()}.IsInt64()
+			})
+		}
+	}
+	if values.NullN() < v.Len { // the layouts are the same; with only NULLs there may be no buffer
+		data := values.Data()
+		copy(v.Data, data.Buffers()[1].Bytes()[data.Offset()*v.Type.Layout().Width():][:len(v.Data)])
+	}
+	return nil
+}
+
+// halfToFloat widens an IEEE 754 half. Arrow's own conversion is wrong for subnormal numbers.
+func halfToFloat(half uint16) float32 {
+	sign, rest := uint32(half>>15)<<31, uint32(half&0x7fff)<<13
+	if half&0x7c00 == 0x7c00 { // infinite, or NaN
+		return math.Float32frombits(sign | 0xff<<23 | rest)
+	}
+	return math.Float32frombits(sign|rest) * 0x1p112 // the difference between the exponents' biases
+}
+
+// convert sets each element to f's result, which is false for a value that v cannot hold.
+func convert[From arrow.ValueType, To any](v *vector.Vector, values arrow.TypedArray[From], f func(From) (To, bool)) error {
+	elements := vector.Values[To](v)
+	for row := range elements {
+		if values.IsNull(row) {
+			continue
+		}
+		var ok bool
+		if elements[row], ok = f(values.Value(row)); !ok {
+			return fmt.Errorf("the %s value %v is out of range for %s", values.DataType(), values.Value(row), v.Type)
+		}
+	}
+	return nil
+}
+
+func fillBytes(v *vector.Vector, values arrow.Array, at func(row int) []byte) error {
+	for row := range v.Len {
+		if values.IsNull(row) {
+			continue
+		}
+		value := at(row)
+		if len(value) > vector.MaxValueLen {
+			return fmt.Errorf("a value of %d bytes is over the limit of %d", len(value), vector.MaxValueLen)
+		}
+		v.SetBytes(row, value)
+	}
+	return nil
+}
+
+func fillStruct(v *vector.Vector, values *array.Struct) (err error) {
+	v.Children = make([]*vector.Vector, len(v.Type.Fields))
+	for i, field := range v.Type.Fields {
+		if v.Children[i], err = VectorFromArrow(field.Type, values.Field(i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fillList copies only the stretch of elements that the lists cover, since a slice keeps all of its parent's.
+func fillList(v *vector.Vector, lists array.ListLike) error {
+	first, last := int64(math.MaxInt64), int64(0)
+	for row := range v.Len {
+		if start, end := bounds(lists, row); start < end {
+			first, last = min(first, start), max(last, end)
+		}
+	}
+	elements, err := rangeFromArrow(v.Type.Elem(), lists.ListValues(), min(first, last), last)
+	if err != nil {
+		return err
+	}
+	v.Children = []*vector.Vector{elements}
+	for row := range v.Len {
+		if start, end := bounds(lists, row); start < end {
+			vector.Values[vector.Span](v)[row] = vector.Span{Start: uint32(start - first), Len: uint32(end - start)}
+		}
+	}
+	return nil
+}
+
+func bounds(lists array.ListLike, row int) (start, end int64) {
+	if lists.IsNull(row) {
+		return 0, 0
+	}
+	return lists.ValueOffsets(row)
+}
+
+func fillFromDictionary(v *vector.Vector, codes *array.Dictionary) error {
+	if codes.NullN() == codes.Len() { // and so there may be no entry to stand under a NULL
+		return nil
+	}
+	entries, err := VectorFromArrow(v.Type, codes.Dictionary())
+	if err != nil {
+		return err
+	}
+	index := make([]uint32, v.Len)
+	for row := range index {
+		if codes.IsNull(row) {
+			continue
+		}
+		code := codes.GetValueIndex(row)
+		if code < 0 || code >= entries.Len {
+			return errors.New("malformed Arrow array: a dictionary code is out of range")
+		}
+		index[row] = uint32(code)
+	}
+	v.Gather(entries, index)
+	return nil
+}
