@@ -1,16 +1,20 @@
 package kernel
 
 // Gather sets dst[i] to src[index[i]] for each index. The caller must have checked the indexes, with [Max]
-// if they come from a file, because Gather does not.
+// if they come from a file, because Gather does not. It has no twin: AVX2's gathers are about as fast as
+// plain loads on AMD's Zen 3.
 func Gather[T any](dst, src []T, index []uint32) {
 	dst = dst[:len(index)]
-	for len(index) >= 4 && len(dst) >= 4 {
-		dst[0], dst[1] = *at(src, int(index[0])), *at(src, int(index[1]))
-		dst[2], dst[3] = *at(src, int(index[2])), *at(src, int(index[3]))
-		dst, index = dst[4:], index[4:]
+	move := func(i int) { *at(dst, i) = *at(src, int(*at(index, i))) }
+	i := 0
+	for ; i < len(index)-3; i += 4 {
+		move(i)
+		move(i + 1)
+		move(i + 2)
+		move(i + 3)
 	}
-	for i, from := range index {
-		dst[i] = *at(src, int(from))
+	for ; i < len(index); i++ {
+		move(i)
 	}
 }
 

@@ -13,7 +13,7 @@ const (
 //
 // It keeps to the low halves of products and to shifts by 32, which AVX2 can do four at a time.
 func Mix(hash, word uint64) uint64 {
-	x := hash*chainMultiplier + word
+	x := hash*chainMultiplier + mixMultiplier + word // the constant keeps a zero seed from being special
 	x = (x ^ x>>32) * mixMultiplier
 	x = (x ^ x>>32) * mixMultiplier
 	return x ^ x>>32

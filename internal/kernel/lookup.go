@@ -21,7 +21,7 @@ func SelectBitmap[T int32 | int64](sel []uint32, values []T, base T, bitmap []ui
 	// The last bit that a value can reach. Stopping there keeps a value below base from wrapping into the bitmap.
 	greatest := int64(1)<<(8*sizeOf[T]()-1) - 1
 	last := min(uint64(len(bitmap))*64-1, uint64(greatest-int64(base)))
-	done := bitmapTwin(sel, values, base, bitmap)
+	done := bitmapTwin(sel, values, base, bitmap, last)
 	n := done.passed
 	for i, value := range values[done.rows:] {
 		offset := uint64(int64(value) - int64(base))

@@ -1,0 +1,93 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive,staticcheck // so that the code reads as assembly
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // likewise
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func (s selector) lookups() {
+	s.lookupSmall()
+	s.lookupLarge()
+	s.bitmap32()
+	s.bitmap64()
+}
+
+func (s selector) lookupSmall() {
+	s.begin("lookupSmallAVX2", "values []uint32, table *[256]bool, last uint64",
+		"keeps the table in a register, as bits. It stops at a block with a code above last.")
+	table, packed, word := Load(Param("table"), GP64()), AllocLocal(32), GP32()
+	for i := range 8 {
+		VPMOVMSKB(apply(VPSLLW, U8(7), load(Mem{Base: table, Disp: 32 * i})), word)
+		MOVL(word, packed.Offset(4*i))
+	}
+	bits, low := load(packed), constant(31, 4)
+	s.runCodes(func(codes reg.VecVirtual) reg.VecVirtual {
+		return bitToSign(apply(VPERMD, bits, apply(VPSRLD, U8(5), codes)), codes, low)
+	})
+}
+
+func (s selector) lookupLarge() {
+	s.begin("lookupLargeAVX2", "values []uint32, table []bool, last, lastWord uint64",
+		"reads four entries at a time, from lastWord at most. It stops at a block with a code above last.")
+	table, lastWord, toSign := base("table"), broadcast("lastWord", 4), constant(31, 4)
+	s.runCodes(func(codes reg.VecVirtual) reg.VecVirtual {
+		from := apply(VPMINUD, lastWord, codes)
+		return bitToSign(gatherWords(table, from, 1), apply(VPSLLD, U8(3), apply(VPSUBD, from, codes)), toSign)
+	})
+}
+
+// runCodes emits a selection of the codes for which lookup sets the top bit.
+func (s selector) runCodes(lookup func(codes reg.VecVirtual) reg.VecVirtual) {
+	values, last := base("values"), broadcast("last", 4)
+	s.run(func(row reg.Register) reg.GPVirtual {
+		codes := load(element(values, row, 4))
+		CMPL(signs(apply(VPCMPEQD, last, apply(VPMAXUD, last, codes))).As32(), U32(0xff))
+		JNE(LabelRef("blockDone"))
+		return signs(lookup(codes))
+	})
+}
+
+const bitmapParams = ", bitmap []uint64, base, last uint64"
+
+func (s selector) bitmap32() {
+	s.begin("bitmap32AVX2", "values []uint32"+bitmapParams, "fails values whose bit would be after last.")
+	values, origin, probe := base("values"), broadcast("base", 4), bitmapProbe()
+	s.run(func(row reg.Register) reg.GPVirtual {
+		return signs(probe(apply(VPSUBD, origin, load(element(values, row, 4)))))
+	})
+}
+
+func (s selector) bitmap64() {
+	s.begin("bitmap64AVX2", "values []uint64"+bitmapParams, "is bitmap32AVX2 for wider values. The last bit's number must fit 32 bits.")
+	values, origin, probe, zero := base("values"), broadcast("base", 8), bitmapProbe(), constant(0, 4)
+	s.run(func(row reg.Register) reg.GPVirtual {
+		a := apply(VPSUBQ, origin, load(element(values, row, 8)))
+		b := apply(VPSUBQ, origin, load(element(values, row, 8).Offset(32)))
+		// Splitting the offsets into halves puts the rows in the order 0 1 4 5 2 3 6 7, which VPERMQ undoes.
+		low, high := apply(VSHUFPS, U8(0b10_00_10_00), b, a), apply(VSHUFPS, U8(0b11_01_11_01), b, a)
+		return signs(apply(VPERMQ, U8(0b11_01_10_00), binary(VPAND, probe(low), apply(VPCMPEQD, zero, high))))
+	})
+}
+
+// bitmapProbe returns an emitter that sets the top bit of each offset that is within the bitmap and set there.
+func bitmapProbe() func(offsets reg.VecVirtual) reg.VecVirtual {
+	bitmap, last, low := base("bitmap"), broadcast("last", 4), constant(31, 4)
+	return func(offsets reg.VecVirtual) reg.VecVirtual {
+		clamped := apply(VPMINUD, last, offsets)
+		words := gatherWords(bitmap, apply(VPSRLD, U8(5), clamped), 4)
+		return binary(VPAND, bitToSign(words, offsets, low), apply(VPCMPEQD, clamped, offsets))
+	}
+}
+
+// bitToSign moves bit number place%32 of each word to its top. Every element of low is 31.
+func bitToSign(words, place, low reg.VecVirtual) reg.VecVirtual {
+	return apply(VPSLLVD, binary(VPANDN, low, place), words)
+}
+
+// gatherWords loads 32 bits from base+index*scale for each index.
+func gatherWords(base reg.Register, index reg.VecVirtual, scale int) reg.VecVirtual {
+	all, words := apply(VPCMPEQD, index, index), binary(VPXOR, index, index)
+	VPGATHERDD(all, element(base, index, scale), words)
+	return words
+}
