@@ -1,0 +1,121 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/types"
+)
+
+// rightPrefix sets apart a column of a DataFrame join's right side whose name is taken.
+const rightPrefix = "right."
+
+func (b *binder) withColumns(r *unbound.WithColumns, in enclosing) relation {
+	input := b.relation(r.Input, in)
+	outputs := input.outputs()
+	for _, item := range b.newScope(input.fields, in, "a new column").items(r.Items, false) {
+		if i := slices.IndexFunc(outputs, func(o output) bool { return o.name == item.name }); i >= 0 {
+			outputs[i] = item
+		} else {
+			outputs = append(outputs, item)
+		}
+	}
+	return b.newStack(input.node).finish(outputs)
+}
+
+func (b *binder) aggregate(r *unbound.Aggregate, in enclosing) relation {
+	input := b.relation(r.Input, in)
+	s := b.newScope(input.fields, in, "")
+	leave := s.bar("a group key")
+	keys := s.items(r.Keys, false)
+	leave()
+	items := s.items(r.Items, false)
+	for _, item := range items {
+		if slices.ContainsFunc(keys, func(key output) bool { return key.name == item.name }) {
+			b.failf(r.Pos, "a key and an aggregate are both named %q; give one an alias", item.name)
+		}
+	}
+	p := b.newStack(input.node)
+	g := p.group(keys, s.calls, "column %q must be a group key or inside an aggregate")
+	return p.finish(append(relationOf(p.node, "").outputs()[:len(keys)], g.restateOutputs(items)...))
+}
+
+func (b *binder) equiJoin(r *unbound.EquiJoin, in enclosing) relation {
+	if len(r.LeftKeys) != len(r.RightKeys) {
+		b.failf(r.Pos, "the join has %s on the left and %d on the right", count(len(r.LeftKeys), "key"), len(r.RightKeys))
+	}
+	j := &pairing{pos: r.Pos, kind: joinKinds[r.Kind], left: b.relation(r.Left, in), right: b.relation(r.Right, in)}
+	leftKeys, rightKeys := b.joinKeys(&j.left, r.LeftKeys, in), b.joinKeys(&j.right, r.RightKeys, in)
+	outputs, others := j.left.outputs(), j.right.outputs()
+	for i, left := range leftKeys {
+		right := rightKeys[i]
+		j.conditions = append(j.conditions, b.compare(r.Pos, types.Eq, left, right))
+		l := slices.IndexFunc(outputs, func(o output) bool { return o.value.Equal(left) })
+		o := slices.IndexFunc(others, func(o output) bool { return o.value.Equal(right) })
+		if l >= 0 && o >= 0 && outputs[l].name == others[o].name {
+			outputs[l].value, others = b.mergedValue(j, left, right), slices.Delete(others, o, o+1)
+		}
+	}
+	if !j.keepsRight() {
+		return relation{b.joinPlan(j), j.left.fields}
+	}
+	return b.project(b.joinPlan(j), append(outputs, prefixTaken(others, outputs)...))
+}
+
+// joinKeys binds one side's keys, and adds to that side whatever computes them once per row.
+func (b *binder) joinKeys(side *relation, keys []unbound.Expr, in enclosing) []*expr.Expr {
+	s, p := b.newScope(side.fields, in, "a join key"), b.newStack(side.node)
+	bound := mapSlice(keys, func(key unbound.Expr) *expr.Expr { return p.supply(b.share(key.Position(), s.expr(key), always)) })
+	side.node = p.node
+	return bound
+}
+
+// prefixTaken renames the right side's columns whose names the left has.
+func prefixTaken(right, left []output) []output {
+	onLeft, taken := map[string]bool{}, map[string]bool{}
+	for i, o := range slices.Concat(left, right) {
+		taken[o.name] = true
+		onLeft[o.name] = onLeft[o.name] || i < len(left)
+	}
+	return mapSlice(right, func(o output) output {
+		if onLeft[o.name] {
+			for taken[o.name] {
+				o.name = rightPrefix + o.name
+			}
+			taken[o.name] = true
+		}
+		return o
+	})
+}
+
+func (b *binder) explode(r *unbound.Explode, in enclosing) relation {
+	input := b.relation(r.Input, in)
+	if len(r.Columns) == 0 {
+		b.failf(r.Pos, "explode needs a column")
+	}
+	s, fields := b.newScope(input.fields, in, ""), input.listed()
+	explode := &logical.Explode{KeepEmpty: true}
+	for _, name := range r.Columns {
+		source := s.mustFind(r.Pos, name).column
+		i := slices.IndexFunc(fields, func(f field) bool { return f.column.ID == source.ID })
+		if i < 0 {
+			b.failf(r.Pos, "explode names column %q twice", name.Text)
+		}
+		list := b.list(r.Pos, source.Ref())
+		fields[i].column = b.env.NewColumn(fields[i].name, list.Type.Elem())
+		explode.Lists = append(explode.Lists, expr.Named{Column: fields[i].column, Expr: list})
+	}
+	return relation{logical.New(explode, input.node), fields}
+}
+
+func (b *binder) repartition(r *unbound.Repartition, in enclosing) relation {
+	input := b.relation(r.Input, in)
+	if r.Count < 0 {
+		b.failf(r.Pos, "the number of partitions must not be negative")
+	}
+	p := b.newStack(input.node)
+	p.add(&logical.Repartition{Keys: mapSlice(r.Keys, b.newScope(input.fields, in, "a partition key").expr), Count: r.Count})
+	return relation{p.node, input.fields}
+}

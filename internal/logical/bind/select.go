@@ -1,0 +1,168 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+)
+
+const (
+	notGrouped  = "column %q must be in GROUP BY or inside an aggregate"
+	notSelected = "with SELECT DISTINCT, ORDER BY can use only what is selected, and not %q"
+)
+
+func (b *binder) selectBlock(q *unbound.Select, in enclosing) relation {
+	from := relation{node: oneRow()}
+	if q.From != nil {
+		from = b.relation(q.From, in)
+	}
+	s := b.newScope(from.fields, in, "")
+	outputs := s.items(q.Items, q.Pos != unbound.Pos{})
+	leave := s.bar("WHERE")
+	where := s.conjuncts(q.Where, "WHERE")
+	leave()
+	keys := s.groupKeys(q.GroupBy, outputs)
+	having := s.conjuncts(q.Having, "HAVING")
+	order := s.sortKeys(q.OrderBy, outputs)
+
+	p := b.newStack(from.node)
+	p.filter(where)
+	if len(keys) > 0 || len(s.calls) > 0 || q.Having != nil {
+		g := p.group(keys, s.calls, notGrouped)
+		outputs, order = g.restateOutputs(outputs), g.restateKeys(order)
+		p.filter(mapSlice(having, g.restate))
+	}
+	if q.Distinct {
+		g := p.group(outputs, nil, notSelected)
+		outputs, order = relationOf(p.node, "").outputs(), g.restateKeys(order)
+	}
+	outputs = p.supplyOutputs(outputs) // before the sort, because a join would lose its order
+	p.sort(order)
+	return b.project(p.node, outputs)
+}
+
+// items binds a select list. SQL's may repeat a name and use its own aliases; a DataFrame's may not.
+func (s *scope) items(items []unbound.Item, isSQL bool) []output {
+	var outputs []output
+	taken := map[string]bool{}
+	for _, item := range items {
+		if star, ok := item.Expr.(*unbound.Star); ok {
+			for _, o := range s.star(star) {
+				outputs, taken[o.name] = append(outputs, o), true
+			}
+			continue
+		}
+		value := s.expr(item.Expr)
+		name := item.Alias.Text
+		if name == "" {
+			name = s.label(item.Expr, value)
+		} else if isSQL {
+			s.aliases = append(s.aliases, alias{item, value})
+		}
+		if !isSQL && taken[name] {
+			s.failf(item.Expr.Position(), "two columns are named %q; give one an alias", name)
+		}
+		outputs, taken[name] = append(outputs, output{name, value}), true
+	}
+	return outputs
+}
+
+// label names an item that has no alias. A column or struct field keeps the spelling of its source.
+func (s *scope) label(e unbound.Expr, value *expr.Expr) string {
+	c, ok := e.(*unbound.Column)
+	if !ok {
+		return unbound.Label(e)
+	}
+	last := c.Path[len(c.Path)-1]
+	if value.Name == structExtract && len(value.Args) == 2 && len(c.Path) > 1 {
+		return string(value.Args[1].Value.Bytes)
+	}
+	for _, f := range named(last, s.byName[strings.ToLower(last.Text)], fieldName) {
+		if f.column.ID == value.Column {
+			return f.name
+		}
+	}
+	return last.Text
+}
+
+// groupKeys binds GROUP BY, where a bare name is a column of the input before it is an alias.
+func (s *scope) groupKeys(terms []unbound.Expr, outputs []output) []output {
+	defer s.bar("GROUP BY")()
+	var keys []output
+	for _, term := range terms {
+		key, selected := s.byOrdinal(term, outputs, "GROUP BY")
+		if name, bare := bareName(term); bare {
+			if _, isColumn := s.find(term.Position(), unbound.Name{}, name); !isColumn {
+				key, selected = s.byOutputName(term.Position(), name, outputs)
+			}
+		}
+		if !selected {
+			value := s.expr(term)
+			key = output{unbound.Label(term), value}
+		} else if s.hasAggregate(key.value) {
+			s.failf(term.Position(), "cannot group by %q, which holds an aggregate", key.name)
+		}
+		if key.value.Op == expr.OpColumn {
+			key.name = key.value.Name // so that it keeps its id, by which subqueries read it
+		}
+		if !slices.ContainsFunc(keys, func(other output) bool { return other.value.Equal(key.value) }) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// sortKeys binds ORDER BY, where a bare name is a column of the output before it is one of the input.
+func (s *scope) sortKeys(terms []unbound.SortKey, outputs []output) []expr.SortKey {
+	return mapSlice(terms, func(term unbound.SortKey) expr.SortKey {
+		key := expr.SortKey{Descending: term.Descending, NullsFirst: term.NullsFirst}
+		pos := term.Expr.Position()
+		o, selected := s.byOrdinal(term.Expr, outputs, "ORDER BY")
+		if name, bare := bareName(term.Expr); bare {
+			o, selected = s.byOutputName(pos, name, outputs)
+		}
+		if !selected {
+			key.Expr = s.expr(term.Expr)
+			i := slices.IndexFunc(outputs, func(o output) bool { return o.value.Equal(key.Expr) })
+			if i < 0 {
+				return key
+			}
+			o = outputs[i]
+		}
+		key.Expr = s.share(pos, o.value, always)
+		return key
+	})
+}
+
+func bareName(e unbound.Expr) (unbound.Name, bool) {
+	if c, ok := e.(*unbound.Column); ok && len(c.Path) == 1 {
+		return c.Path[0], true
+	}
+	return unbound.Name{}, false
+}
+
+// byOrdinal returns the output that e picks, if it is an integer written in SQL.
+func (b *binder) byOrdinal(e unbound.Expr, outputs []output, clause string) (output, bool) {
+	literal, ok := e.(*unbound.Literal)
+	if !ok || !literal.Value.Type.IsInteger() || literal.Value.Null || literal.Pos == (unbound.Pos{}) {
+		return output{}, false
+	}
+	n := literal.Value.Int()
+	if n < 1 || n > int64(len(outputs)) {
+		b.failf(literal.Pos, "%s %s is not in the select list, which has %s", clause, literal.Value, count(len(outputs), "column"))
+	}
+	return outputs[n-1], true
+}
+
+func (b *binder) byOutputName(pos unbound.Pos, name unbound.Name, outputs []output) (output, bool) {
+	found := named(name, outputs, func(o output) string { return o.name })
+	if len(found) == 0 {
+		return output{}, false
+	}
+	if slices.ContainsFunc(found, func(o output) bool { return !o.value.Equal(found[0].value) }) {
+		b.failf(pos, "%q is ambiguous: the select list has more than one column of that name", name.Text)
+	}
+	return found[0], true
+}

@@ -1,0 +1,156 @@
+package bind
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/types"
+)
+
+var setOpNames = [...]string{unbound.Union: "UNION", unbound.Intersect: "INTERSECT", unbound.Except: "EXCEPT"}
+
+// branch is one input of a union or another set operation, before the types are settled.
+type branch struct {
+	pos     unbound.Pos
+	node    *logical.Node
+	outputs []output
+}
+
+func (b *binder) setOp(r *unbound.SetOp, in enclosing) relation {
+	name := setOpNames[r.Kind]
+	if r.All && r.Kind != unbound.Union {
+		b.failf(r.Pos, "%s ALL is not supported; without ALL, repeated rows count once", name)
+	}
+	branches := mapSlice(b.operands(r), func(operand unbound.Relation) branch {
+		return branchOf(operand.Position(), b.relation(operand, in))
+	})
+	b.align(name, branches)
+	var node *logical.Node
+	if r.Kind == unbound.Union {
+		node = b.union(branches)
+	} else {
+		node = b.intersectOrExcept(r.Kind, branches[0], branches[1])
+	}
+	if !r.All {
+		node = logical.New(&logical.Aggregate{Keys: mapSlice(node.Columns, expr.Column.Pass)}, node)
+	}
+	return relationOf(node, "")
+}
+
+// operands returns the inputs of a set operation. A chain of unions is one operation, however long.
+func (b *binder) operands(r *unbound.SetOp) []unbound.Relation {
+	var operands []unbound.Relation
+	for pending := []unbound.Relation{r.Right, r.Left}; len(pending) > 0; {
+		next := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		b.spend(r.Pos, 1)
+		if inner, ok := next.(*unbound.SetOp); ok && r.Kind == unbound.Union && inner.Kind == unbound.Union && inner.All == r.All {
+			pending = append(pending, inner.Right, inner.Left)
+		} else {
+			operands = append(operands, next)
+		}
+	}
+	return operands
+}
+
+// branchOf looks through a last projection, so that its literals can take their types from the other branches.
+func branchOf(pos unbound.Pos, r relation) branch {
+	outputs := r.outputs()
+	project, ok := r.node.Op.(*logical.Project)
+	if !ok || !slices.EqualFunc(project.Items, outputs, func(item expr.Named, o output) bool { return item.Column.ID == o.value.Column }) {
+		return branch{pos, r.node, outputs}
+	}
+	for i, item := range project.Items {
+		outputs[i].value = item.Expr
+	}
+	return branch{pos, r.node.Inputs[0], outputs}
+}
+
+// align gives each column the same type in every branch.
+func (b *binder) align(user string, branches []branch) {
+	width := len(branches[0].outputs)
+	for _, br := range branches {
+		if len(br.outputs) != width {
+			b.failf(br.pos, "this part of the %s has %s, and the first has %d", user, count(len(br.outputs), "column"), width)
+		}
+	}
+	for i := range width {
+		values := mapSlice(branches, func(br branch) *expr.Expr { return br.outputs[i].value })
+		common := b.commonType(branches[len(branches)-1].pos, fmt.Sprintf("column %d of the %s", i+1, user), values)
+		for _, br := range branches {
+			br.outputs[i].value = b.coerce(br.pos, br.outputs[i].value, common)
+		}
+	}
+}
+
+// newColumns returns a new column for each output.
+func (b *binder) newColumns(outputs []output) []expr.Column {
+	return mapSlice(outputs, func(o output) expr.Column { return b.env.NewColumn(o.name, o.value.Type) })
+}
+
+func (b *binder) branchPlan(br branch) *logical.Node { return b.project(br.node, br.outputs).node }
+
+func (b *binder) union(branches []branch) *logical.Node {
+	inputs := mapSlice(branches, b.branchPlan)
+	if len(inputs) == 1 {
+		return inputs[0]
+	}
+	return logical.New(&logical.Union{Columns: b.newColumns(branches[0].outputs)}, inputs...)
+}
+
+func (b *binder) intersectOrExcept(kind unbound.SetOpKind, first, second branch) *logical.Node {
+	join := &logical.Join{Kind: logical.SemiJoin}
+	if kind == unbound.Except {
+		join.Kind = logical.AntiJoin
+	}
+	left, right := b.branchPlan(first), b.branchPlan(second)
+	for i, c := range left.Columns {
+		join.Conditions = append(join.Conditions, expr.Compare(types.NotDistinct, c.Ref(), right.Columns[i].Ref()))
+	}
+	return logical.New(join, left, right)
+}
+
+func (b *binder) values(r *unbound.Values, in enclosing) relation {
+	if len(r.Rows) == 0 || len(r.Rows[0]) == 0 {
+		b.failf(r.Pos, "VALUES needs a row with a value")
+	}
+	s, start := b.newScope(nil, in, "VALUES"), oneRow()
+	var names []string
+	rows := mapSlice(r.Rows, func(row []unbound.Expr) branch {
+		br := branch{r.Pos, start, make([]output, len(row))}
+		for i, e := range row {
+			if i == len(names) {
+				names = append(names, "col"+strconv.Itoa(i))
+			}
+			br.pos, br.outputs[i] = row[0].Position(), output{names[i], s.expr(e)}
+		}
+		return br
+	})
+	b.align("VALUES", rows)
+	if constants, ok := constantRows(rows); ok {
+		return relationOf(logical.New(&logical.Values{Columns: b.newColumns(rows[0].outputs), Rows: constants}), "")
+	}
+	return relationOf(b.union(mapSlice(rows, func(row branch) branch {
+		p := b.newStack(oneRow())
+		outputs := p.supplyOutputs(row.outputs)
+		return branch{row.pos, p.node, outputs}
+	})), "")
+}
+
+func constantRows(rows []branch) ([][]types.Value, bool) {
+	constants := make([][]types.Value, len(rows))
+	for i, row := range rows {
+		constants[i] = make([]types.Value, len(row.outputs))
+		for j, o := range row.outputs {
+			if !isLiteral(o.value) {
+				return nil, false
+			}
+			constants[i][j] = *o.value.Value
+		}
+	}
+	return constants, true
+}

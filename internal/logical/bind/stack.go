@@ -1,0 +1,137 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/logical"
+)
+
+// stack is a plan that grows by one operator after another, and loses no column on the way.
+type stack struct {
+	*binder
+	node     *logical.Node
+	supplied map[*expr.Expr]*expr.Expr // keeps what was one subexpression one
+}
+
+func (b *binder) newStack(node *logical.Node) *stack {
+	return &stack{b, node, map[*expr.Expr]*expr.Expr{}}
+}
+
+// supply adds the nodes that e needs beneath it, and returns e as the next operator can evaluate it.
+func (p *stack) supply(e *expr.Expr) *expr.Expr { return p.supplyUnder(e, false) }
+
+// supplyUnder is supply for an expression that, if conditional, is not evaluated for every row.
+func (p *stack) supplyUnder(e *expr.Expr, conditional bool) *expr.Expr {
+	if d := p.deferred[e.Column]; d != nil {
+		return p.resolve(d)
+	}
+	if e.Op == expr.OpColumn || isLiteral(e) {
+		return e
+	}
+	if done, ok := p.supplied[e]; ok {
+		return done
+	}
+	compute := p.once[e] == always || p.once[e] == unlessConditional && !conditional
+	conditional = conditional && !compute
+	skips := e.Op == expr.OpCase || e.Op == expr.OpCoalesce || e.Op == expr.OpAnd || e.Op == expr.OpOr
+	result := e.MapArgs(func(arg *expr.Expr) *expr.Expr {
+		arg = p.supplyUnder(arg, conditional)
+		conditional = conditional || skips
+		return arg
+	})
+	if compute {
+		var column expr.Column
+		p.node, column = p.extend(p.node, cmp.Or(e.Name, "value"), result)
+		result = column.Ref()
+	}
+	p.supplied[e] = result
+	return result
+}
+
+// needsNodes reports whether supplying e may add to the plan.
+func (b *binder) needsNodes(e *expr.Expr) bool {
+	return e.Any(func(e *expr.Expr) bool { return b.deferred[e.Column] != nil || b.once[e] != 0 })
+}
+
+func (p *stack) supplyOutputs(outputs []output) []output {
+	p.explode(mapSlice(outputs, func(o output) *expr.Expr { return o.value }))
+	return mapSlice(outputs, func(o output) output { return output{o.name, p.supply(o.value)} })
+}
+
+// explode supplies every unnest within exprs. Those at the same depth advance together, as in PostgreSQL.
+func (p *stack) explode(exprs []*expr.Expr) {
+	var elements []*deferred
+	for _, c := range expr.Columns(exprs...) {
+		if d := p.deferred[c.ID]; d != nil && d.kind == element && d.value == nil {
+			elements = append(elements, d)
+		}
+	}
+	if elements == nil {
+		return
+	}
+	p.explode(mapSlice(elements, func(d *deferred) *expr.Expr { return d.operand }))
+	explode := &logical.Explode{}
+	for _, d := range elements {
+		if d.value == nil {
+			explode.Lists = append(explode.Lists, expr.Named{Column: d.column, Expr: p.supply(d.operand)})
+			d.value = d.column.Ref()
+		}
+	}
+	p.node = logical.New(explode, p.node)
+}
+
+// filter keeps the rows that pass all conditions. Plain ones go beneath the joins of subqueries.
+func (p *stack) filter(conditions []*expr.Expr) {
+	if slices.ContainsFunc(conditions, p.hasPlaceholder) {
+		plain, rest := partition(conditions, func(c *expr.Expr) bool { return !p.hasPlaceholder(c) && c.Repeatable() })
+		conditions = slices.Concat(plain, rest)
+	}
+	var ready []*expr.Expr
+	flush := func() {
+		if ready != nil {
+			p.node, ready = logical.New(&logical.Filter{Conditions: ready}, p.node), nil
+		}
+	}
+	for _, condition := range conditions {
+		if p.needsNodes(condition) {
+			flush()
+		}
+		if !p.filterByJoin(condition) {
+			ready = append(ready, p.supply(condition))
+		}
+	}
+	flush()
+}
+
+func (p *stack) sort(keys []expr.SortKey) {
+	keys = slices.DeleteFunc(slices.Clone(keys), func(key expr.SortKey) bool { return isLiteral(key.Expr) })
+	if len(keys) > 0 {
+		p.add(&logical.Sort{Keys: keys})
+	}
+}
+
+// add puts an operator on the stack, above whatever its expressions need.
+func (p *stack) add(op logical.Operator) {
+	op = op.MapExprs(p.supply)
+	p.node = logical.New(op, p.node)
+}
+
+// finish ends the stack with the given columns.
+func (p *stack) finish(outputs []output) relation {
+	outputs = p.supplyOutputs(outputs)
+	return p.project(p.node, outputs)
+}
+
+// partition splits items into those that pass the test and the rest, in order.
+func partition[T any](items []T, test func(T) bool) (pass, rest []T) {
+	for _, item := range items {
+		if test(item) {
+			pass = append(pass, item)
+		} else {
+			rest = append(rest, item)
+		}
+	}
+	return pass, rest
+}

@@ -1,0 +1,135 @@
+package bind
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/types"
+)
+
+// readers gives the format that each function reads. With none, the files' extension picks it.
+var readers = map[string]string{"read": "", "read_parquet": "parquet", "parquet_scan": "parquet"}
+
+// generators are the table functions that give bare values, whose one column an alias of the table also names.
+var generators = []string{"generate_series", "range", "unnest"}
+
+func givesBareValues(r unbound.Relation) bool {
+	call, ok := r.(*unbound.TableCall)
+	return ok && slices.Contains(generators, strings.ToLower(call.Function))
+}
+
+// isUnnest reports whether r is a call of unnest, which may read the tables before it in FROM.
+func isUnnest(r unbound.Relation) bool {
+	if alias, ok := r.(*unbound.Alias); ok {
+		r = alias.Input
+	}
+	call, ok := r.(*unbound.TableCall)
+	return ok && strings.EqualFold(call.Function, "unnest")
+}
+
+func (b *binder) tableCall(c *unbound.TableCall, in enclosing) relation {
+	name := strings.ToLower(c.Function)
+	formatName, isReader := readers[name]
+	if !isReader && !givesBareValues(c) {
+		b.unknown(c.Pos, "table function", c.Function, append(slices.Sorted(maps.Keys(readers)), generators...))
+	}
+	if len(c.Options) > 0 {
+		b.failf(c.Options[0].Expr.Position(), "%s has no option %q", name, c.Options[0].Alias.Text)
+	}
+	switch {
+	case isReader:
+		return b.read(c, name, formatName)
+	case name == "unnest":
+		return b.unnestTable(c, in)
+	}
+	return b.series(c, name)
+}
+
+// scan reads every column of a source.
+func (b *binder) scan(pos unbound.Pos, source format.Source, name string) relation {
+	table, err := b.env.Tables.Open(b.env.Context, source)
+	b.check(pos, err)
+	scan := &logical.Scan{Source: source, Limit: logical.NoLimit}
+	for i, f := range table.Schema() {
+		scan.Columns = append(scan.Columns, logical.ScanColumn{Column: b.env.NewColumn(f.Name, f.Type), Field: i})
+	}
+	return relationOf(logical.New(scan), name)
+}
+
+// read scans files. The table is named after the first path, without its directory and extension.
+func (b *binder) read(c *unbound.TableCall, name, formatName string) relation {
+	var paths []types.Value
+	if len(c.Args) == 1 {
+		if paths = []types.Value{b.constant(c.Args[0], name)}; paths[0].Type.Kind == types.KindList {
+			paths = paths[0].Items
+		}
+	}
+	if len(paths) == 0 || slices.ContainsFunc(paths, func(v types.Value) bool { return v.Null || v.Type.Kind != types.KindString }) {
+		b.failf(c.Pos, "%s takes a path, or a list of paths", name)
+	}
+	patterns := mapSlice(paths, types.Value.String)
+	key := fmt.Sprintf("%s%q", formatName, patterns)
+	source, listed := b.sources[key]
+	if !listed {
+		var err error
+		source, err = format.NewSource(b.env.Context, formatName, patterns...)
+		b.check(c.Pos, err)
+		b.sources[key] = source
+	}
+	stem, _, _ := strings.Cut(path.Base(patterns[0]), ".")
+	return b.scan(c.Pos, source, stem)
+}
+
+// series binds generate_series, which includes its end, and range, which does not.
+func (b *binder) series(c *unbound.TableCall, name string) relation {
+	if len(c.Args) < 1 || len(c.Args) > 3 {
+		b.failf(c.Pos, "%s takes (stop), (start, stop) or (start, stop, step)", name)
+	}
+	args := mapSlice(c.Args, func(arg unbound.Expr) types.Value { return b.integer(arg, name) })
+	bounds := []int64{0, 0, 1}
+	if given := mapSlice(args, types.Value.Int); len(given) == 1 {
+		bounds[1] = given[0]
+	} else {
+		copy(bounds, given)
+	}
+	start, stop, step := bounds[0], bounds[1], bounds[2]
+	exclusive := name == "range"
+	switch {
+	case slices.ContainsFunc(args, func(v types.Value) bool { return v.Null }):
+		start, stop, step = 1, 0, 1
+	case step == 0:
+		b.failf(c.Pos, "the step of %s must not be 0", name)
+	case exclusive && cmp.Compare(stop, start) != cmp.Compare(step, 0):
+		start, stop, step = 1, 0, 1
+	case exclusive:
+		stop -= int64(cmp.Compare(step, 0))
+	}
+	source := format.Source{Format: "series", Name: name}
+	source.Args = mapSlice([]int64{start, stop, step}, func(n int64) types.Value { return types.IntValue(types.Int64, n) })
+	series := b.scan(c.Pos, source, name)
+	series.fields[0].name = name
+	return series
+}
+
+func (b *binder) unnestTable(c *unbound.TableCall, in enclosing) relation {
+	if len(c.Args) == 0 {
+		b.failf(c.Pos, "unnest needs a list")
+	}
+	s, p := b.newScope(nil, in, "FROM"), b.newStack(oneRow())
+	var fields []field
+	p.add(&logical.Explode{Lists: mapSlice(c.Args, func(arg unbound.Expr) expr.Named {
+		list := b.list(arg.Position(), s.expr(arg))
+		column := b.env.NewColumn("unnest", list.Type.Elem())
+		fields = append(fields, field{column.Name, column.Name, column, listed})
+		return expr.Named{Column: column, Expr: list}
+	})})
+	return relation{p.node, fields}
+}
