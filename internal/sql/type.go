@@ -92,8 +92,8 @@ func (p *parser) elementType() types.Type {
 		t = p.withParameters(name, t)
 		p.expect(")")
 	}
-	if name == "TIME" {
-		p.refuse("WITH", "TIME", "ZONE")
+	if name == "TIME" && p.sees("WITH", "TIME", "ZONE") {
+		p.unsupported("the type TIME WITH TIME ZONE")
 	}
 	if (name == "TIME" || name == "TIMESTAMP") && !p.accept("WITHOUT", "TIME", "ZONE") && p.accept("WITH", "TIME", "ZONE") {
 		t.Zone = types.TimestampTZ.Zone
