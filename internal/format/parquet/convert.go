@@ -1,0 +1,84 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"math"
+	"unsafe"
+
+	"github.com/tailrace-engine/tailrace/internal/types"
+)
+
+// conversion turns stored values of a fixed width into as many elements.
+type conversion func(dst, src []byte)
+
+// elements returns data as an array of T. It need not be aligned on any processor that we build for.
+func elements[T any](data []byte) []T {
+	var element T
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/int(unsafe.Sizeof(element)))
+}
+
+// isAligned reports whether data can be a vector's elements, which are aligned to their width, up to 8.
+func isAligned(data []byte, width int) bool {
+	return uintptr(unsafe.Pointer(unsafe.SliceData(data)))&uintptr(min(width, 8)-1) == 0
+}
+
+func resize[From, To types.Integer](dst, src []byte) {
+	from := elements[From](src)
+	to := elements[To](dst)[:len(from)]
+	for i, value := range from {
+		to[i] = To(value)
+	}
+}
+
+// fromInt96 gives microseconds, because dates such as 9999-12-31 are common in these columns and do not
+// fit in nanoseconds.
+func fromInt96(dst, src []byte) {
+	const julianEpoch = 2_440_588
+	to := elements[int64](dst)
+	for i, value := range elements[[12]byte](src) {
+		nanos, day := int64(binary.LittleEndian.Uint64(value[:])), int32(binary.LittleEndian.Uint32(value[8:]))
+		to[i] = (int64(day)-julianEpoch)*(types.NanosPerDay/1000) + nanos/1000
+	}
+}
+
+func fromInterval(dst, src []byte) {
+	to := elements[types.Duration](dst)
+	for i, parts := range elements[[3]uint32](src) {
+		to[i] = types.Duration{Months: int32(parts[0]), Days: int32(parts[1]), Nanos: int64(parts[2]) * 1e6}
+	}
+}
+
+func fromFloat16(dst, src []byte) {
+	to := elements[uint32](dst)
+	for i, half := range elements[uint16](src) {
+		bits := uint32(half&0x7fff) << 13
+		if half&0x7c00 == 0x7c00 { // infinity or NaN
+			bits |= 0x7f800000
+		} else { // scaling corrects the exponent's bias, and normalises a subnormal
+			bits = math.Float32bits(math.Float32frombits(bits) * 0x1p112)
+		}
+		to[i] = bits | uint32(half&0x8000)<<16
+	}
+}
+
+// fromBigEndian reads a two's complement number of any length, and reports whether it fits.
+func fromBigEndian(value []byte) (types.Int128, bool) {
+	if len(value) == 0 {
+		return types.Int128{}, true
+	}
+	sign := int64(int8(value[0])) >> 7
+	for ; len(value) > 16; value = value[1:] {
+		if value[0] != byte(sign) || int64(int8(value[1]))>>7 != sign {
+			return types.Int128{}, false
+		}
+	}
+	// The loads run on into the padding, and the shifts drop what they find there.
+	first := int64(binary.BigEndian.Uint64(value[:8]))
+	if len(value) <= 8 {
+		return types.Int128From(first >> (64 - 8*len(value))), true
+	}
+	return types.Int128{Lo: binary.BigEndian.Uint64(value[len(value)-8:]), Hi: first >> (128 - 8*len(value))}, true
+}
+
+// pairs returns eight values as four words.
+func pairs(values []uint32) *[4]uint64 { return (*[4]uint64)(unsafe.Pointer((*[8]uint32)(values))) }

@@ -1,0 +1,202 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"errors"
+	"unicode/utf8"
+
+	spec "github.com/parquet-go/parquet-go/format"
+
+	"github.com/tailrace-engine/tailrace/internal/kernel"
+	"github.com/tailrace-engine/tailrace/internal/types"
+	"github.com/tailrace-engine/tailrace/internal/vector"
+)
+
+// lengthSize is the size of the length before each PLAIN byte array.
+const lengthSize = 4
+
+var errTooFewValues = corrupt("a page has fewer values than its header says")
+
+// plain gives random access to the PLAIN values of a page.
+type plain struct {
+	*workspace
+	leaf    *node
+	data    []byte   // with capacity for the padding
+	offsets []uint32 // of each byte array's length, and of the end
+	buffers [1][]byte
+
+	offsetBuffer buffer
+}
+
+// reset checks that data holds count values, and finds them.
+func (p *plain) reset(data []byte, count int) error {
+	p.data = data
+	if count > len(data)/max(p.leaf.width, 1) {
+		return errTooFewValues
+	}
+	if p.leaf.width > 0 {
+		return nil
+	}
+	block, err := p.offsetBuffer.reserve(p.account, 4*(count+1))
+	if err != nil {
+		return err
+	}
+	p.offsets = elements[uint32](block)
+	if !findByteArrays(p.offsets, data) {
+		return errTooFewValues
+	}
+	if p.leaf.typ.Kind == types.KindString && !utf8.Valid(data[:p.offsets[count]]) {
+		return errors.New("the text is not valid UTF-8")
+	}
+	return nil
+}
+
+// findByteArrays fills offsets, and reports whether the values are all within data. It overwrites their
+// lengths with zeros, so that the page as a whole is valid UTF-8 exactly if each value is.
+func findByteArrays(offsets []uint32, data []byte) bool {
+	at, last := 0, len(offsets)-1
+	for i := range offsets[:last] {
+		if at+lengthSize > len(data) {
+			return false
+		}
+		length := data[at : at+lengthSize : at+lengthSize]
+		offsets[i] = uint32(at)
+		at += lengthSize + int(binary.LittleEndian.Uint32(length))
+		binary.LittleEndian.PutUint32(length, 0)
+	}
+	offsets[last] = uint32(at)
+	return at <= len(data)
+}
+
+// bounds returns where a value starts and ends in data.
+func (p *plain) bounds(i int) (start, end int) {
+	if width := p.leaf.width; width > 0 {
+		return i * width, (i + 1) * width
+	}
+	return int(p.offsets[i]) + lengthSize, int(p.offsets[i+1])
+}
+
+// decode makes out a flat vector of the n values from first on, or of those among them at index if that
+// is not nil. The vector may borrow the page.
+func (p *plain) decode(out *vector.Vector, first, n int, index []uint32) error {
+	rows, width := n, p.leaf.width
+	if index != nil {
+		rows = len(index)
+	}
+	out.Reset(rows)
+	if index == nil && p.leaf.isVerbatim() && isAligned(p.data[first*width:], width) {
+		out.Data = p.data[first*width : (first+n)*width]
+		return nil
+	}
+	return p.decodeTo(out, first, n, index)
+}
+
+// isVerbatim reports whether a leaf's PLAIN values are a vector's elements as they are.
+func (n *node) isVerbatim() bool {
+	return n.convert == nil && !n.isBytes() && n.typ.Kind != types.KindNull
+}
+
+func (n *node) isBytes() bool {
+	return n.physical == spec.ByteArray || n.physical == spec.FixedLenByteArray
+}
+
+// decodeTo is decode for a vector that has its elements already.
+func (p *plain) decodeTo(out *vector.Vector, first, n int, index []uint32) error {
+	leaf := p.leaf
+	switch {
+	case leaf.typ.Kind == types.KindNull:
+		for row := range out.Len {
+			out.SetNull(row)
+		}
+	case leaf.convert != nil:
+		stored := p.data[first*leaf.width : (first+n)*leaf.width]
+		if index != nil {
+			stored = gather(scratch(&p.gathered, len(index)*leaf.width), stored, index, leaf.width)
+		}
+		leaf.convert(out.Data, stored)
+	case leaf.isVerbatim() && index == nil:
+		copy(out.Data, p.data[first*leaf.width:(first+n)*leaf.width])
+	case leaf.isVerbatim():
+		gather(out.Data, p.data[first*leaf.width:(first+n)*leaf.width], index, leaf.width)
+	case leaf.typ.Kind == types.KindDecimal:
+		return p.decimals(out, first, index)
+	default:
+		p.buffers[0] = p.data
+		out.ShareBuffers(p.buffers[:])
+		p.views(elements[[2]uint64](out.Data), first, index)
+	}
+	return nil
+}
+
+func gather(dst, src []byte, index []uint32, width int) []byte {
+	switch width {
+	case 1:
+		kernel.Gather(dst, src, index)
+	case 4:
+		kernel.Gather(elements[uint32](dst), elements[uint32](src), index)
+	case 8:
+		kernel.Gather(elements[uint64](dst), elements[uint64](src), index)
+	default:
+		for i, at := range index {
+			copy(dst[i*width:][:width], src[int(at)*width:])
+		}
+	}
+	return dst
+}
+
+func (p *plain) decimals(out *vector.Vector, first int, index []uint32) error {
+	wide, narrow := vector.Values[types.Int128](out), vector.Values[int64](out)
+	isWide := out.Type.Layout() == types.LayoutInt128
+	for row := range out.Len {
+		at := row
+		if index != nil {
+			at = int(index[row])
+		}
+		start, end := p.bounds(first + at)
+		switch value, ok := fromBigEndian(p.data[start:end]); {
+		case ok && isWide:
+			wide[row] = value
+		case ok && value.IsInt64():
+			narrow[row] = int64(value.Lo)
+		default:
+			return corrupt("a value is too large for %s", out.Type)
+		}
+	}
+	return nil
+}
+
+func (p *plain) views(views [][2]uint64, first int, index []uint32) {
+	data := p.data[:len(p.data)+padding]
+	if index == nil && p.leaf.width == 0 {
+		start := p.offsets[first]
+		for i, end := range p.offsets[first+1:][:len(views)] {
+			views[i][0], views[i][1] = viewOf(data, uint64(start)+lengthSize, uint64(end-start-lengthSize))
+			start = end
+		}
+		return
+	}
+	for i := range views {
+		at := i
+		if index != nil {
+			at = int(index[i])
+		}
+		start, end := p.bounds(first + at)
+		views[i][0], views[i][1] = viewOf(data, uint64(start), uint64(end-start))
+	}
+}
+
+// viewMasks says, for each length up to the first that is not inline, which bits of a view's prefix and
+// second word come from the value, and which from its offset.
+var viewMasks = [16]struct{ prefix, rest, offset uint64 }{
+	{}, {0xff, 0, 0}, {0xffff, 0, 0}, {0xffffff, 0, 0}, {0xffffffff, 0, 0},
+	{0xffffffff, 1<<8 - 1, 0}, {0xffffffff, 1<<16 - 1, 0}, {0xffffffff, 1<<24 - 1, 0}, {0xffffffff, 1<<32 - 1, 0},
+	{0xffffffff, 1<<40 - 1, 0}, {0xffffffff, 1<<48 - 1, 0}, {0xffffffff, 1<<56 - 1, 0}, {0xffffffff, 1<<64 - 1, 0},
+	{0xffffffff, 0, 1<<64 - 1},
+}
+
+// viewOf returns the two words of the [vector.View] of a value in buffer 0, without a branch.
+func viewOf(data []byte, start, length uint64) (uint64, uint64) {
+	value, mask := (*[vector.MaxInline]byte)(data[start:start+vector.MaxInline]), &viewMasks[min(length, vector.MaxInline+1)]
+	return length | binary.LittleEndian.Uint64(value[:])&mask.prefix<<32,
+		binary.LittleEndian.Uint64(value[4:])&mask.rest | start<<32&mask.offset
+}

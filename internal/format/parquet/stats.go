@@ -1,0 +1,133 @@
+package parquet
+
+import (
+	"math"
+	"unicode/utf8"
+
+	spec "github.com/parquet-go/parquet-go/format"
+
+	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/types"
+	"github.com/tailrace-engine/tailrace/internal/vector"
+)
+
+// columnStats converts a column's statistics in every split.
+func (t *table) columnStats(column int) []format.Stats {
+	all := make([]format.Stats, len(t.splits))
+	bounds := boundDecoder{out: vector.New(t.schema[column].Type)}
+	for i, s := range t.splits {
+		root, stats := s.file.columns[column], &all[i]
+		stats.Nulls = -1
+		for _, leaf := range root.leaves {
+			stats.Bytes += decodedSize(leaf, s.chunk(leaf))
+		}
+		if !root.isLeaf() || root.unusable != nil {
+			continue
+		}
+		c := s.chunk(root)
+		stats.Nulls = nullCount(root, c)
+		stats.Distinct = distinctCount(root, c, c.Entries-max(stats.Nulls, 0))
+		stats.Min, stats.Max = bounds.of(root, &c.Statistics)
+	}
+	return all
+}
+
+func nullCount(leaf *node, c *chunk) int64 {
+	switch nulls := c.Statistics.Nulls; {
+	case leaf.typ.Kind == types.KindNull:
+		return c.Entries
+	case leaf.definition == 0:
+		return 0
+	case nulls.Valid && nulls.V >= 0 && nulls.V <= c.Entries:
+		return nulls.V
+	}
+	return -1
+}
+
+func decodedSize(leaf *node, c *chunk) int64 {
+	size := float64(c.Entries) * float64(leaf.typ.Layout().Width())
+	if length := averageLength(leaf, c); leaf.typ.Layout() == types.LayoutView && length > vector.MaxInline {
+		size += float64(c.Entries) * length
+	}
+	return int64(min(size, maxGroupRows))
+}
+
+// averageLength estimates the bytes of a stored value.
+func averageLength(leaf *node, c *chunk) float64 {
+	entries := float64(max(c.Entries, 1))
+	switch {
+	case leaf.width > 0:
+		return float64(leaf.width)
+	case c.Sizes.ValueBytes > 0:
+		return float64(c.Sizes.ValueBytes) / entries
+	}
+	// A dictionary hides the lengths, and then the bounds are the only sample.
+	return max(float64(c.UncompressedSize)/entries-lengthSize, float64(len(c.Statistics.Min)+len(c.Statistics.Max))/2)
+}
+
+// distinctCount is what the writer counted, or else an estimate of the entries in the dictionary.
+func distinctCount(leaf *node, c *chunk, values int64) int64 {
+	if c.Statistics.Distinct > 0 {
+		return min(c.Statistics.Distinct, values)
+	}
+	if c.DictionaryOffset <= 0 || c.DictionaryOffset >= c.DataOffset || values == 0 {
+		return 0
+	}
+	// The footer gives only the dictionary's compressed size. Codes hardly compress, so most of what
+	// compression saved in the chunk, it saved in the dictionary.
+	const headerSize, bestRatio = 14, 4
+	stored := float64(c.DataOffset-c.DictionaryOffset) - headerSize
+	size := min(stored+max(float64(c.UncompressedSize)-float64(c.CompressedSize), 0), bestRatio*stored)
+	width := averageLength(leaf, c)
+	if leaf.width == 0 {
+		width += lengthSize
+	}
+	return int64(max(1, min(math.Round(size/width), float64(values))))
+}
+
+// boundDecoder turns the bounds in statistics into values.
+type boundDecoder struct {
+	out    *vector.Vector
+	padded []byte
+}
+
+// of returns the bounds that can be trusted. A writer may have shortened them, which leaves them bounds.
+func (d *boundDecoder) of(leaf *node, s *statistics) (lo, hi *types.Value) {
+	least, most := s.Min, s.Max
+	// The older fields were compared as signed numbers or signed bytes, whatever the type.
+	if least == nil && most == nil && !leaf.isBytes() && !leaf.typ.IsUnsigned() {
+		least, most = s.LegacyMin, s.LegacyMax
+	}
+	if leaf.physical == spec.Int96 || leaf.typ.Kind == types.KindInterval || leaf.typ.Kind == types.KindNull {
+		return nil, nil // these have no agreed order
+	}
+	lo, hi = d.value(leaf, least), d.value(leaf, most)
+	if isNaN(lo) || isNaN(hi) || lo != nil && hi != nil && lo.Compare(*hi) > 0 {
+		return nil, nil
+	}
+	if leaf.typ.IsFloat() && (!s.NaNs.Valid || s.NaNs.V != 0) { // writers leave NaN out, and it is our largest
+		hi = nil
+	}
+	return lo, hi
+}
+
+func isNaN(v *types.Value) bool { return v != nil && v.Type.IsFloat() && math.IsNaN(v.Float()) }
+
+func (d *boundDecoder) value(leaf *node, stored []byte) *types.Value {
+	switch {
+	case len(stored) == 0, leaf.typ.Kind == types.KindString && !utf8.Valid(stored), leaf.typ.Kind == types.KindBool && stored[0] > 1:
+		return nil
+	case leaf.typ.Layout() == types.LayoutView:
+		return &types.Value{Type: leaf.typ, Bytes: stored}
+	case leaf.width > 0 && len(stored) != leaf.width:
+		return nil
+	}
+	data := scratch(&d.padded, len(stored)+padding)[:len(stored)]
+	copy(data, stored)
+	fixed := *leaf // a byte array is stored without its length
+	fixed.width = len(stored)
+	if err := (&plain{leaf: &fixed, data: data}).decode(d.out, 0, 1, nil); err != nil {
+		return nil
+	}
+	return new(d.out.Value(0))
+}
