@@ -1,0 +1,212 @@
+// Package estimate predicts how many rows and bytes each node of a logical plan gives.
+//
+// It starts from what files record (row counts, minimums and maximums, NULL and distinct counts) and
+// carries a [Column] summary for every column up through the plan. Values are taken to be spread evenly
+// and columns to be independent, except that the columns of a compound key are taken to vary together.
+// Estimates guide choices between plans, and never change an answer.
+package estimate
+
+import (
+	"maps"
+
+	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/logical"
+)
+
+const (
+	// unknownRows stands in for the size of an input about which nothing can be learnt.
+	unknownRows = 1000
+	// listLength is the assumed number of elements in a list.
+	listLength = 4
+	// MaxRows caps every estimate, so that a long chain of cross joins stays finite.
+	MaxRows = 1e30
+)
+
+// Estimate is the predicted size of a node's output.
+type Estimate struct{ Rows, Bytes float64 }
+
+// Estimator estimates the nodes of one query's plans, each once. It is not safe for concurrent use.
+type Estimator struct {
+	env      *logical.Env
+	profiles map[*logical.Node]*profile
+	shared   map[int]*profile // by the id of a With
+}
+
+// New returns an estimator that reads statistics from env's tables.
+func New(env *logical.Env) *Estimator {
+	return &Estimator{env, map[*logical.Node]*profile{}, map[int]*profile{}}
+}
+
+// Of returns the size of a node's output. A [logical.Shared] learns its size from its With, so ask about
+// the root of a plan before asking about its parts.
+func (e *Estimator) Of(node *logical.Node) Estimate {
+	p, width := e.profile(node), 0.0
+	for _, c := range node.Columns {
+		width += p.column(c.Ref()).width
+	}
+	return Estimate{p.rows, p.rows * width}
+}
+
+// Column describes the values that an expression takes over a node's output.
+func (e *Estimator) Column(node *logical.Node, of *expr.Expr) Column {
+	return e.profile(node).column(of)
+}
+
+// Selectivity returns the share of the combinations of the inputs' rows for which condition is TRUE.
+func (e *Estimator) Selectivity(condition *expr.Expr, inputs ...*logical.Node) float64 {
+	product := newProfile(1)
+	for _, input := range inputs {
+		product = product.cross(e.profile(input))
+	}
+	return product.selectivity(condition)
+}
+
+// profile describes a node's output. It may describe more columns than the node has. It does not change
+// once it has been handed out.
+type profile struct {
+	rows    float64
+	columns map[expr.ColumnID]Column
+}
+
+func newProfile(rows float64) *profile { return &profile{rows, map[expr.ColumnID]Column{}} }
+
+// resized returns the profile of a sample, or a repetition, of p's rows.
+func (p *profile) resized(rows float64) *profile {
+	if rows > 0 {
+		rows = min(max(rows, 1), MaxRows)
+	}
+	result := &profile{rows, maps.Clone(p.columns)}
+	if rows < p.rows {
+		for id, c := range p.columns {
+			result.columns[id] = c.sampled(p.rows, rows)
+		}
+	}
+	return result
+}
+
+func (p *profile) cross(o *profile) *profile {
+	result := p.resized(p.rows * o.rows)
+	maps.Copy(result.columns, o.columns)
+	return result
+}
+
+func (e *Estimator) profile(node *logical.Node) *profile {
+	p, ok := e.profiles[node]
+	if !ok {
+		p = e.derive(node)
+		for _, c := range node.Columns {
+			if _, ok := p.columns[c.ID]; !ok {
+				p = p.resized(p.rows)
+				p.describeRest(node.Columns)
+			}
+		}
+		e.profiles[node] = p
+	}
+	return p
+}
+
+// describeRest adds the columns that p says nothing of, such as the results of aggregates.
+func (p *profile) describeRest(columns []expr.Column) {
+	for _, c := range columns {
+		p.columns[c.ID] = p.column(c.Ref())
+	}
+}
+
+func (e *Estimator) derive(node *logical.Node) *profile {
+	input := func(i int) *profile { return e.profile(node.Inputs[i]) }
+	switch op := node.Op.(type) {
+	case *logical.Scan:
+		return e.scan(op)
+	case *logical.Values:
+		return values(op)
+	case *logical.Filter:
+		return input(0).filtered(op.Conditions)
+	case *logical.Project:
+		return input(0).projected(op.Items)
+	case *logical.Aggregate:
+		return input(0).grouped(op)
+	case *logical.Join:
+		return joined(op, input(0), input(1))
+	case *logical.Limit:
+		if op.Local {
+			return input(0)
+		}
+		return input(0).limited(op.Offset, op.Count)
+	case *logical.TopN:
+		return input(0).limited(op.Offset, op.Count)
+	case *logical.Union:
+		return e.union(node)
+	case *logical.Explode:
+		return input(0).resized(input(0).rows * listLength)
+	case *logical.With:
+		e.shared[op.ID] = input(0)
+		return input(1)
+	case *logical.Shared:
+		return e.read(op)
+	}
+	return input(0)
+}
+
+func (p *profile) projected(items []expr.Named) *profile {
+	result := newProfile(p.rows)
+	for _, item := range items {
+		result.columns[item.Column.ID] = p.column(item.Expr)
+	}
+	return result
+}
+
+func (p *profile) limited(offset, count int64) *profile {
+	rows := max(p.rows-float64(offset), min(p.rows, 1))
+	if count != logical.NoLimit {
+		rows = min(rows, float64(count))
+	}
+	return p.resized(rows)
+}
+
+func (p *profile) grouped(op *logical.Aggregate) *profile {
+	result := p.projected(op.Keys)
+	if len(op.Keys) == 0 {
+		result.rows = 1
+		return result
+	}
+	// Keys from one table have no more combinations than it has rows.
+	groups := 1.0
+	combinations := map[*table]float64{}
+	for _, key := range op.Keys {
+		c := result.columns[key.Column.ID]
+		before := max(combinations[c.table], 1)
+		combinations[c.table] = min(before*c.Distinct, max(c.table.rows, 1))
+		groups *= combinations[c.table] / before
+	}
+	result.rows = min(groups, p.rows)
+	return result
+}
+
+func (e *Estimator) union(node *logical.Node) *profile {
+	result := newProfile(0)
+	for _, input := range node.Inputs {
+		result.rows += e.profile(input).rows
+	}
+	source := &table{result.rows}
+	for i, column := range node.Columns {
+		var parts summary
+		for _, input := range node.Inputs {
+			p := e.profile(input)
+			parts.add(p.column(input.Columns[i].Ref()), p.rows)
+		}
+		result.columns[column.ID] = parts.column(column.Type, source)
+	}
+	return result
+}
+
+func (e *Estimator) read(op *logical.Shared) *profile {
+	source, ok := e.shared[op.ID]
+	if !ok {
+		return newProfile(unknownRows)
+	}
+	result := newProfile(source.rows)
+	for i, column := range op.Columns {
+		result.columns[column.ID] = source.column(expr.Column{ID: op.From[i], Type: column.Type}.Ref())
+	}
+	return result
+}
