@@ -1,0 +1,83 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/logical"
+)
+
+// propagateEmpty replaces what can give no rows by an empty table, and simplifies what reads one.
+func propagateEmpty(_ *logical.Env, node *logical.Node) *logical.Node {
+	if givesNothing(node) {
+		return logical.New(&logical.Values{Columns: node.Columns})
+	}
+	if !slices.ContainsFunc(node.Inputs, isEmpty) {
+		return node
+	}
+	switch op := node.Op.(type) {
+	case *logical.Union:
+		_, inputs := partition(node.Inputs, isEmpty)
+		if len(inputs) > 1 {
+			return node.WithInputs(inputs...)
+		}
+		return project(inputs[0], renames(op.Columns, inputs[0].Columns))
+	case *logical.Join:
+		return joinWithNothing(node, op)
+	}
+	return node
+}
+
+func isEmpty(node *logical.Node) bool {
+	values, ok := node.Op.(*logical.Values)
+	return ok && len(values.Rows) == 0
+}
+
+func givesNothing(node *logical.Node) bool {
+	neverTrue := func(c *expr.Expr) bool { return isLiteral(c) && !c.Value.Bool() }
+	switch op := node.Op.(type) {
+	case *logical.Values, *logical.Shared:
+		return false
+	case *logical.Scan:
+		return slices.ContainsFunc(op.Filters, neverTrue)
+	case *logical.Filter:
+		return slices.ContainsFunc(op.Conditions, neverTrue) || isEmpty(node.Inputs[0])
+	case *logical.Limit:
+		return op.Count == 0 || isEmpty(node.Inputs[0])
+	case *logical.Aggregate:
+		return len(op.Keys) > 0 && isEmpty(node.Inputs[0])
+	case *logical.With:
+		return isEmpty(node.Inputs[1])
+	case *logical.Join:
+		left, right := isEmpty(node.Inputs[0]), isEmpty(node.Inputs[1])
+		return left && (right || ignoresUnmatched(op.Kind, 1)) || right && ignoresUnmatched(op.Kind, 0)
+	}
+	return all(node.Inputs, isEmpty)
+}
+
+// joinWithNothing returns the rows of a join's other input, none of which has a match.
+func joinWithNothing(node *logical.Node, op *logical.Join) *logical.Node {
+	input := node.Inputs[0]
+	if isEmpty(input) {
+		input = node.Inputs[1]
+	}
+	given := setOf(input.Columns)
+	return project(input, mapped(node.Columns, func(c expr.Column) expr.Named {
+		switch {
+		case given.has(c.ID):
+			return c.Pass()
+		case op.Kind == logical.MarkJoin:
+			return expr.Named{Column: c, Expr: expr.Bool(false)}
+		}
+		return expr.Named{Column: c, Expr: null(c.Type)}
+	}))
+}
+
+// renames returns the items that give each of from as the column in the same place of to.
+func renames(to, from []expr.Column) []expr.Named {
+	items := make([]expr.Named, len(to))
+	for i := range to {
+		items[i] = expr.Named{Column: to[i], Expr: from[i].Ref()}
+	}
+	return items
+}

@@ -1,0 +1,76 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/logical"
+)
+
+// simplifyOuterJoins gives each join the simplest kind that has the same effect, since inner joins can
+// be reordered and filtered most freely. It leaves no right join.
+func simplifyOuterJoins(_ *logical.Env, node *logical.Node) *logical.Node {
+	switch op := node.Op.(type) {
+	case *logical.Filter:
+		return node.WithInputs(dropPadding(node.Inputs[0], op.Conditions))
+	case *logical.Join:
+		left, right := node.Inputs[0], node.Inputs[1]
+		switch {
+		case op.Kind == logical.RightJoin:
+			return join(logical.LeftJoin, op.Conditions, right, left)
+		case (op.Kind == logical.SingleJoin || op.Kind == logical.LeftJoin) && len(op.Conditions) == 0 && hasOneRow(right):
+			return join(logical.InnerJoin, nil, left, right)
+		case op.Kind == logical.SingleJoin && matchesOnce(op.Conditions, right):
+			return join(logical.LeftJoin, op.Conditions, left, right)
+		}
+		inputs := slices.Clone(node.Inputs)
+		for side, input := range inputs {
+			if ignoresUnmatched(op.Kind, side) {
+				inputs[side] = dropPadding(input, op.Conditions)
+			}
+		}
+		return node.WithInputs(inputs...)
+	}
+	return node
+}
+
+// dropPadding stops the outer joins at the top of node from giving padded rows that the conditions,
+// which apply to node's output, would reject.
+func dropPadding(node *logical.Node, conditions []*expr.Expr) *logical.Node {
+	switch op := node.Op.(type) {
+	case *logical.Filter:
+		return node.WithInputs(dropPadding(node.Inputs[0], conditions))
+	case *logical.Join:
+		stillPads := func(side int) bool {
+			return pads(op.Kind, side) && !rejectsNulls(expr.And(conditions...), setOf(node.Inputs[side].Columns))
+		}
+		kind := op.Kind
+		if kind == logical.LeftJoin || kind == logical.RightJoin || kind == logical.FullJoin {
+			kind = outerKind(stillPads(0), stillPads(1))
+		}
+		inputs := slices.Clone(node.Inputs)
+		for side, input := range inputs {
+			// Dropping a padded row from an input must not leave a row of the other side without its match.
+			if !pads(kind, side) && (side == 0 || kind == logical.InnerJoin || kind == logical.RightJoin) {
+				inputs[side] = dropPadding(input, conditions)
+			}
+		}
+		if kind != op.Kind {
+			return join(kind, op.Conditions, inputs...)
+		}
+		return node.WithInputs(inputs...)
+	}
+	return node
+}
+
+func outerKind(padsLeft, padsRight bool) logical.JoinKind {
+	switch {
+	case padsLeft && padsRight:
+		return logical.FullJoin
+	case padsLeft:
+		return logical.RightJoin
+	case padsRight:
+		return logical.LeftJoin
+	}
+	return logical.InnerJoin
+}
