@@ -5,11 +5,13 @@ import "encoding/binary"
 // Unpack fills dst with values of width bits, from 0 to 32, that are packed in src from the lowest bit of
 // each byte up, as Parquet packs them. The source must hold them all, and may end right after the last.
 func Unpack(dst []uint32, src []byte, width int) {
+	if uint(width) > 32 || len(dst)*width > 8*len(src) {
+		panic("kernel: Unpack was given a bad width or too few bytes")
+	}
 	if width == 0 || len(dst) == 0 {
 		clear(dst)
 		return
 	}
-	_ = src[(len(dst)*width-1)/8]
 	done := unpackTwin(dst, src, width)
 	dst, src = dst[done:], src[done*width/8:]
 

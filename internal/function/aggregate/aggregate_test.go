@@ -219,7 +219,7 @@ func TestDecimalSumChecksOnlyItsResult(t *testing.T) {
 		for range 20 {
 			random.Shuffle(len(values), func(i, j int) { values[i], values[j] = values[j], values[i] })
 			got, err := r.result(r.scatter(random, 1, make([]uint32, len(values)), values), 0)
-			if (err != nil) != (want == "") || err == nil && toBig(got).String() != want {
+			if (err != nil) != (want == "") || err == nil && got.Bits.Big().String() != want {
 				t.Fatalf("sum of %s: got %v, %v; want %q", terms, got, err, want)
 			}
 		}

@@ -50,17 +50,17 @@ func (c *counter) Update(groups []uint32, rows int, args []*vector.Vector) error
 
 func countInLanes(counts []int64, groups []uint32) {
 	var partial lanes[int64]
-	for ; len(groups) >= laneCount; groups = groups[laneCount:] {
-		partial[groups[0]%laneGroups][0]++
-		partial[groups[1]%laneGroups][1]++
-		partial[groups[2]%laneGroups][2]++
-		partial[groups[3]%laneGroups][3]++
+	for row := 0; row < len(groups)-3; row += laneCount {
+		*partial.at(groups[row], 0)++
+		*partial.at(groups[row+1], 1)++
+		*partial.at(groups[row+2], 2)++
+		*partial.at(groups[row+3], 3)++
 	}
-	for _, group := range groups {
+	for _, group := range groups[len(groups)&^3:] {
 		counts[group]++
 	}
 	for group := range counts {
-		for _, n := range partial[group] {
+		for _, n := range partial.of(group) {
 			counts[group] += n
 		}
 	}

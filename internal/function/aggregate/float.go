@@ -68,10 +68,10 @@ func addFloatsInLanes[T types.Float](items []floatTotal, groups []uint32, values
 	var partial lanes[floatTotal]
 	groups = groups[:len(values)]
 	for row, value := range values {
-		partial[groups[row]%laneGroups][row%laneCount].add(float64(value), 1)
+		partial.at(groups[row], row).add(float64(value), 1)
 	}
 	for group := range items {
-		for _, lane := range partial[group] {
+		for _, lane := range partial.of(group) {
 			items[group].add(lane.value, lane.count)
 		}
 	}

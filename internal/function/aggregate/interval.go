@@ -34,9 +34,7 @@ func (t intervalTotal) dividedBy(n int64) (types.Duration, error) {
 	var parts [3]big.Int
 	var rest big.Int
 	for i, perLarger := range [...]int64{0, 30, types.NanosPerDay} {
-		part := parts[i].SetInt64(t.parts[i].Hi)
-		part.Lsh(part, 64).Add(part, new(big.Int).SetUint64(t.parts[i].Lo))
-		part.Add(part, rest.Mul(&rest, big.NewInt(perLarger)))
+		part := parts[i].Add(t.parts[i].Big(), rest.Mul(&rest, big.NewInt(perLarger)))
 		part.QuoRem(part, big.NewInt(n), &rest)
 	}
 	months, days, nanos := &parts[0], &parts[1], &parts[2]

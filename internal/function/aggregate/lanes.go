@@ -14,7 +14,14 @@ const (
 
 // lanes gives each of a few groups several partial results for one batch. Rows take the lanes in turn, so
 // neighbours never add to the same one.
-type lanes[S any] [laneGroups][laneCount]S
+type lanes[S any] [laneGroups * laneCount]S
+
+// at returns a row's lane. There are 256 in all, so a byte indexes them with no bounds check.
+func (l *lanes[S]) at(group uint32, row int) *S {
+	return &l[uint8(group*laneCount+uint32(row)%laneCount)]
+}
+
+func (l *lanes[S]) of(group int) []S { return l[group*laneCount:][:laneCount] }
 
 // lanesPay reports whether a batch has enough rows to make up for emptying the lanes of so many groups.
 func lanesPay(groups, rows int) bool {
@@ -31,63 +38,82 @@ const (
 
 // packer adds up batches of integers in lanes, for as long as they are small enough.
 type packer struct {
-	tooWide bool // a value did not fit, so later batches do not try
+	tooWide bool                   // a value did not fit, so later batches do not try
+	sums    [laneGroups]partialSum // of the last batch
 }
 
-// partialSums is what a batch adds to each group.
-type partialSums [laneGroups]struct{ sum, count int64 }
+// partialSum is what a batch adds to a group.
+type partialSum struct{ sum, count int64 }
 
-func (p *packer) worthTrying(groups, rows int) bool { return !p.tooWide && lanesPay(groups, rows) }
-
-// unpack empties the lanes into sums, unless excess shows that some value had bits which do not fit.
-func (p *packer) unpack(sums *partialSums, packed [][laneCount]uint64, bias, excess uint64) bool {
-	p.tooWide = excess != 0
-	for group := range packed {
-		for _, lane := range packed[group] {
+// unpack empties the lanes into sums, unless some value did not fit.
+func (p *packer) unpack(groupCount int, packed *lanes[uint64], bias uint64, fits bool) bool {
+	p.tooWide = !fits
+	for group := range groupCount {
+		var partial partialSum
+		for _, lane := range packed.of(group) {
 			count := lane >> countShift
-			sums[group].sum += int64(lane%(1<<countShift) - count*bias)
-			sums[group].count += int64(count)
+			partial.sum += int64(lane%(1<<countShift) - count*bias)
+			partial.count += int64(count)
 		}
+		p.sums[group] = partial
 	}
-	return !p.tooWide
+	return fits
 }
 
-// packIntegers adds up a batch for groupCount groups, and reports whether sums is now valid.
-func packIntegers[T types.Integer](p *packer, sums *partialSums, groupCount int, groups []uint32, values []T) bool {
+// packIntegers adds up a batch in the packer's sums, if that is possible and pays, and reports whether it did.
+func packIntegers[T types.Integer](p *packer, groupCount int, groups []uint32, values []T) bool {
+	if p.tooWide || !lanesPay(groupCount, len(values)) {
+		return false
+	}
 	var packed lanes[uint64]
-	var bias, all uint64
+	var bias uint64
 	if isSigned[T]() {
 		bias = signedBias
 	}
-	add := func(group uint32, lane int, value T) {
-		word := uint64(value) + bias
-		all |= word
-		packed[group%laneGroups][lane] += word + 1<<countShift
-	}
-	row := 0
-	for ; row+laneCount <= len(values); row += laneCount {
-		g, v := (*[laneCount]uint32)(groups[row:]), (*[laneCount]T)(values[row:])
-		add(g[0], 0, v[0])
-		add(g[1], 1, v[1])
-		add(g[2], 2, v[2])
-		add(g[3], 3, v[3])
-	}
-	for ; row < len(values); row++ {
-		add(groups[row], row%laneCount, values[row])
-	}
-	return p.unpack(sums, packed[:groupCount], bias, all>>valueBits)
+	return p.unpack(groupCount, &packed, bias, addIntegers(&packed, groups, values, bias, 1<<countShift))
 }
 
 // packDecimals is packIntegers for wide decimals, most of which hold small numbers.
-func packDecimals(p *packer, sums *partialSums, groupCount int, groups []uint32, values []types.Int128) bool {
+func packDecimals(p *packer, groupCount int, groups []uint32, values []types.Int128) bool {
+	if p.tooWide || !lanesPay(groupCount, len(values)) {
+		return false
+	}
 	var packed lanes[uint64]
+	return p.unpack(groupCount, &packed, signedBias, addDecimals(&packed, groups, values, signedBias, 1<<countShift))
+}
+
+// The next two loops stand alone, and take their constants as parameters, so that all stays in registers.
+
+//go:noinline
+func addIntegers[T types.Integer](packed *lanes[uint64], groups []uint32, values []T, bias, oneRow uint64) (fits bool) {
+	var all uint64
+	add := func(group uint32, lane int, value T) {
+		word := uint64(value) + bias
+		all |= word
+		*packed.at(group, lane) += word + oneRow
+	}
+	groups = groups[:len(values)]
+	for row := 0; row < len(values)-3; row += laneCount {
+		add(groups[row], 0, values[row])
+		add(groups[row+1], 1, values[row+1])
+		add(groups[row+2], 2, values[row+2])
+		add(groups[row+3], 3, values[row+3])
+	}
+	for row := len(values) &^ 3; row < len(values); row++ {
+		add(groups[row], row, values[row])
+	}
+	return all>>valueBits == 0
+}
+
+//go:noinline
+func addDecimals(packed *lanes[uint64], groups []uint32, values []types.Int128, bias, oneRow uint64) (fits bool) {
 	var all, high uint64
 	groups = groups[:len(values)]
 	for row, value := range values {
-		word, carry := bits.Add64(value.Lo, signedBias, 0)
+		word, carry := bits.Add64(value.Lo, bias, 0)
 		hi, _ := bits.Add64(uint64(value.Hi), 0, carry)
 		all, high = all|word, high|hi
-		packed[groups[row]%laneGroups][row%laneCount] += word + 1<<countShift
+		*packed.at(groups[row], row) += word + oneRow
 	}
-	return p.unpack(sums, packed[:groupCount], signedBias, all>>valueBits|high)
+	return all>>valueBits|high == 0
 }

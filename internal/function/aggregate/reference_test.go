@@ -50,19 +50,14 @@ func integers(t types.Type, bits uint) column {
 		if t.IsUnsigned() {
 			return types.UintValue(t, r.Uint64()>>(64-bits))
 		}
-		n := toBig(types.Value{Bits: types.Int128{Lo: r.Uint64(), Hi: int64(r.Uint64())}})
+		n := types.Int128{Lo: r.Uint64(), Hi: int64(r.Uint64())}.Big()
 		return fromBig(t, n.Rsh(n, 128-bits))
 	}}
 }
 
-func toBig(v types.Value) *big.Int {
-	n := big.NewInt(v.Bits.Hi)
-	return n.Lsh(n, 64).Add(n, new(big.Int).SetUint64(v.Bits.Lo))
-}
-
 func fromBig(t types.Type, n *big.Int) types.Value {
-	lo := new(big.Int).And(n, new(big.Int).SetUint64(math.MaxUint64))
-	return types.Value{Type: t, Bits: types.Int128{Lo: lo.Uint64(), Hi: new(big.Int).Rsh(n, 64).Int64()}}
+	bits, _ := types.Int128FromBig(n)
+	return types.Value{Type: t, Bits: bits}
 }
 
 func parseBig(digits string) *big.Int {
@@ -94,7 +89,7 @@ func reference(name string, result types.Type, values []types.Value) (want types
 	exact, float := new(big.Int), 0.0
 	var months, days, nanos int64
 	for _, v := range values {
-		exact.Add(exact, toBig(v))
+		exact.Add(exact, v.Bits.Big())
 		float += v.Float()
 		d := v.Duration()
 		months, days, nanos = months+int64(d.Months), days+int64(d.Days), nanos+d.Nanos

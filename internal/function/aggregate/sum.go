@@ -56,7 +56,12 @@ func (a *integerSum[T]) Update(groups []uint32, _ int, args []*vector.Vector) er
 	case len(values) == 0:
 	case groups == nil:
 		sums[0].add(sumIntegers(values))
-	case a.packer.worthTrying(len(sums), len(values)) && a.addPacked(groups, values):
+	case packIntegers(&a.packer, len(sums), groups, values):
+		for group, partial := range a.packer.sums[:len(sums)] {
+			if partial.count > 0 {
+				sums[group].add(widen(partial.sum))
+			}
+		}
 	default:
 		groups = groups[:len(values)]
 		for row, value := range values {
@@ -64,20 +69,6 @@ func (a *integerSum[T]) Update(groups []uint32, _ int, args []*vector.Vector) er
 		}
 	}
 	return nil
-}
-
-func (a *integerSum[T]) addPacked(groups []uint32, values []T) bool {
-	var partial partialSums
-	sums := a.array.Items
-	if !packIntegers(&a.packer, &partial, len(sums), groups, values) {
-		return false
-	}
-	for group := range sums {
-		if partial[group].count > 0 {
-			sums[group].add(types.Int128From(partial[group].sum))
-		}
-	}
-	return true
 }
 
 func (a *integerSum[T]) Merge(groups []uint32, state []*vector.Vector) error {

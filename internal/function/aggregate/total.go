@@ -96,9 +96,10 @@ type totals struct {
 	write  totalWriter
 }
 
-func (a *totals) addPartial(partial *partialSums) {
+func (a *totals) addPacked() {
 	for group, t := range a.array.Items {
-		a.array.Items[group] = t.plus(totalOf(types.Int128From(partial[group].sum), partial[group].count))
+		partial := a.packer.sums[group]
+		a.array.Items[group] = t.plus(totalOf(widen(partial.sum), partial.count))
 	}
 }
 
@@ -136,12 +137,11 @@ func newIntegerTotals[T types.Integer](base totals) function.Accumulator {
 func (a *integerTotals[T]) Update(groups []uint32, _ int, args []*vector.Vector) error {
 	groups, values := a.nonNull.rows(groups, args[0])
 	items := a.array.Items
-	var partial partialSums
 	switch {
 	case groups == nil:
 		items[0] = items[0].plus(totalOf(sumIntegers(values), int64(len(values))))
-	case a.packer.worthTrying(len(items), len(values)) && packIntegers(&a.packer, &partial, len(items), groups, values):
-		a.addPartial(&partial)
+	case packIntegers(&a.packer, len(items), groups, values):
+		a.addPacked()
 	default:
 		groups = groups[:len(values)]
 		for row, value := range values {
@@ -162,7 +162,6 @@ func newDecimalTotals(base totals) function.Accumulator { return &decimalTotals{
 func (a *decimalTotals) Update(groups []uint32, _ int, args []*vector.Vector) error {
 	groups, values := a.nonNull.rows(groups, args[0])
 	items := a.array.Items
-	var partial partialSums
 	switch {
 	case groups == nil:
 		t := items[0]
@@ -170,8 +169,8 @@ func (a *decimalTotals) Update(groups []uint32, _ int, args []*vector.Vector) er
 			t = t.plus(totalOf(value, 1))
 		}
 		items[0] = t
-	case a.packer.worthTrying(len(items), len(values)) && packDecimals(&a.packer, &partial, len(items), groups, values):
-		a.addPartial(&partial)
+	case packDecimals(&a.packer, len(items), groups, values):
+		a.addPacked()
 	default:
 		groups = groups[:len(values)]
 		for row, value := range values {
