@@ -74,15 +74,10 @@ func equalFloat64AVX2(sel []uint32, values []float64, others []float64, invert u
 //go:noescape
 func lessFloat64AVX2(sel []uint32, values []float64, others []float64, invert uint32) (rows int, passed int)
 
-// lookupSmallAVX2 keeps the table in a register, as bits. It stops at a block with a code above last.
+// lookupAVX2 stops at a block with a code above last.
 //
 //go:noescape
-func lookupSmallAVX2(sel []uint32, values []uint32, table *[256]bool, last uint64) (rows int, passed int)
-
-// lookupLargeAVX2 reads four entries at a time, from lastWord at most. It stops at a block with a code above last.
-//
-//go:noescape
-func lookupLargeAVX2(sel []uint32, values []uint32, table []bool, last uint64, lastWord uint64) (rows int, passed int)
+func lookupAVX2(sel []uint32, values []uint32, table *[256]bool, last uint64) (rows int, passed int)
 
 // bitmap32AVX2 fails values whose bit would be after last.
 //

@@ -971,9 +971,9 @@ blockDone:
 	VZEROUPPER
 	RET
 
-// func lookupSmallAVX2(sel []uint32, values []uint32, table *[256]bool, last uint64) (rows int, passed int)
+// func lookupAVX2(sel []uint32, values []uint32, table *[256]bool, last uint64) (rows int, passed int)
 // Requires: AVX, AVX2, POPCNT
-TEXT ·lookupSmallAVX2(SB), NOSPLIT, $32-80
+TEXT ·lookupAVX2(SB), NOSPLIT, $32-80
 	MOVQ         table+48(FP), AX
 	VMOVDQU      (AX), Y0
 	VPSLLW       $0x07, Y0, Y0
@@ -1007,12 +1007,12 @@ TEXT ·lookupSmallAVX2(SB), NOSPLIT, $32-80
 	VPSLLW       $0x07, Y0, Y0
 	VPMOVMSKB    Y0, CX
 	MOVL         CX, 28(SP)
-	VMOVDQU      (SP), Y0
-	MOVQ         $0x000000000000001f, AX
-	VMOVQ        AX, X1
-	VPBROADCASTD X1, Y1
 	MOVQ         values_base+24(FP), AX
 	MOVQ         last+56(FP), CX
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Y0
+	VMOVDQU      (SP), Y1
+	MOVQ         $0x000000000000001f, CX
 	VMOVQ        CX, X2
 	VPBROADCASTD X2, Y2
 	MOVQ         sel_base+0(FP), CX
@@ -1031,14 +1031,14 @@ TEXT ·lookupSmallAVX2(SB), NOSPLIT, $32-80
 
 block:
 	VMOVDQU   (AX)(DI*4), Y5
-	VPMAXUD   Y2, Y5, Y6
-	VPCMPEQD  Y2, Y6, Y6
+	VPMAXUD   Y0, Y5, Y6
+	VPCMPEQD  Y0, Y6, Y6
 	VMOVMSKPS Y6, R8
 	CMPL      R8, $0x000000ff
 	JNE       blockDone
 	VPSRLD    $0x05, Y5, Y6
-	VPERMD    Y0, Y6, Y6
-	VPANDN    Y1, Y5, Y5
+	VPERMD    Y1, Y6, Y6
+	VPANDN    Y2, Y5, Y5
 	VPSLLVD   Y5, Y6, Y5
 	VMOVMSKPS Y5, R8
 	VPMOVZXBD (BX)(R8*8), Y5
@@ -1054,66 +1054,6 @@ block:
 blockDone:
 	MOVQ DI, rows+64(FP)
 	MOVQ DX, passed+72(FP)
-	VZEROUPPER
-	RET
-
-// func lookupLargeAVX2(sel []uint32, values []uint32, table []bool, last uint64, lastWord uint64) (rows int, passed int)
-// Requires: AVX, AVX2, POPCNT
-TEXT ·lookupLargeAVX2(SB), NOSPLIT, $0-104
-	MOVQ         table_base+48(FP), AX
-	MOVQ         lastWord+80(FP), CX
-	VMOVQ        CX, X0
-	VPBROADCASTD X0, Y0
-	MOVQ         $0x000000000000001f, CX
-	VMOVQ        CX, X1
-	VPBROADCASTD X1, Y1
-	MOVQ         values_base+24(FP), CX
-	MOVQ         last+72(FP), DX
-	VMOVQ        DX, X2
-	VPBROADCASTD X2, Y2
-	MOVQ         sel_base+0(FP), DX
-	XORQ         BX, BX
-	LEAQ         placesOfBits<>+0(SB), SI
-	MOVQ         $0x0000000000000000, DI
-	VMOVQ        DI, X3
-	VPBROADCASTD X3, Y3
-	MOVQ         $0x0000000000000008, DI
-	VMOVQ        DI, X4
-	VPBROADCASTD X4, Y4
-	MOVQ         values_len+32(FP), DI
-	XORQ         R8, R8
-	TESTQ        DI, DI
-	JZ           blockDone
-
-block:
-	VMOVDQU    (CX)(R8*4), Y5
-	VPMAXUD    Y2, Y5, Y6
-	VPCMPEQD   Y2, Y6, Y6
-	VMOVMSKPS  Y6, R9
-	CMPL       R9, $0x000000ff
-	JNE        blockDone
-	VPMINUD    Y0, Y5, Y6
-	VPCMPEQD   Y6, Y6, Y7
-	VPXOR      Y6, Y6, Y8
-	VPGATHERDD Y7, (AX)(Y6*1), Y8
-	VPSUBD     Y6, Y5, Y5
-	VPSLLD     $0x03, Y5, Y5
-	VPANDN     Y1, Y5, Y5
-	VPSLLVD    Y5, Y8, Y5
-	VMOVMSKPS  Y5, R9
-	VPMOVZXBD  (SI)(R9*8), Y5
-	VPADDD     Y3, Y5, Y5
-	VMOVDQU    Y5, (DX)(BX*4)
-	POPCNTL    R9, R9
-	ADDQ       R9, BX
-	VPADDD     Y4, Y3, Y3
-	ADDQ       $0x08, R8
-	CMPQ       R8, DI
-	JB         block
-
-blockDone:
-	MOVQ R8, rows+88(FP)
-	MOVQ BX, passed+96(FP)
 	VZEROUPPER
 	RET
 

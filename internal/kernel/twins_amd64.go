@@ -123,14 +123,11 @@ func lessTwin[T types.Number](sel []uint32, a, b []T, invert int) progress {
 
 func lookupTwin(sel, codes []uint32, table []bool) progress {
 	var small [256]bool
-	switch codes = blocks(codes, 8); {
-	case len(codes) == 0 || len(table) == 0 || len(table) > math.MaxInt32: // a gather's indexes are signed
+	if codes = blocks(codes, 8); len(codes) == 0 || len(table) == 0 || len(table) > len(small) {
 		return progress{}
-	case len(table) <= len(small):
-		copy(small[:], table)
-		return reached(lookupSmallAVX2(sel, codes, &small, uint64(len(table)-1)))
 	}
-	return reached(lookupLargeAVX2(sel, codes, table, uint64(len(table)-1), uint64(len(table)-4)))
+	copy(small[:], table)
+	return reached(lookupAVX2(sel, codes, &small, uint64(len(table)-1)))
 }
 
 func bitmapTwin[T int32 | int64](sel []uint32, values []T, base T, bitmap []uint64, last uint64) progress {

@@ -7,44 +7,25 @@ import (
 )
 
 func (s selector) lookups() {
-	s.lookupSmall()
-	s.lookupLarge()
+	s.lookup()
 	s.bitmap32()
 	s.bitmap64()
 }
 
-func (s selector) lookupSmall() {
-	s.begin("lookupSmallAVX2", "values []uint32, table *[256]bool, last uint64",
-		"keeps the table in a register, as bits. It stops at a block with a code above last.")
+// lookup serves only tables that fit a register as bits. Gathering from larger ones is no faster than plain Go.
+func (s selector) lookup() {
+	s.begin("lookupAVX2", "values []uint32, table *[256]bool, last uint64", "stops at a block with a code above last.")
 	table, packed, word := Load(Param("table"), GP64()), AllocLocal(32), GP32()
 	for i := range 8 {
 		VPMOVMSKB(apply(VPSLLW, U8(7), load(Mem{Base: table, Disp: 32 * i})), word)
 		MOVL(word, packed.Offset(4*i))
 	}
-	bits, low := load(packed), constant(31, 4)
-	s.runCodes(func(codes reg.VecVirtual) reg.VecVirtual {
-		return bitToSign(apply(VPERMD, bits, apply(VPSRLD, U8(5), codes)), codes, low)
-	})
-}
-
-func (s selector) lookupLarge() {
-	s.begin("lookupLargeAVX2", "values []uint32, table []bool, last, lastWord uint64",
-		"reads four entries at a time, from lastWord at most. It stops at a block with a code above last.")
-	table, lastWord, toSign := base("table"), broadcast("lastWord", 4), constant(31, 4)
-	s.runCodes(func(codes reg.VecVirtual) reg.VecVirtual {
-		from := apply(VPMINUD, lastWord, codes)
-		return bitToSign(gatherWords(table, from, 1), apply(VPSLLD, U8(3), apply(VPSUBD, from, codes)), toSign)
-	})
-}
-
-// runCodes emits a selection of the codes for which lookup sets the top bit.
-func (s selector) runCodes(lookup func(codes reg.VecVirtual) reg.VecVirtual) {
-	values, last := base("values"), broadcast("last", 4)
+	values, last, bits, low := base("values"), broadcast("last", 4), load(packed), constant(31, 4)
 	s.run(func(row reg.Register) reg.GPVirtual {
 		codes := load(element(values, row, 4))
 		CMPL(signs(apply(VPCMPEQD, last, apply(VPMAXUD, last, codes))).As32(), U32(0xff))
 		JNE(LabelRef("blockDone"))
-		return signs(lookup(codes))
+		return signs(bitToSign(apply(VPERMD, bits, apply(VPSRLD, U8(5), codes)), codes, low))
 	})
 }
 
@@ -75,7 +56,7 @@ func bitmapProbe() func(offsets reg.VecVirtual) reg.VecVirtual {
 	bitmap, last, low := base("bitmap"), broadcast("last", 4), constant(31, 4)
 	return func(offsets reg.VecVirtual) reg.VecVirtual {
 		clamped := apply(VPMINUD, last, offsets)
-		words := gatherWords(bitmap, apply(VPSRLD, U8(5), clamped), 4)
+		words := gatherWords(bitmap, apply(VPSRLD, U8(5), clamped))
 		return binary(VPAND, bitToSign(words, offsets, low), apply(VPCMPEQD, clamped, offsets))
 	}
 }
@@ -85,9 +66,9 @@ func bitToSign(words, place, low reg.VecVirtual) reg.VecVirtual {
 	return apply(VPSLLVD, binary(VPANDN, low, place), words)
 }
 
-// gatherWords loads 32 bits from base+index*scale for each index.
-func gatherWords(base reg.Register, index reg.VecVirtual, scale int) reg.VecVirtual {
+// gatherWords loads the 32-bit element at each index.
+func gatherWords(base reg.Register, index reg.VecVirtual) reg.VecVirtual {
 	all, words := apply(VPCMPEQD, index, index), binary(VPXOR, index, index)
-	VPGATHERDD(all, element(base, index, scale), words)
+	VPGATHERDD(all, element(base, index, 4), words)
 	return words
 }
