@@ -34,7 +34,7 @@ func (s *scope) aggregateCall(c *unbound.Call, f *function.Aggregate) *expr.Expr
 	}
 	i := slices.IndexFunc(owner.calls, func(other expr.AggregateCall) bool { return sameCall(call, other) })
 	if i < 0 {
-		call.Column = s.env.NewColumn(unbound.Label(c), bound.Result)
+		call.Column = s.env.NewColumn(f.Name, bound.Result)
 		i, owner.calls = len(owner.calls), append(owner.calls, call)
 	}
 	return s.reference(c.Pos, field{column: owner.calls[i].Column})

@@ -26,6 +26,7 @@ import (
 const (
 	maxDepth     = 10_000    // relations and expressions within one another
 	maxRelations = 50_000    // tables, joins, query blocks and DataFrame steps
+	maxColumns   = 100_000   // of one relation
 	maxTerms     = 2_000_000 // expression nodes, and columns of relations
 )
 

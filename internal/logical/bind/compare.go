@@ -29,7 +29,7 @@ func adapt(literal, other *expr.Expr) *expr.Expr {
 }
 
 func (b *binder) compare(pos unbound.Pos, c types.Comparison, left, right *expr.Expr) *expr.Expr {
-	operands := b.unify(pos, c.String(), []*expr.Expr{adapt(left, right), adapt(right, left)})
+	operands := b.unify(pos, "a comparison", []*expr.Expr{adapt(left, right), adapt(right, left)})
 	return b.fold(expr.Compare(c, operands[0], operands[1]))
 }
 

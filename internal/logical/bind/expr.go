@@ -126,6 +126,9 @@ const (
 	// Within a conditional it may not be needed at all, and is left to the evaluator, which computes
 	// what one operator repeats only once.
 	unlessConditional reuse = iota + 1
+	// A join compares it with many rows, and knows nothing of the conditional around it.
+	beforeJoin
+	// Several operators read it.
 	always
 )
 
@@ -138,7 +141,7 @@ func (b *binder) share(pos unbound.Pos, e *expr.Expr, when reuse) *expr.Expr {
 		}
 		return false
 	})
-	if !e.Repeatable() {
+	if !e.Repeatable() || when == beforeJoin && e.CanFail() {
 		b.once[e] = max(b.once[e], when)
 	}
 	return e

@@ -112,8 +112,9 @@ func (b *binder) mergedValue(j *pairing, left, right *expr.Expr) *expr.Expr {
 // joinPlan builds a join, and the joins for any subqueries in its conditions.
 func (b *binder) joinPlan(j *pairing) *logical.Node {
 	if j.kind == logical.InnerJoin {
-		plain, rest := partition(j.conditions, func(c *expr.Expr) bool { return !b.needsNodes(c) })
-		p := b.newStack(logical.New(&logical.Join{Conditions: plain}, j.left.node, j.right.node))
+		p := b.newStack(nil)
+		rest, plain := partition(j.conditions, p.needsNodes)
+		p.node = logical.New(&logical.Join{Conditions: plain}, j.left.node, j.right.node)
 		p.filter(rest)
 		return p.node
 	}
@@ -127,9 +128,9 @@ func (b *binder) joinPlan(j *pairing) *logical.Node {
 		}
 		switch reads := b.reads(c.Ref()); {
 		case !readsAny(reads, j.left.node):
-			values[c.ID] = right.resolve(d)
+			values[c.ID] = right.resolve(d, nil)
 		case !readsAny(reads, j.right.node):
-			values[c.ID] = left.resolve(d)
+			values[c.ID] = left.resolve(d, nil)
 		default:
 			onBoth = true
 		}

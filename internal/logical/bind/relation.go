@@ -66,6 +66,9 @@ func (b *binder) relation(r unbound.Relation, in enclosing) relation {
 		b.failf(r.Position(), "the query expands to more than %d tables and steps", maxRelations)
 	}
 	bound := b.dispatchRelation(r, in)
+	if len(bound.fields) > maxColumns {
+		b.failf(r.Position(), "a table in the query expands to more than %d columns", maxColumns)
+	}
 	b.spend(r.Position(), len(bound.node.Columns))
 	return bound
 }
@@ -166,10 +169,24 @@ func oneRow() *logical.Node { return logical.New(&logical.Values{Rows: [][]types
 func (b *binder) sort(r *unbound.Sort, in enclosing) relation {
 	input := b.relation(r.Input, in)
 	s := b.newScope(input.fields, in, "this ORDER BY")
-	keys := s.sortKeys(r.Keys, input.outputs())
+	terms := r.Keys
+	if _, ok := r.Input.(*unbound.SetOp); ok {
+		terms = mapSlice(terms, input.byLabel)
+	}
+	keys := s.sortKeys(terms, input.outputs())
 	p := b.newStack(input.node)
 	p.sort(keys)
 	return relation{p.node, input.fields}
+}
+
+// byLabel turns a key that repeats a call in a set operation's first select list into the name of its column.
+func (r relation) byLabel(key unbound.SortKey) unbound.SortKey {
+	if call, ok := key.Expr.(*unbound.Call); ok {
+		if name := (unbound.Name{Text: unbound.Label(call)}); named(name, r.fields, fieldName) != nil {
+			key.Expr = &unbound.Column{Pos: call.Pos, Path: []unbound.Name{name}}
+		}
+	}
+	return key
 }
 
 func (b *binder) limit(r *unbound.Limit, in enclosing) relation {

@@ -121,8 +121,7 @@ func (s *scope) resolve(c *unbound.Column) (*expr.Expr, []unbound.Name) {
 				return s.reference(c.Pos, f), c.Path[2:]
 			}
 			if table := named(c.Path[0], level.fields, fieldTable); table != nil && !level.hasStruct(c.Path[0]) {
-				s.unknown(c.Pos, "column", c.Path[0].Text+"."+c.Path[1].Text,
-					mapSlice(table, func(f field) string { return c.Path[0].Text + "." + f.name }))
+				s.unknown(c.Pos, "column", c.Path[1].Text, mapSlice(table, fieldName))
 			}
 		}
 		if f, ok := level.find(c.Pos, unbound.Name{}, c.Path[0]); ok {

@@ -1,11 +1,11 @@
 package bind
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
 // stack is a plan that grows by one operator after another, and loses no column on the way.
@@ -20,12 +20,12 @@ func (b *binder) newStack(node *logical.Node) *stack {
 }
 
 // supply adds the nodes that e needs beneath it, and returns e as the next operator can evaluate it.
-func (p *stack) supply(e *expr.Expr) *expr.Expr { return p.supplyUnder(e, false) }
+func (p *stack) supply(e *expr.Expr) *expr.Expr { return p.supplyUnder(e, nil) }
 
-// supplyUnder is supply for an expression that, if conditional, is not evaluated for every row.
-func (p *stack) supplyUnder(e *expr.Expr, conditional bool) *expr.Expr {
+// supplyUnder is supply for an expression that is evaluated only for the rows that pass g.
+func (p *stack) supplyUnder(e *expr.Expr, g *guard) *expr.Expr {
 	if d := p.deferred[e.Column]; d != nil {
-		return p.resolve(d)
+		return p.resolve(d, g)
 	}
 	if e.Op == expr.OpColumn || isLiteral(e) {
 		return e
@@ -33,17 +33,21 @@ func (p *stack) supplyUnder(e *expr.Expr, conditional bool) *expr.Expr {
 	if done, ok := p.supplied[e]; ok {
 		return done
 	}
-	compute := p.once[e] == always || p.once[e] == unlessConditional && !conditional
-	conditional = conditional && !compute
-	skips := e.Op == expr.OpCase || e.Op == expr.OpCoalesce || e.Op == expr.OpAnd || e.Op == expr.OpOr
+	when := p.once[e]
+	if when == always {
+		g = nil
+	}
+	var before []*expr.Expr
 	result := e.MapArgs(func(arg *expr.Expr) *expr.Expr {
-		arg = p.supplyUnder(arg, conditional)
-		conditional = conditional || skips
-		return arg
+		before = append(before, p.supplyUnder(arg, g.within(e, before)))
+		return before[len(before)-1]
 	})
-	if compute {
+	if when != 0 && (g == nil && !e.Repeatable() || g != nil && when == beforeJoin) {
+		if reached := p.reached(g); reached != nil {
+			result = expr.Case(reached, result, expr.Literal(types.NullValue(e.Type)))
+		}
 		var column expr.Column
-		p.node, column = p.extend(p.node, cmp.Or(e.Name, "value"), result)
+		p.node, column = p.extend(p.node, "value", result)
 		result = column.Ref()
 	}
 	p.supplied[e] = result
@@ -51,8 +55,8 @@ func (p *stack) supplyUnder(e *expr.Expr, conditional bool) *expr.Expr {
 }
 
 // needsNodes reports whether supplying e may add to the plan.
-func (b *binder) needsNodes(e *expr.Expr) bool {
-	return e.Any(func(e *expr.Expr) bool { return b.deferred[e.Column] != nil || b.once[e] != 0 })
+func (p *stack) needsNodes(e *expr.Expr) bool {
+	return e.Any(func(e *expr.Expr) bool { return p.deferred[e.Column] != nil || p.once[e] != 0 && p.supplied[e] == nil })
 }
 
 func (p *stack) supplyOutputs(outputs []output) []output {
@@ -60,26 +64,35 @@ func (p *stack) supplyOutputs(outputs []output) []output {
 	return mapSlice(outputs, func(o output) output { return output{o.name, p.supply(o.value)} })
 }
 
-// explode supplies every unnest within exprs. Those at the same depth advance together, as in PostgreSQL.
+// explode supplies every unnest within exprs, from the inside out. Those that hold equally many levels of
+// unnest advance together, as in PostgreSQL.
 func (p *stack) explode(exprs []*expr.Expr) {
-	var elements []*deferred
+	for ready := p.innermostUnnests(exprs); ready != nil; ready = p.innermostUnnests(exprs) {
+		explode := &logical.Explode{}
+		for _, d := range ready {
+			if d.value == nil {
+				explode.Lists = append(explode.Lists, expr.Named{Column: d.column, Expr: p.supply(d.operand)})
+				d.value = d.column.Ref()
+			}
+		}
+		p.node = logical.New(explode, p.node)
+	}
+}
+
+// innermostUnnests returns the unnests within exprs that are not supplied yet, and hold no other such.
+func (p *stack) innermostUnnests(exprs []*expr.Expr) []*deferred {
+	var found []*deferred
 	for _, c := range expr.Columns(exprs...) {
 		if d := p.deferred[c.ID]; d != nil && d.kind == element && d.value == nil {
-			elements = append(elements, d)
+			p.spend(d.pos, 1)
+			inner := p.innermostUnnests([]*expr.Expr{d.operand})
+			if inner == nil {
+				inner = []*deferred{d}
+			}
+			found = append(found, inner...)
 		}
 	}
-	if elements == nil {
-		return
-	}
-	p.explode(mapSlice(elements, func(d *deferred) *expr.Expr { return d.operand }))
-	explode := &logical.Explode{}
-	for _, d := range elements {
-		if d.value == nil {
-			explode.Lists = append(explode.Lists, expr.Named{Column: d.column, Expr: p.supply(d.operand)})
-			d.value = d.column.Ref()
-		}
-	}
-	p.node = logical.New(explode, p.node)
+	return found
 }
 
 // filter keeps the rows that pass all conditions. Plain ones go beneath the joins of subqueries.

@@ -82,7 +82,7 @@ func (s *scope) scalarSubquery(e *unbound.Subquery) *expr.Expr {
 func (s *scope) anySubquery(e *unbound.Any) *expr.Expr {
 	arg := s.row(e.Arg)
 	for _, value := range arg {
-		s.share(e.Pos, value, always) // a join tests it against every row of the subquery
+		s.share(e.Pos, value, beforeJoin)
 	}
 	plan := s.subquery(e.Pos, e.Query, len(arg))
 	test := s.compareRows(e.Pos, e.Comparison, arg, mapSlice(plan.Columns, expr.Column.Ref))
@@ -90,20 +90,29 @@ func (s *scope) anySubquery(e *unbound.Any) *expr.Expr {
 }
 
 // resolve adds the node that computes a placeholder, unless it is there already, and returns the value.
-func (p *stack) resolve(d *deferred) *expr.Expr {
+func (p *stack) resolve(d *deferred, g *guard) *expr.Expr {
 	if d.value != nil {
 		return d.value
+	}
+	if d.shared { // its other uses may need it for other rows
+		g = nil
+	}
+	var wanted []*expr.Expr
+	if g != nil && (d.kind == scalar || d.kind == mark && delicatePlan(d.plan)) {
+		if reached := p.reached(g); reached != nil {
+			wanted = append(wanted, reached)
+		}
 	}
 	switch d.kind {
 	case scalar:
 		var err error
-		p.node, d.value, err = decorrelate.Scalar(p.env, p.node, d.plan)
+		p.node, d.value, err = decorrelate.Scalar(p.env, p.node, d.plan, wanted)
 		p.check(d.pos, err)
 		p.spend(d.pos, len(p.node.Columns))
 	case mark:
-		join := &logical.Join{Kind: logical.MarkJoin, Mark: d.column}
+		join := &logical.Join{Kind: logical.MarkJoin, Conditions: wanted, Mark: d.column}
 		if d.operand != nil {
-			join.Test = p.supply(d.operand)
+			join.Test = p.supplyUnder(d.operand, g)
 		}
 		p.join(d.pos, join, d.plan)
 		d.value = d.column.Ref()

@@ -36,14 +36,15 @@ func Join(env *logical.Env, join *logical.Join, left, right *logical.Node) (*log
 }
 
 // Scalar joins left with a subquery of one column, and returns the expression for the subquery's value.
-func Scalar(env *logical.Env, left, subquery *logical.Node) (*logical.Node, *expr.Expr, error) {
+// That is needed only for the rows of left whose columns in wanted are TRUE.
+func Scalar(env *logical.Env, left, subquery *logical.Node, wanted []*expr.Expr) (*logical.Node, *expr.Expr, error) {
 	d := newDependence(env, left, subquery)
 	if node, value, ok := d.joinTotals(left, subquery); ok {
 		return node, value, nil
 	}
-	join := &logical.Join{Kind: logical.SingleJoin}
-	if atLeast, atMost := oneRow(subquery); atLeast && atMost {
-		join.Kind = logical.InnerJoin
+	join := &logical.Join{Kind: logical.SingleJoin, Conditions: wanted}
+	if atLeast, atMost := oneRow(subquery); atLeast && atMost && (len(wanted) == 0 || !d.correlated[subquery]) {
+		join = &logical.Join{Kind: logical.InnerJoin}
 	} else if atMost {
 		join.Kind = logical.LeftJoin
 	}
@@ -54,14 +55,7 @@ func Scalar(env *logical.Env, left, subquery *logical.Node) (*logical.Node, *exp
 // Reads returns the columns that any expression in a plan reads.
 func Reads(plan *logical.Node) []expr.Column {
 	var exprs []*expr.Expr
-	var visit func(*logical.Node)
-	visit = func(node *logical.Node) {
-		exprs = append(exprs, node.Exprs()...)
-		for _, input := range node.Inputs {
-			visit(input)
-		}
-	}
-	visit(plan)
+	plan.Visit(func(node *logical.Node) { exprs = append(exprs, node.Exprs()...) })
 	return expr.Columns(exprs...)
 }
 
@@ -108,7 +102,7 @@ func (d *dependence) readsInner(e *expr.Expr) bool {
 // trim drops from the top of a subquery what cannot change whether a row has a match in it.
 func (d *dependence) trim(join *logical.Join, right *logical.Node) (*logical.Join, *logical.Node) {
 	for projected := false; ; right = right.Inputs[0] {
-		exists := len(join.Conditions) == 0 && join.Test == nil
+		exists := join.Test == nil && !slices.ContainsFunc(join.Conditions, d.readsInner)
 		var items []expr.Named
 		switch op := right.Op.(type) {
 		case *logical.Sort:

@@ -41,9 +41,21 @@ func (d *dependence) joinOnDomain(join *logical.Join, left, right *logical.Node)
 	// The left side is needed twice, and is computed once. Its columns come through under their own ids,
 	// since the query around it has been bound to those.
 	leftID := d.env.NewSharedID()
-	distinct := logical.New(&logical.Aggregate{Keys: passing(nil, m.values)}, read(leftID, m.values, m.params))
+	distinct := m.distinct(leftID, join.Conditions)
 	joined := logical.New(withConditions(join, sameValues(m.params, pushed.tags)), read(leftID, left.Columns, left.Columns), pushed.node)
 	return logical.New(&logical.With{ID: leftID}, left, logical.New(&logical.With{ID: m.id}, distinct, joined)), m.err
+}
+
+// distinct computes the domain from the left side's With. A condition that is just a column of that side
+// leaves out values that can match nothing, and on which the subquery might fail.
+func (m *domain) distinct(leftID int, conditions []*expr.Expr) *logical.Node {
+	flags := expr.Columns(slices.DeleteFunc(slices.Clone(conditions), func(c *expr.Expr) bool { return !m.outer[c.Column] })...)
+	copies := m.copies(flags)
+	rows := read(leftID, slices.Concat(m.values, copies), slices.Concat(m.params, flags))
+	for _, flag := range copies {
+		rows = logical.New(&logical.Filter{Conditions: []*expr.Expr{flag.Ref()}}, rows)
+	}
+	return logical.New(&logical.Aggregate{Keys: passing(nil, m.values)}, rows)
 }
 
 func (d *dependence) copies(columns []expr.Column) []expr.Column {
@@ -193,7 +205,10 @@ func (m *domain) pushUnion(op *logical.Union, inputs []*logical.Node) tagged {
 	pushed := make([]*logical.Node, len(inputs))
 	for i, input := range inputs {
 		t := m.push(input)
-		pushed[i] = logical.New(&logical.Project{Items: passing(nil, slices.Concat(input.Columns, t.tags))}, t.node)
+		pushed[i] = t.node
+		if columns := slices.Concat(input.Columns, t.tags); !slices.EqualFunc(columns, t.node.Columns, func(a, b expr.Column) bool { return a.ID == b.ID }) {
+			pushed[i] = logical.New(&logical.Project{Items: passing(nil, columns)}, t.node)
+		}
 	}
 	tags := m.copies(m.params)
 	return tagged{logical.New(&logical.Union{Columns: slices.Concat(op.Columns, tags)}, pushed...), tags}
