@@ -10,10 +10,11 @@ import (
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	spec "github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/tailrace-engine/tailrace/internal/kernel"
 )
 
 // A page that claims more than both of these must prove its size before memory is set aside for it.
@@ -22,7 +23,7 @@ const (
 	plausibleRatio = 32
 )
 
-var errWrongSize = errors.New("its size is not the one in its header")
+var errWrongSize = errors.New("it does not decompress to the size in its header")
 
 var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
@@ -59,11 +60,10 @@ func decompress(codec spec.CompressionCodec, dst, src []byte) error {
 	}
 	switch codec {
 	case spec.Snappy:
-		if size, err := s2.DecodedLen(src); err != nil || size != len(dst) {
+		if !kernel.Unsnappy(dst, src) {
 			return errWrongSize
 		}
-		_, err := s2.Decode(dst, src)
-		return err
+		return nil
 	case spec.Zstd:
 		decoder, err := zstdDecoder()
 		if err != nil {
