@@ -85,6 +85,9 @@ func isTruth(e *expr.Expr, truth bool) bool {
 // isTrivial reports whether e costs nothing to repeat.
 func isTrivial(e *expr.Expr) bool { return e.Op == expr.OpColumn || isLiteral(e) }
 
+// isComputed reports whether an item does more than pass on or rename a column.
+func isComputed(item expr.Named) bool { return item.Expr.Op != expr.OpColumn }
+
 // isCostly reports whether e must run at most once for a row.
 func isCostly(e *expr.Expr) bool { return !e.Repeatable() }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/logical"
 )
 
 // columnSet is a set of columns, as a bitmap of their ids.
@@ -52,6 +53,23 @@ func (s columnSet) covers(e *expr.Expr) bool {
 // feeds reports whether e reads some column of s.
 func (s columnSet) feeds(e *expr.Expr) bool {
 	return e.Any(func(e *expr.Expr) bool { return e.Op == expr.OpColumn && s.has(e.Column) })
+}
+
+func columnsByID(columns []expr.Column) map[expr.ColumnID]expr.Column {
+	byID := make(map[expr.ColumnID]expr.Column, len(columns))
+	for _, c := range columns {
+		byID[c.ID] = c
+	}
+	return byID
+}
+
+// fieldsOf maps a scan's columns to their places in its table's schema.
+func fieldsOf(scan *logical.Scan) map[expr.ColumnID]int {
+	fields := make(map[expr.ColumnID]int, len(scan.Columns))
+	for _, c := range scan.Columns {
+		fields[c.ID] = c.Field
+	}
+	return fields
 }
 
 // eachColumn calls f for every reference in e.

@@ -86,7 +86,7 @@ func storesNoNull(env *logical.Env, scan *logical.Scan, id expr.ColumnID) bool {
 	if err != nil {
 		return false
 	}
-	field := fieldOf(scan, id)
+	field := fieldsOf(scan)[id]
 	for split := range table.Splits() {
 		if table.Stats(split, field).Nulls != 0 {
 			return false

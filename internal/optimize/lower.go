@@ -2,15 +2,12 @@ package optimize
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/logical"
-	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/types"
-	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
 // carrier is the aggregate that hands a finished result from one aggregation through the next.
@@ -78,7 +75,7 @@ func lowerDistinct(env *logical.Env, node *logical.Node, op *logical.Aggregate) 
 	if plain := slices.IndexFunc(sets, func(set callSet) bool { return !set.distinct }); plain >= 0 && len(op.Keys) == 0 {
 		// With no rows there is nothing to carry, yet a call such as count has a result.
 		for _, i := range sets[plain].places {
-			v, err := resultOfNoRows(bound[i])
+			v, err := env.EmptyResult(op.Calls[i])
 			if err != nil {
 				return nil, err
 			}
@@ -117,18 +114,6 @@ func inputsOf(call expr.AggregateCall) []*expr.Expr {
 		return append([]*expr.Expr{expr.Bool(true)}, call.Args...)
 	}
 	return append([]*expr.Expr{call.Filter}, call.Args...)
-}
-
-func resultOfNoRows(f function.BoundAggregate) (types.Value, error) {
-	accumulator := f.New(memory.NewPool(math.MaxInt64).Account("empty aggregate"))
-	defer accumulator.Release()
-	accumulator.Resize(1)
-	result := vector.New(f.Result)
-	result.Reset(1)
-	if err := accumulator.Finalize(0, result); err != nil {
-		return types.Value{}, err
-	}
-	return result.Value(0), nil
 }
 
 // lowering builds the two aggregations. The second starts out with the original calls.
@@ -240,5 +225,3 @@ func (s *stagedColumns) add(name string, e *expr.Expr) *expr.Expr {
 	}
 	return s.items[at].Column.Ref()
 }
-
-func isComputed(item expr.Named) bool { return item.Expr.Op != expr.OpColumn }

@@ -11,7 +11,7 @@
 // Rules know a function only by its properties, and keep three promises:
 //   - A volatile or expensive call is never repeated, and never sees more rows than it did.
 //   - A condition that can fail never overtakes one that came before it, except that, as in PostgreSQL,
-//     a condition on one input of a join may run before the join.
+//     a condition on one input of an inner join may run before the join.
 //   - Rows keep their order wherever an order is promised.
 package optimize
 
@@ -45,6 +45,7 @@ var stages = []stage{
 		{"imply filters from OR", topDown, implyFromOr},
 		{"carry filters across equalities", topDown, carryFilters},
 		{"order joins", wholePlan, orderJoins},
+		{"push filters", topDown, pushFilters},
 		{"hint limits", bottomUp, hintLimits},
 	}},
 	{once, []rule{

@@ -19,6 +19,10 @@ func dropOrdering(env *logical.Env, node *logical.Node) *logical.Node {
 			keys, input = slices.Concat(keys, inner.Keys), input.Inputs[0]
 		case *logical.Repartition:
 			input = input.Inputs[0]
+		case *logical.Project:
+			if isOrdering(input.Inputs[0]) && !slices.ContainsFunc(inner.Items, isComputed) {
+				return input.WithInputs(logical.New(substituteOp(op, definitions(inner.Items)), input.Inputs...))
+			}
 		}
 		keys = decidingKeys(keys, input)
 		if len(keys) == 0 || hasOneRow(input) {
@@ -29,6 +33,14 @@ func dropOrdering(env *logical.Env, node *logical.Node) *logical.Node {
 		}
 	}
 	return node
+}
+
+func isOrdering(node *logical.Node) bool {
+	switch node.Op.(type) {
+	case *logical.Sort, *logical.Repartition:
+		return true
+	}
+	return false
 }
 
 // unordered returns node's rows in any order. Beneath a costly call it keeps a repartition, whose purpose

@@ -94,15 +94,14 @@ func dropIdentity(_ *logical.Env, node *logical.Node) *logical.Node {
 		return node
 	}
 	input := node.Inputs[0]
-	sources := make([]expr.Column, len(op.Items))
-	for i, item := range op.Items {
-		at := expr.IndexOf(input.Columns, item.Expr.Column)
-		if item.Expr.Op != expr.OpColumn || input.Columns[at].Name != item.Column.Name {
+	unclaimed := columnsByID(input.Columns)
+	for _, item := range op.Items {
+		if c, ok := unclaimed[item.Expr.Column]; !ok || isComputed(item) || c.Name != item.Column.Name {
 			return node
 		}
-		sources[i] = input.Columns[at]
+		delete(unclaimed, item.Expr.Column)
 	}
-	if len(sources) != len(input.Columns) || !all(input.Columns, func(c expr.Column) bool { return expr.IndexOf(sources, c.ID) >= 0 }) {
+	if len(op.Items) != len(input.Columns) {
 		return node
 	}
 	if result := giveAs(input, op.Items); result != nil {
@@ -127,16 +126,12 @@ func giveAs(node *logical.Node, items []expr.Named) *logical.Node {
 			return logical.New(op, input)
 		}
 	case *logical.Scan:
+		fields := fieldsOf(op)
 		columns := mapped(items, func(item expr.Named) logical.ScanColumn {
-			return logical.ScanColumn{Column: item.Column, Field: fieldOf(op, item.Expr.Column)}
+			return logical.ScanColumn{Column: item.Column, Field: fields[item.Expr.Column]}
 		})
 		op.Columns = append(columns, where(op.Columns, func(c logical.ScanColumn) bool { return c.FilterOnly })...)
 		return logical.New(op)
 	}
 	return nil
-}
-
-// fieldOf returns the place in its table's schema of one of a scan's columns.
-func fieldOf(scan *logical.Scan, id expr.ColumnID) int {
-	return scan.Columns[slices.IndexFunc(scan.Columns, func(c logical.ScanColumn) bool { return c.ID == id })].Field
 }

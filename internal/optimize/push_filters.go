@@ -162,6 +162,7 @@ func isKey(c *expr.Expr, node *logical.Node) bool {
 }
 
 // pushJoinConditions turns the conditions of a join that read only one side into filters on that side.
+// Only in an inner join may one that can fail overtake others.
 func pushJoinConditions(node *logical.Node, op *logical.Join) *logical.Node {
 	conditions, inputs := op.Conditions, slices.Clone(node.Inputs)
 	for side, input := range node.Inputs {
@@ -171,10 +172,9 @@ func pushJoinConditions(node *logical.Node, op *logical.Join) *logical.Node {
 		given, guarded := setOf(input.Columns), false
 		var moved []*expr.Expr
 		moved, conditions = partition(conditions, func(c *expr.Expr) bool {
-			guarded = guarded || isCostly(c)
-			// A subquery's condition on the outer row runs only if the subquery has rows.
-			mayFail := !guarded && (op.Kind != logical.SemiJoin || side == 1)
-			return c.Repeatable() && given.covers(c) && (mayFail || !c.CanFail())
+			moves := c.Repeatable() && given.covers(c) && (!guarded || !c.CanFail())
+			guarded = guarded || isCostly(c) || !moves && op.Kind != logical.InnerJoin
+			return moves
 		})
 		inputs[side] = filter(input, moved...)
 	}

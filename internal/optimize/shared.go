@@ -19,9 +19,8 @@ func inlineShared(env *logical.Env, node *logical.Node) *logical.Node {
 			return reader
 		}
 		readers++
-		return project(source, renames(op.Columns, mapped(op.From, func(id expr.ColumnID) expr.Column {
-			return source.Columns[expr.IndexOf(source.Columns, id)]
-		})))
+		given := columnsByID(source.Columns)
+		return project(source, renames(op.Columns, mapped(op.From, func(id expr.ColumnID) expr.Column { return given[id] })))
 	})
 	if readers > 1 {
 		return node

@@ -105,7 +105,7 @@ func (e *Estimator) profile(node *logical.Node) *profile {
 	return p
 }
 
-// describeRest adds the columns that p says nothing of, such as the results of aggregates.
+// describeRest adds the columns that p says nothing of, such as a join's mark.
 func (p *profile) describeRest(columns []expr.Column) {
 	for _, c := range columns {
 		p.columns[c.ID] = p.column(c.Ref())
@@ -165,20 +165,27 @@ func (p *profile) limited(offset, count int64) *profile {
 
 func (p *profile) grouped(op *logical.Aggregate) *profile {
 	result := p.projected(op.Keys)
-	if len(op.Keys) == 0 {
-		result.rows = 1
-		return result
-	}
 	// Keys from one table have no more combinations than it has rows.
-	groups := 1.0
+	groups := &table{1}
 	combinations := map[*table]float64{}
 	for _, key := range op.Keys {
 		c := result.columns[key.Column.ID]
 		before := max(combinations[c.table], 1)
 		combinations[c.table] = min(before*c.Distinct, max(c.table.rows, 1))
-		groups *= combinations[c.table] / before
+		groups.rows = min(groups.rows*combinations[c.table]/before, MaxRows)
 	}
-	result.rows = min(groups, p.rows)
+	if result.rows = groups.rows; len(op.Keys) > 0 {
+		result.rows = min(groups.rows, p.rows)
+	}
+	for _, call := range op.Calls {
+		c := unknownColumn(call.Column.Type, result.rows)
+		c.measured = true // a total is no foreign key
+		result.columns[call.Column.ID] = c
+	}
+	for id, c := range result.columns {
+		c.table = groups
+		result.columns[id] = c
+	}
 	return result
 }
 

@@ -73,11 +73,11 @@ func (p *profile) selectivity(e *expr.Expr) float64 {
 		share, _ := p.conjunction(e.Args)
 		return share
 	case expr.OpOr:
-		failing := 1.0
+		share := 0.0 // people write branches that seldom overlap
 		for _, arg := range e.Args {
-			failing *= 1 - p.selectivity(arg)
+			share += p.selectivity(arg)
 		}
-		return 1 - failing
+		return min(share, 1)
 	case expr.OpNot:
 		return max(1-p.selectivity(e.Args[0]), equalShare)
 	case expr.OpIsNull:
