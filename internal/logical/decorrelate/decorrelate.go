@@ -12,21 +12,17 @@
 package decorrelate
 
 import (
-	"math"
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
-	"github.com/tailrace-engine/tailrace/internal/memory"
-	"github.com/tailrace-engine/tailrace/internal/types"
-	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
 // Join applies join to left and to right, which may read left's columns. The join is not a right or full
 // one. The result has the columns that the join gives, and perhaps more.
 func Join(env *logical.Env, join *logical.Join, left, right *logical.Node) (*logical.Node, error) {
 	d := newDependence(env, left, right)
-	if join.Kind == logical.SemiJoin || join.Kind == logical.AntiJoin || join.Kind == logical.MarkJoin {
+	if onlyMatches(join) {
 		join, right = d.trim(join, right)
 	}
 	if pulled, conditions, ok := d.pull(right); ok {
@@ -102,13 +98,13 @@ func (d *dependence) readsInner(e *expr.Expr) bool {
 // trim drops from the top of a subquery what cannot change whether a row has a match in it.
 func (d *dependence) trim(join *logical.Join, right *logical.Node) (*logical.Join, *logical.Node) {
 	for projected := false; ; right = right.Inputs[0] {
-		exists := join.Test == nil && !slices.ContainsFunc(join.Conditions, d.readsInner)
+		exists := onlyExists(join, right)
 		var items []expr.Named
 		switch op := right.Op.(type) {
 		case *logical.Sort:
 			continue
 		case *logical.Limit:
-			if exists && op.Offset == 0 && op.Count != 0 {
+			if exists && keepsFirstRow(right) {
 				continue
 			}
 		case *logical.Project:
@@ -132,6 +128,23 @@ func (d *dependence) trim(join *logical.Join, right *logical.Node) (*logical.Joi
 		}
 		return join, right
 	}
+}
+
+// onlyMatches reports whether a join gives none of its right side's columns, and ignores repeats there.
+func onlyMatches(join *logical.Join) bool {
+	return join.Kind == logical.SemiJoin || join.Kind == logical.AntiJoin || join.Kind == logical.MarkJoin
+}
+
+// onlyExists reports whether all that a join asks of its right side is whether it has a row.
+func onlyExists(join *logical.Join, right *logical.Node) bool {
+	return onlyMatches(join) && join.Test == nil &&
+		!slices.ContainsFunc(expr.Columns(join.Conditions...), func(c expr.Column) bool { return expr.IndexOf(right.Columns, c.ID) >= 0 })
+}
+
+// keepsFirstRow reports whether node is a limit that gives a row if its input does.
+func keepsFirstRow(node *logical.Node) bool {
+	limit, ok := node.Op.(*logical.Limit)
+	return ok && limit.Offset == 0 && limit.Count != 0
 }
 
 // oneRow reports whether a plan is sure to give at least, and at most, one row.
@@ -184,27 +197,10 @@ func passing(items []expr.Named, columns []expr.Column) []expr.Named {
 	return items
 }
 
-// emptyResult returns what an aggregate gives for no rows, by asking an accumulator that has seen none.
-func (d *dependence) emptyResult(call expr.AggregateCall) (types.Value, error) {
-	bound, _, err := expr.BindAggregate(d.env.Functions.Aggregate(call.Function), call.Args)
-	if err != nil {
-		return types.Value{}, err
-	}
-	accumulator := bound.New(memory.NewPool(math.MaxInt64).Account(call.Function))
-	defer accumulator.Release()
-	accumulator.Resize(1)
-	result := vector.New(bound.Result)
-	result.Reset(1)
-	if err := accumulator.Finalize(0, result); err != nil {
-		return types.Value{}, err
-	}
-	return result.Value(0), nil
-}
-
 // padded returns a call's result after a left join with its groups. An outer row with no group has NULL
 // there, where count, for one, must give 0.
 func (d *dependence) padded(call expr.AggregateCall) (*expr.Expr, error) {
-	empty, err := d.emptyResult(call)
+	empty, err := d.env.EmptyResult(call)
 	if err != nil || empty.Null {
 		return call.Column.Ref(), err
 	}

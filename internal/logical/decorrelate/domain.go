@@ -119,7 +119,11 @@ func (m *domain) push(node *logical.Node) tagged {
 	case *logical.Aggregate:
 		return m.pushAggregate(op, m.push(node.Inputs[0]))
 	case *logical.Join:
-		return m.pushJoin(op, node.Inputs[0], node.Inputs[1])
+		right := node.Inputs[1]
+		if m.correlated[right] && keepsFirstRow(right) && onlyExists(op, right) { // as trim left it, for a block further in
+			right = right.Inputs[0]
+		}
+		return m.pushJoin(op, node.Inputs[0], right)
 	case *logical.Union:
 		return m.pushUnion(op, node.Inputs)
 	case *logical.With:
