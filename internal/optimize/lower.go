@@ -120,7 +120,7 @@ func inputsOf(call expr.AggregateCall) []*expr.Expr {
 type lowering struct {
 	env           *logical.Env
 	first, second *logical.Aggregate
-	tag           *expr.Expr // nil when rows are not repeated
+	tag           *expr.Expr // a key of the first; nil when rows are not repeated
 }
 
 // prepare returns the input of the first aggregation. It computes the keys, filters and arguments before
@@ -154,7 +154,7 @@ func (l *lowering) prepare(input *logical.Node, keys []expr.Named, sets []callSe
 	for tag := range sets {
 		tags.Rows = append(tags.Rows, []types.Value{types.IntValue(types.Int32, int64(tag))})
 	}
-	l.tag = tags.Columns[0].Ref()
+	l.tag = l.groupBy(tags.Columns[0].Ref())
 	return join(logical.InnerJoin, nil, input, logical.New(tags))
 }
 
@@ -168,7 +168,7 @@ func (l *lowering) hasTag(tag int) *expr.Expr {
 func (l *lowering) addDistinct(set callSet, tagged *expr.Expr) {
 	model := l.second.Calls[set.places[0]]
 	args := mapped(model.Args, func(arg *expr.Expr) *expr.Expr { return l.groupBy(onlyWhere(tagged, arg)) })
-	counts := l.groupBy(simplifyConnective(expr.And(tagged, model.Filter)))
+	counts := simplifyConnective(expr.And(tagged, l.groupBy(onlyWhere(tagged, model.Filter))))
 	if isTruth(counts, true) {
 		counts = nil
 	}
@@ -178,11 +178,10 @@ func (l *lowering) addDistinct(set callSet, tagged *expr.Expr) {
 }
 
 func (l *lowering) addPlain(set callSet, tagged *expr.Expr) {
-	carries := l.groupBy(tagged)
 	for _, i := range set.places {
 		call := l.second.Calls[i]
 		partial := l.env.NewColumn(call.Column.Name, call.Column.Type)
-		l.second.Calls[i] = expr.AggregateCall{Column: call.Column, Function: carrier, Args: []*expr.Expr{partial.Ref()}, Filter: carries}
+		l.second.Calls[i] = expr.AggregateCall{Column: call.Column, Function: carrier, Args: []*expr.Expr{partial.Ref()}, Filter: tagged}
 		call.Column, call.Filter = partial, simplifyConnective(expr.And(tagged, call.Filter))
 		l.first.Calls = append(l.first.Calls, call)
 	}
