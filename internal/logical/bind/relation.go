@@ -80,7 +80,7 @@ func (b *binder) dispatchRelation(r unbound.Relation, in enclosing) relation {
 	case *unbound.TableCall:
 		return b.tableCall(r, in)
 	case *unbound.Source:
-		return b.scan(r.Pos, r.Source, "")
+		return b.scan(b.open(r.Pos, r.Source), "")
 	case *unbound.Values:
 		return b.values(r, in)
 	case *unbound.Alias:

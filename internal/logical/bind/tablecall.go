@@ -53,12 +53,22 @@ func (b *binder) tableCall(c *unbound.TableCall, in enclosing) relation {
 	return b.series(c, name)
 }
 
-// scan reads every column of a source.
-func (b *binder) scan(pos unbound.Pos, source format.Source, name string) relation {
+// opened is a source and its columns.
+type opened struct {
+	source format.Source
+	schema types.Schema
+}
+
+func (b *binder) open(pos unbound.Pos, source format.Source) opened {
 	table, err := b.env.Tables.Open(b.env.Context, source)
 	b.check(pos, err)
-	scan := &logical.Scan{Source: source, Limit: logical.NoLimit}
-	for i, f := range table.Schema() {
+	return opened{source, table.Schema()}
+}
+
+// scan reads every column of a table.
+func (b *binder) scan(table opened, name string) relation {
+	scan := &logical.Scan{Source: table.source, Limit: logical.NoLimit}
+	for i, f := range table.schema {
 		scan.Columns = append(scan.Columns, logical.ScanColumn{Column: b.env.NewColumn(f.Name, f.Type), Field: i})
 	}
 	return relationOf(logical.New(scan), name)
@@ -77,15 +87,13 @@ func (b *binder) read(c *unbound.TableCall, name, formatName string) relation {
 	}
 	patterns := mapSlice(paths, types.Value.String)
 	key := fmt.Sprintf("%s%q", formatName, patterns)
-	source, listed := b.sources[key]
-	if !listed {
-		var err error
-		source, err = format.NewSource(b.env.Context, formatName, patterns...)
+	if _, ok := b.files[key]; !ok {
+		source, err := format.NewSource(b.env.Context, formatName, patterns...)
 		b.check(c.Pos, err)
-		b.sources[key] = source
+		b.files[key] = b.open(c.Pos, source)
 	}
 	stem, _, _ := strings.Cut(path.Base(patterns[0]), ".")
-	return b.scan(c.Pos, source, stem)
+	return b.scan(b.files[key], stem)
 }
 
 // series binds generate_series, which includes its end, and range, which does not.
@@ -114,7 +122,7 @@ func (b *binder) series(c *unbound.TableCall, name string) relation {
 	}
 	source := format.Source{Format: "series", Name: name}
 	source.Args = mapSlice([]int64{start, stop, step}, func(n int64) types.Value { return types.IntValue(types.Int64, n) })
-	series := b.scan(c.Pos, source, name)
+	series := b.scan(b.open(c.Pos, source), name)
 	series.fields[0].name = name
 	return series
 }
