@@ -26,7 +26,8 @@ func (s relationSet) first() int { return bits.TrailingZeros64(uint64(s)) }
 
 func (s relationSet) members() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for rest := s; rest != 0 && yield(rest.first()); rest &= rest - 1 {
+		for rest := s; rest != 0 && yield(rest.first()); {
+			rest &= rest - 1
 		}
 	}
 }

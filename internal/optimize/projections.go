@@ -130,7 +130,7 @@ func giveAs(node *logical.Node, items []expr.Named) *logical.Node {
 		columns := mapped(items, func(item expr.Named) logical.ScanColumn {
 			return logical.ScanColumn{Column: item.Column, Field: fields[item.Expr.Column]}
 		})
-		op.Columns = append(columns, where(op.Columns, func(c logical.ScanColumn) bool { return c.FilterOnly })...)
+		op.Columns = slices.Concat(columns, where(op.Columns, func(c logical.ScanColumn) bool { return c.FilterOnly }))
 		return logical.New(op)
 	}
 	return nil
