@@ -27,6 +27,21 @@ func (b Bound) FailsIf(canFail bool) Bound {
 	return b
 }
 
+// Rearranged returns b as a call of other arguments. Its kernel is given those at the listed places.
+func (b Bound) Rearranged(args []types.Type, places ...int) Bound {
+	newKernel := b.NewKernel
+	b.Args, b.NewKernel = args, func(ctx context.Context) Kernel {
+		kernel, picked := newKernel(ctx), make([]*vector.Vector, len(places))
+		return func(result *vector.Vector, args []*vector.Vector) error {
+			for i, place := range places {
+				picked[i] = args[place]
+			}
+			return kernel(result, picked)
+		}
+	}
+	return b
+}
+
 // Flat adapts a kernel that takes only flat arguments. A constant is written out once for as long as it
 // stays the same, so it costs the kernel no more than a column does.
 func Flat(kernel Kernel) func(context.Context) Kernel {

@@ -29,6 +29,12 @@ func Mismatch(args []Arg, forms ...string) error {
 	return &mismatch{typeList(Types(args)), forms}
 }
 
+// IsMismatch reports whether err came from [Mismatch].
+func IsMismatch(err error) bool {
+	_, ok := errors.AsType[*mismatch](err)
+	return ok
+}
+
 func typeList(list []types.Type) string {
 	names := make([]string, len(list))
 	for i, t := range list {

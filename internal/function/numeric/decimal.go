@@ -1,0 +1,166 @@
+package numeric
+
+import (
+	"slices"
+
+	"github.com/tailrace-engine/tailrace/internal/types"
+	"github.com/tailrace-engine/tailrace/internal/vector"
+)
+
+// decimalOperand returns the type in which a number meets a decimal. A BIGINT is left as it is, for as a
+// decimal it would take 128 bits.
+func decimalOperand(t types.Type) types.Type {
+	if t.Kind == types.KindInt64 {
+		return t
+	}
+	return types.Decimal(t.Digits())
+}
+
+// decimalResult returns a type that holds every result, or else one of 38 digits. A product whose scale
+// would pass 38 is rounded to the scale that its whole digits leave, but no coarser than either operand's.
+func (op operator) decimalResult(left, right types.Type) types.Type {
+	precisionA, scaleA := left.Digits()
+	precisionB, scaleB := right.Digits()
+	wholeA, wholeB := precisionA-scaleA, precisionB-scaleB
+	whole, scale := max(wholeA, wholeB)+1, max(scaleA, scaleB)
+	switch op {
+	case multiply:
+		if whole = wholeA + wholeB; scaleA+scaleB <= types.MaxPrecision {
+			scale = scaleA + scaleB
+		} else {
+			scale = max(scale, types.MaxPrecision-whole)
+		}
+	case quotient:
+		whole, scale = max(wholeA+scaleB, 1), 0
+	case remainder:
+		whole = min(wholeA, wholeB)
+	}
+	return types.Decimal(min(whole+scale, types.MaxPrecision), scale)
+}
+
+// decimalLoop returns the fast path for decimals. It serves operands whose values fit in 64 bits, whatever
+// their types allow. Their sums and products cannot pass 38 digits, so nothing else needs checking.
+func (e *exact) decimalLoop() func() loop {
+	if e.op.divides() || e.resultShift != 0 || max(e.leftShift, e.rightShift) > types.MaxInt64Precision {
+		return func() loop { return nil }
+	}
+	return func() loop {
+		d := &decimalLoop{exact: e, leftFactor: int64(types.Pow10(e.leftShift).Lo), rightFactor: int64(types.Pow10(e.rightShift).Lo)}
+		if e.op == subtract {
+			d.rightFactor = -d.rightFactor
+		}
+		return d.run
+	}
+}
+
+type decimalLoop struct {
+	*exact
+	leftFactor, rightFactor int64 // a sum or difference is left*leftFactor + right*rightFactor
+	leftWords, rightWords   []int64
+}
+
+func (d *decimalLoop) run(result, left, right *vector.Vector) bool {
+	if d.op == multiply && left.Form == right.Form && isWide(left) != isWide(right) {
+		if isWide(right) {
+			left, right = right, left
+		}
+		return multiplyWideByNarrow(vector.Values[types.Int128](result), vector.Values[types.Int128](left), vector.Values[int64](right))
+	}
+	a, okA := narrow(left, &d.leftWords)
+	b, okB := narrow(right, &d.rightWords)
+	switch {
+	case !okA || !okB:
+		return false
+	case left.Form == vector.Constant:
+		d.withConstant(result, b, d.rightFactor, a[0], d.leftFactor)
+	case right.Form == vector.Constant:
+		d.withConstant(result, a, d.leftFactor, b[0], d.rightFactor)
+	case d.op == multiply:
+		products(result, a, b)
+	default:
+		weightedSums(result, a, d.leftFactor, b, d.rightFactor)
+	}
+	return true
+}
+
+func (d *decimalLoop) withConstant(result *vector.Vector, column []int64, factor, constant, constantFactor int64) {
+	if d.op == multiply {
+		affine(result, column, constant, types.Int128{})
+	} else {
+		affine(result, column, factor, types.Mul64(constant, constantFactor))
+	}
+}
+
+func isWide(v *vector.Vector) bool { return v.Type.Layout() == types.LayoutInt128 }
+
+// narrow returns the elements of v in 64 bits, using scratch if they have more, and whether they all fit.
+func narrow(v *vector.Vector, scratch *[]int64) ([]int64, bool) {
+	if !isWide(v) {
+		return vector.Values[int64](v), true
+	}
+	wide := vector.Values[types.Int128](v)
+	*scratch = slices.Grow((*scratch)[:0], len(wide))
+	words := (*scratch)[:len(wide)]
+	var lost int64
+	for i, n := range wide {
+		words[i], lost = int64(n.Lo), lost|(n.Hi^int64(n.Lo)>>63)
+	}
+	return words, lost == 0
+}
+
+// multiplyWideByNarrow narrows as it goes, which saves a pass in every chain of products.
+func multiplyWideByNarrow(out, a []types.Int128, b []int64) bool {
+	var lost int64
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		x := int64(a[i].Lo)
+		lost |= a[i].Hi ^ x>>63
+		out[i] = types.Mul64(x, b[i])
+	}
+	return lost == 0
+}
+
+func products(result *vector.Vector, a, b []int64) {
+	b = b[:len(a)]
+	if isWide(result) {
+		out := vector.Values[types.Int128](result)[:len(a)]
+		for i, x := range a {
+			out[i] = types.Mul64(x, b[i])
+		}
+		return
+	}
+	out := vector.Values[int64](result)[:len(a)]
+	for i, x := range a {
+		out[i] = x * b[i]
+	}
+}
+
+func weightedSums(result *vector.Vector, a []int64, weightA int64, b []int64, weightB int64) {
+	b = b[:len(a)]
+	if isWide(result) {
+		out := vector.Values[types.Int128](result)[:len(a)]
+		for i, x := range a {
+			out[i] = types.Mul64(x, weightA).Add(types.Mul64(b[i], weightB))
+		}
+		return
+	}
+	out := vector.Values[int64](result)[:len(a)]
+	for i, x := range a {
+		out[i] = x*weightA + b[i]*weightB
+	}
+}
+
+// affine writes a*factor + offset, which is any of the operators with one operand constant.
+func affine(result *vector.Vector, a []int64, factor int64, offset types.Int128) {
+	if isWide(result) {
+		out := vector.Values[types.Int128](result)[:len(a)]
+		for i, x := range a {
+			out[i] = types.Mul64(x, factor).Add(offset)
+		}
+		return
+	}
+	out := vector.Values[int64](result)[:len(a)]
+	for i, x := range a {
+		out[i] = x*factor + int64(offset.Lo)
+	}
+}

@@ -1,0 +1,119 @@
+// Package temporal declares the functions of dates, times, timestamps and intervals.
+//
+// A timestamp with a zone is an instant, and its type's zone says which calendar it is read in. So days,
+// months and years are those on the wall there, whatever their length, while hours and finer units always
+// measure elapsed time. The calendar is the proleptic Gregorian one, and is computed with integers.
+package temporal
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/tailrace-engine/tailrace/internal/function"
+	"github.com/tailrace-engine/tailrace/internal/types"
+)
+
+// Functions returns the family's declarations.
+func Functions() []function.Scalar {
+	scalars := []function.Scalar{
+		{Name: "+", Bind: bindPlus()},
+		{Name: "-", Bind: bindMinus()},
+		{Name: "*", Bind: bindTimes()},
+		{Name: "/", Bind: function.Forms(function.Checked2(divideInterval))},
+		{Name: "date_part", Aliases: []string{"datepart"}, Bind: withPart(bindPart)},
+		{Name: "date_trunc", Aliases: []string{"datetrunc"}, Bind: withPart(bindTrunc)},
+		{Name: "date_diff", Aliases: []string{"datediff"}, Bind: withPart(bindDiff)},
+		{Name: "make_date", Bind: function.Forms(
+			function.Checked3(makeDate).Typed(types.Date, types.Int64, types.Int64, types.Int64))},
+		{Name: "timezone", Bind: bindTimezone},
+	}
+	for _, name := range []string{"year", "quarter", "month", "week", "day", "hour", "minute", "second"} {
+		scalars = append(scalars,
+			function.Scalar{Name: name, Bind: func(args []function.Arg) (function.Bound, error) { return bindPart(name, args) }},
+			function.Scalar{Name: "to_" + name + "s", Bind: toInterval(name)})
+	}
+	return scalars
+}
+
+// withPart binds a function whose first argument names a part of a date. The name must be a literal.
+func withPart(bind func(part string, args []function.Arg) (function.Bound, error)) function.Binder {
+	return func(args []function.Arg) (function.Bound, error) {
+		if len(args) > 0 && args[0].IsNull() {
+			return function.Always(types.NullValue(types.Null), args), nil
+		}
+		if len(args) > 0 {
+			if part, ok := args[0].Text(); ok {
+				bound, err := bind(strings.ToLower(part), args[1:])
+				return bound.Rearranged(append([]types.Type{types.String}, bound.Args...), []int{1, 2}[:len(bound.Args)]...), err
+			}
+		}
+		return function.Bound{}, function.Mismatch(args, "a literal such as 'year', date or time, ...")
+	}
+}
+
+// timestampOf returns the type in which an argument is a timestamp, if it can be one.
+func timestampOf(t types.Type) (types.Type, bool) {
+	if t.Kind == types.KindTimestamp {
+		return t.Storage(), true
+	}
+	return types.Timestamp, t.Kind == types.KindDate || t.Kind == types.KindNull
+}
+
+func outOfRange(t types.Type, format string, operands ...any) error {
+	return fmt.Errorf("overflow: %s is out of range for %s", fmt.Sprintf(format, operands...), t)
+}
+
+// makeDate takes years before 1 AD as negative, with no year 0.
+func makeDate(year, month, day int64) (int32, error) {
+	date := types.Civil{Year: year, Month: month, Day: day}
+	if year < 0 {
+		date.Year++
+	}
+	days := date.Days()
+	if year == 0 || !fitsInt32(year) || !date.Valid() || !fitsInt32(days) {
+		return 0, fmt.Errorf("year %d, month %d, day %d is not a date", year, month, day)
+	}
+	return int32(days), nil
+}
+
+func fitsInt32(n int64) bool { return math.MinInt32 <= n && n <= math.MaxInt32 }
+
+func toInterval(name string) function.Binder {
+	unit, _ := types.UnitLength(name)
+	return function.Forms(
+		function.Checked1(func(n int64) (types.Duration, error) { return intervalTimes(unit, n) }),
+		function.Checked1(func(f float64) (types.Duration, error) { return scaleInterval(unit, f) }))
+}
+
+// bindTimezone gives the wall-clock time of an instant in a zone, or the instant of a wall-clock time there.
+func bindTimezone(args []function.Arg) (function.Bound, error) {
+	if !function.Match(args, types.String, types.Timestamp) && !function.Match(args, types.String, types.Date) {
+		return function.Bound{}, function.Mismatch(args, "VARCHAR, TIMESTAMP")
+	}
+	t, _ := timestampOf(args[1].Type)
+	result := types.Type{Kind: types.KindTimestamp, Unit: t.Unit}
+	if t.Zone == "" {
+		result.Zone = "UTC"
+	}
+	clockOf := func(zone string) (types.Clock, error) { return types.Type{Unit: t.Unit, Zone: zone}.Clock() }
+	if zone, ok := args[0].Text(); ok {
+		clock, err := clockOf(zone)
+		if err != nil {
+			return function.Bound{}, err
+		}
+		clockOf = func(string) (types.Clock, error) { return clock, nil }
+	}
+	return function.Checked2(func(zone string, timestamp int64) (int64, error) {
+		from, err := clockOf(zone)
+		to := types.Clock{Unit: t.Unit}
+		if t.Zone == "" {
+			from, to = to, from
+		}
+		moved, ok := to.Timestamp(from.Wall(timestamp))
+		if err == nil && !ok {
+			err = outOfRange(result, "%s in the zone %s", types.IntValue(t, timestamp), zone)
+		}
+		return moved, err
+	}).Typed(result, types.String, t), nil
+}
