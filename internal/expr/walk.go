@@ -44,6 +44,33 @@ func IndexOf(columns []Column, id ColumnID) int {
 	return slices.IndexFunc(columns, func(c Column) bool { return c.ID == id })
 }
 
+// Places returns the place of each wanted column among columns.
+func Places(columns, wanted []Column) []int {
+	places := make([]int, len(wanted))
+	for i, c := range wanted {
+		places[i] = IndexOf(columns, c.ID)
+	}
+	return places
+}
+
+// TypesOf returns the type of each expression.
+func TypesOf(exprs []*Expr) []types.Type {
+	result := make([]types.Type, len(exprs))
+	for i, e := range exprs {
+		result[i] = e.Type
+	}
+	return result
+}
+
+// Exprs returns the expression of each item.
+func Exprs(items []Named) []*Expr {
+	result := make([]*Expr, len(items))
+	for i, item := range items {
+		result[i] = item.Expr
+	}
+	return result
+}
+
 // Types returns the type of each column.
 func Types(columns []Column) []types.Type {
 	result := make([]types.Type, len(columns))

@@ -44,6 +44,15 @@ func (b *Batch) Append(src *Batch, from, to int) {
 	}
 }
 
+// Pick makes b the columns of src at the given places. It borrows them, and returns b.
+func (b *Batch) Pick(src *Batch, places []int) *Batch {
+	b.Len, b.Columns = src.Len, b.Columns[:0]
+	for _, place := range places {
+		b.Columns = append(b.Columns, src.Columns[place])
+	}
+	return b
+}
+
 // Size returns about how many bytes a copy of the rows [from, to) would take.
 func (b *Batch) Size(from, to int) int {
 	size := 0
@@ -52,6 +61,18 @@ func (b *Batch) Size(from, to int) int {
 	}
 	return size
 }
+
+// MaxRowSize returns a bound on the size of a copy of any one row.
+func (b *Batch) MaxRowSize() int {
+	size := 0
+	for _, column := range b.Columns {
+		size += column.MaxRowSize()
+	}
+	return size
+}
+
+// RowsWithin returns how many rows of the given size make a batch of at most maxRows.
+func RowsWithin(maxRows, rowSize int) int { return max(1, min(maxRows, BatchBytes/max(rowSize, 1))) }
 
 // Narrower selects rows of batches without copying values. Its zero value is ready to use, and it
 // serves one sequence of column types.
@@ -80,6 +101,11 @@ func (n *Narrower) Narrow(src *Batch, sel []uint32) *Batch {
 	return &n.batch
 }
 
+// NarrowOne is Narrow for a single vector.
+func (n *Narrower) NarrowOne(src *Vector, sel []uint32) *Vector {
+	return n.Narrow(&Batch{Len: src.Len, Columns: []*Vector{src}}, sel).Columns[0]
+}
+
 // compose returns index[sel]. Columns that were narrowed together share an index, and so share the result.
 func (n *Narrower) compose(earlier []*Vector, index, sel []uint32) []uint32 {
 	if len(sel) == 0 {
@@ -90,8 +116,11 @@ func (n *Narrower) compose(earlier []*Vector, index, sel []uint32) []uint32 {
 			return n.vectors[i].Index
 		}
 	}
-	composed := slices.Grow(n.composed[len(earlier)][:0], len(sel))[:len(sel)]
+	composed := Resize(n.composed[len(earlier)], len(sel))
 	gather(composed, index, sel)
 	n.composed[len(earlier)] = composed
 	return composed
 }
+
+// Resize returns scratch space for n items, whose contents are arbitrary. It reuses scratch if it can.
+func Resize[T any](scratch []T, n int) []T { return slices.Grow(scratch[:0], n)[:n] }

@@ -51,7 +51,7 @@ func (v *Vector) Flatten(src *Vector) *Vector {
 	case Indexed:
 		v.Gather(src.Base, src.Index)
 	case Constant:
-		v.Gather(src, zeros(src.Len))
+		v.Gather(src, Zeros(src.Len))
 	default:
 		return src
 	}
@@ -61,16 +61,19 @@ func (v *Vector) Flatten(src *Vector) *Vector {
 // Append copies the rows [from, to) of src, in any form, to the end of a vector that was built with
 // Reset. The copy borrows nothing.
 func (v *Vector) Append(src *Vector, from, to int) {
-	var index []uint32
-	switch src.Form {
-	case Indexed:
-		src, index = src.Base, src.Index[from:to]
-	case Constant:
-		index = zeros(to - from)
-	default:
-		index = Sequence(from, to)
-	}
+	src, index := src.locateAll(from, to)
 	v.copyRows(v.Grow(len(index)), src, index)
+}
+
+// locateAll is [Vector.Locate] for the rows [from, to).
+func (v *Vector) locateAll(from, to int) (*Vector, []uint32) {
+	switch v.Form {
+	case Indexed:
+		return v.Base, v.Index[from:to]
+	case Constant:
+		return v, Zeros(to - from)
+	}
+	return v, Sequence(from, to)
 }
 
 // copyRows copies the elements of src at index over v's rows from first on.
@@ -107,48 +110,13 @@ func (v *Vector) copyRows(first int, src *Vector, index []uint32) {
 	}
 }
 
-// RowSize returns about how many bytes a copy of one row would take.
-func (v *Vector) RowSize(row int) int {
-	v, row = v.Locate(row)
-	layout := v.Type.Layout()
-	size := layout.Width()
-	if v.Nulls != nil && v.Nulls[row] {
-		return size
-	}
-	switch layout {
-	case types.LayoutView:
-		if n := Values[View](v)[row].Len; n > MaxInline {
-			size += int(n)
-		}
-	case types.LayoutSpan:
-		span := Values[Span](v)[row]
-		size += v.Children[0].Size(int(span.Start), int(span.Start+span.Len))
-	case types.LayoutStruct:
-		for _, field := range v.Children {
-			size += field.RowSize(row)
-		}
-	}
-	return size
-}
-
-// Size returns about how many bytes a copy of the rows [from, to) would take.
-func (v *Vector) Size(from, to int) int {
-	if layout := v.Type.Layout(); layout < types.LayoutView {
-		return (to - from) * layout.Width()
-	}
-	size := 0
-	for row := from; row < to; row++ {
-		size += v.RowSize(row)
-	}
-	return size
-}
-
 var (
 	zeroIndex     [BatchRows]uint32
 	sequenceIndex = sequence(0, BatchRows)
 )
 
-func zeros(n int) []uint32 {
+// Zeros returns an index of n zeros. The caller must not change it.
+func Zeros(n int) []uint32 {
 	if n <= len(zeroIndex) {
 		return zeroIndex[:n]
 	}

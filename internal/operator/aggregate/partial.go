@@ -1,0 +1,69 @@
+package aggregate
+
+import (
+	"github.com/tailrace-engine/tailrace/internal/pipeline"
+	"github.com/tailrace-engine/tailrace/internal/vector"
+)
+
+// partial aggregates what it can within a table of bounded size.
+//
+// A small table is best when keys are few, clustered or unique. It fails only when the same keys keep
+// coming back after they were exported, so it watches a sample of them, and grows if they do.
+type partial struct {
+	pipeline.Passive
+	table     *table
+	add, next pipeline.Push
+	maxGroups int
+	exported  map[uint32]bool // the sample
+}
+
+const (
+	firstMaxGroups = 1 << 14 // with typical keys and states, about what an L2 cache holds
+	mostMaxGroups  = 1 << 22
+	sampleOneIn    = 256
+	maxSample      = 1 << 16
+)
+
+func newPartial(t *table, add, next pipeline.Push) *partial {
+	return &partial{table: t, add: add, next: next, maxGroups: firstMaxGroups, exported: map[uint32]bool{}}
+}
+
+func (p *partial) Push(b *vector.Batch) error {
+	if err := p.add(b); err != nil {
+		return err
+	}
+	if p.table.mustSpill() {
+		defer p.table.release()
+		return p.table.export(p.next)
+	}
+	// Leave room for one more batch, so that the slots need not double.
+	if p.table.groups()+vector.BatchRows <= p.maxGroups {
+		return nil
+	}
+	if p.keysRecur() && p.maxGroups < mostMaxGroups {
+		p.maxGroups *= 4
+		return nil
+	}
+	return p.table.export(p.next)
+}
+
+// keysRecur adds the table's keys to the sample, and reports whether many were in it already.
+func (p *partial) keysRecur() bool {
+	sampled, recurring := 0, 0
+	for hash := range p.table.grouper.Sample(sampleOneIn) {
+		if sampled++; p.exported[hash] {
+			recurring++
+		} else if len(p.exported) < maxSample {
+			p.exported[hash] = true
+		}
+	}
+	if 2*recurring <= sampled {
+		return false
+	}
+	clear(p.exported) // these keys stay in the table, and must not count as having come back
+	return true
+}
+
+func (p *partial) Flush() error { return p.table.export(p.next) }
+
+func (p *partial) Close() { p.table.release() }

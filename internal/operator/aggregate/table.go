@@ -1,0 +1,156 @@
+package aggregate
+
+import (
+	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/function"
+	"github.com/tailrace-engine/tailrace/internal/memory"
+	"github.com/tailrace-engine/tailrace/internal/operator"
+	"github.com/tailrace-engine/tailrace/internal/pipeline"
+	"github.com/tailrace-engine/tailrace/internal/types"
+	"github.com/tailrace-engine/tailrace/internal/vector"
+)
+
+// table is one worker's groups and their states.
+type table struct {
+	query    *operator.Query
+	account  *memory.Account
+	keyTypes []types.Type
+	grouper  *grouper // nil when there are no keys, and so exactly one group
+	calls    []call
+
+	stateTypes      []types.Type
+	states, results *vector.Batch
+	flat            []*vector.Vector // for states that are being merged
+	stateSize       int              // a bound on the bytes of one group's states
+}
+
+type call struct {
+	function.Accumulator
+	from, to int // its columns in a state row
+}
+
+func newTable(q *operator.Query, a *Aggregate, account *memory.Account) (*table, error) {
+	keyTypes := expr.TypesOf(expr.Exprs(a.Keys))
+	t := &table{query: q, account: account, keyTypes: keyTypes}
+	t.stateTypes = append(t.stateTypes, keyTypes...)
+	resultTypes := append([]types.Type{}, keyTypes...)
+	for _, c := range a.Calls {
+		bound, err := Bind(q.Functions, c)
+		if err != nil {
+			return nil, err
+		}
+		t.calls = append(t.calls, call{bound.New(account), len(t.stateTypes), len(t.stateTypes) + len(bound.State)})
+		t.stateTypes, resultTypes = append(t.stateTypes, bound.State...), append(resultTypes, bound.Result)
+	}
+	t.states, t.results, t.flat = vector.NewBatch(t.stateTypes), vector.NewBatch(resultTypes), vector.NewBatch(t.stateTypes).Columns
+	if len(keyTypes) > 0 {
+		t.grouper = newGrouper(keyTypes, account)
+	}
+	return t, nil
+}
+
+func (t *table) groups() int {
+	if t.grouper == nil {
+		return 1
+	}
+	return t.grouper.Len()
+}
+
+// find returns the group of each row of b, whose first columns are the keys, and makes room for their states.
+func (t *table) find(b *vector.Batch) (groups []uint32) {
+	if t.grouper != nil {
+		groups = t.grouper.find(&vector.Batch{Len: b.Len, Columns: b.Columns[:len(t.keyTypes)]})
+	}
+	t.resize(t.groups())
+	return groups
+}
+
+func (t *table) resize(groups int) {
+	for _, c := range t.calls {
+		c.Resize(groups)
+	}
+}
+
+// noteSize keeps track of how large a state can be, given that it may keep any of these values.
+func (t *table) noteSize(values []*vector.Vector) {
+	t.stateSize = max(t.stateSize, (&vector.Batch{Columns: values}).MaxRowSize())
+}
+
+// merge adds state rows.
+func (t *table) merge(b *vector.Batch) error {
+	groups := t.find(b)
+	t.noteSize(b.Columns[len(t.keyTypes):])
+	var state []*vector.Vector
+	for _, c := range t.calls {
+		state = state[:0]
+		for i := c.from; i < c.to; i++ {
+			state = append(state, t.flat[i].Flatten(b.Columns[i]))
+		}
+		if err := c.Merge(groups, state); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mustSpill reports whether the table has to be emptied before it grows any more.
+func (t *table) mustSpill() bool {
+	if t.groups() <= 1 {
+		return false
+	}
+	// Its arrays grow by doubling, so the next step may take as much again.
+	held := t.grouper.Size() + t.groups()*t.stateSize
+	return t.query.MustSpill(t.account, held, held)
+}
+
+// export pushes every group's state row, and empties the table.
+func (t *table) export(push pipeline.Push) error {
+	return t.drain(t.states, push, func(_ int, c call, first int) error {
+		return c.Export(first, t.states.Columns[c.from:c.to])
+	})
+}
+
+// finalize pushes every group's results, and empties the table.
+func (t *table) finalize(push pipeline.Push) error {
+	return t.drain(t.results, push, func(i int, c call, first int) error {
+		return c.Finalize(first, t.results.Columns[len(t.keyTypes)+i])
+	})
+}
+
+func (t *table) drain(out *vector.Batch, push pipeline.Push, write func(i int, c call, first int) error) error {
+	defer t.clear()
+	groups, rowSize := t.groups(), t.stateSize
+	if t.resize(groups); t.grouper != nil {
+		rowSize += t.grouper.MaxRowSize()
+	}
+	for first := 0; first < groups; first += out.Len {
+		if out.Reset(vector.RowsWithin(min(t.query.BatchRows, groups-first), rowSize)); t.grouper != nil {
+			t.grouper.Gather(out.Columns, first, out.Len)
+		}
+		for i, c := range t.calls {
+			if err := write(i, c, first); err != nil {
+				return err
+			}
+		}
+		if err := push(out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *table) clear() {
+	if t.resize(0); t.grouper != nil {
+		t.grouper.clear()
+	}
+}
+
+// release empties the table and frees its memory. It can still be used.
+func (t *table) release() {
+	for _, c := range t.calls {
+		c.Release()
+	}
+	if t.grouper != nil {
+		t.grouper.release()
+	}
+}

@@ -1,0 +1,150 @@
+// Package join joins two inputs with a hash table.
+//
+// The build input goes into the row format and is indexed by its keys. The probe input streams past it,
+// and pairs with equal keys are then tested against the other conditions. With no keys, every pair is
+// tested. Either side of any kind of join can be the one that is built: what the join owes to build rows
+// with or without a match is noted in their flags, and given once the probe input has ended.
+package join
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/operator"
+	"github.com/tailrace-engine/tailrace/internal/pipeline"
+	"github.com/tailrace-engine/tailrace/internal/types"
+)
+
+// Kind says which rows a join gives. The kinds mean what they do in the logical plan.
+type Kind uint8
+
+// The kinds of join. A right join is a left join with its inputs swapped.
+const (
+	Inner Kind = iota
+	Left
+	Full
+	Semi
+	Anti
+	Mark
+	Single
+)
+
+// Join is the operator that joins its first input, the probe side, to its second, the build side. Its
+// output is any of their columns, and the mark.
+type Join struct {
+	Kind      Kind
+	BuildLeft bool // the build side is the join's left
+	Keys      []Key
+	Residual  []*expr.Expr
+
+	Mark expr.ColumnID
+	// Test, if set, is ORed over a left row's matches to give its mark.
+	Test *expr.Expr
+	// NullAware says that the one key is the test, as in IN. The build side is then the right.
+	NullAware bool
+}
+
+// Key is a pair of expressions that must be equal.
+type Key struct {
+	Probe, Build *expr.Expr
+	NullsEqual   bool
+	Hint         int // the slot for a filter of the build side's values, or 0
+}
+
+func (k Key) String() string {
+	comparison := types.Eq
+	if k.NullsEqual {
+		comparison = types.NotDistinct
+	}
+	text := expr.Compare(comparison, k.Probe, k.Build).String()
+	if k.Hint != 0 {
+		text += fmt.Sprintf(" (makes run-time filter #%d)", k.Hint)
+	}
+	return text
+}
+
+func (j *Join) String() string {
+	parts := []string{"HashJoin " + [...]string{"inner", "left", "full", "semi", "anti", "mark", "single"}[j.Kind]}
+	if len(j.Keys) > 0 {
+		parts = append(parts, "keys: "+expr.Join(j.Keys))
+	} else {
+		parts[0] = strings.Replace(parts[0], "Hash", "Loop", 1)
+	}
+	if len(j.Residual) > 0 {
+		parts = append(parts, "where: "+expr.And(j.Residual...).String())
+	}
+	if j.Test != nil {
+		parts = append(parts, "test: "+j.Test.String())
+	}
+	if j.BuildLeft {
+		return strings.Join(parts, "; ") + "; build: left, shown second"
+	}
+	return strings.Join(parts, "; ") + "; build: right"
+}
+
+// alone says which rows of one side a join gives by themselves, once their matches are known.
+type alone uint8
+
+const (
+	noRows alone = iota
+	unmatchedRows
+	matchedRows
+	allRows
+)
+
+func (j *Join) givesPairs() bool { return j.Kind != Semi && j.Kind != Anti && j.Kind != Mark }
+
+func (j *Join) alone() (probe, build alone) {
+	left := [...]alone{Left: unmatchedRows, Full: unmatchedRows, Semi: matchedRows, Anti: unmatchedRows, Mark: allRows, Single: unmatchedRows}[j.Kind]
+	right := noRows
+	if j.Kind == Full {
+		right = unmatchedRows
+	}
+	if j.BuildLeft {
+		return right, left
+	}
+	return left, right
+}
+
+// FiltersProbe reports whether probe rows without a match give nothing, and so may be dropped early.
+func (j *Join) FiltersProbe() bool {
+	probe, _ := j.alone()
+	return probe == noRows || probe == matchedRows
+}
+
+// FiltersBuild is FiltersProbe for the build side.
+func (j *Join) FiltersBuild() bool {
+	_, build := j.alone()
+	return build == noRows || build == matchedRows
+}
+
+// GivesBuildRows reports whether some rows are given after the probe input has ended.
+func (j *Join) GivesBuildRows() bool {
+	_, build := j.alone()
+	return build != noRows
+}
+
+// Flow implements [operator.Operator].
+func (j *Join) Flow(q *operator.Query, output []expr.Column, inputs []operator.Input) pipeline.Flow {
+	return func(ctx context.Context, to pipeline.Outlet) error {
+		t := j.newTable(q, inputs[0].Columns, inputs[1].Columns, output)
+		defer t.release()
+		if err := inputs[1].Flow.Into(ctx, t.newBuilder); err != nil {
+			return err
+		}
+		if err := t.finish(ctx); err != nil {
+			return err
+		}
+		if t.keyed.Len() > 0 || !j.FiltersProbe() {
+			if err := inputs[0].Flow.Through(t.newProber)(ctx, to); err != nil {
+				return err
+			}
+		}
+		if !j.GivesBuildRows() {
+			return nil
+		}
+		return to.Drain(ctx, t.buildRows(), q.Threads)
+	}
+}

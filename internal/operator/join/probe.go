@@ -1,0 +1,222 @@
+package join
+
+import (
+	"errors"
+
+	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/expr/eval"
+	"github.com/tailrace-engine/tailrace/internal/pipeline"
+	"github.com/tailrace-engine/tailrace/internal/row"
+	"github.com/tailrace-engine/tailrace/internal/vector"
+)
+
+var errManyRows = errors.New("a subquery used as a value gave more than one row")
+
+// prober joins one worker's probe rows.
+type prober struct {
+	pipeline.Passive
+	*table
+	worker                 *pipeline.Worker
+	next                   pipeline.Push
+	probeAlone, buildAlone alone
+
+	program    *eval.Program
+	keys       *row.Keys
+	cursor     *row.Cursor
+	residual   *eval.Predicate
+	test       *eval.Program
+	pairs, out *assembler
+
+	flags []uint16 // of each probe row
+	done  []bool   // the probe rows for which further matches would change nothing
+	nulls []bool
+	rows  []uint32
+}
+
+func (t *table) newProber(w *pipeline.Worker, next pipeline.Push) (_ pipeline.Stream, err error) {
+	p := &prober{table: t, worker: w, next: next, keys: row.NewKeys(t.keyTypes)}
+	p.probeAlone, p.buildAlone = t.alone()
+	p.cursor, p.pairs, p.out = t.index.NewCursor(p.keys), t.newAssembler(t.pairColumns()), t.newAssembler(t.output)
+	compiler := t.query.Compiler(w, t.pairColumns())
+	if len(t.Residual) > 0 {
+		if p.residual, err = compiler.Predicate(t.Residual...); err != nil {
+			return nil, err
+		}
+	}
+	if t.Test != nil {
+		if p.test, err = compiler.Program(t.Test); err != nil {
+			return nil, err
+		}
+	}
+	keys := make([]*expr.Expr, len(t.Keys))
+	for i, key := range t.Keys {
+		keys[i] = key.Probe
+	}
+	p.program, err = t.query.Compiler(w, t.probe).Program(keys...)
+	return p, err
+}
+
+func (p *prober) Push(b *vector.Batch) error {
+	if err := p.seek(b); err != nil {
+		return err
+	}
+	rowSize := p.keyed.MaxRowSize()
+	if !p.index.Unique() { // a probe row may be repeated
+		rowSize += b.MaxRowSize()
+	}
+	for limit := vector.RowsWithin(p.query.BatchRows, rowSize); !p.cursor.Done(); {
+		if err := p.step(b, limit); err != nil {
+			return err
+		}
+	}
+	if p.probeAlone == noRows {
+		return nil
+	}
+	p.rows = p.rows[:0]
+	for row, flags := range p.flags {
+		if p.probeAlone.includes(flags) {
+			p.rows = append(p.rows, uint32(row))
+		}
+	}
+	if len(p.rows) == 0 {
+		return nil
+	}
+	p.out.setProbe(b, p.unlessAll(p.rows, b))
+	return p.next(p.out.pad(p.out.build, p.flags))
+}
+
+// unlessAll returns nil for ascending rows that are all of b.
+func (*prober) unlessAll(rows []uint32, b *vector.Batch) []uint32 {
+	if len(rows) == b.Len {
+		return nil
+	}
+	return rows
+}
+
+func (p *prober) seek(b *vector.Batch) error {
+	keys, err := p.program.Run(b)
+	if err != nil {
+		return err
+	}
+	p.keys.Set(keys)
+	p.cursor.Seek()
+	anyUnkeyed := p.findUnkeyed(&p.nulls, p.keys)
+	if anyUnkeyed {
+		p.cursor.Drop(p.nulls)
+	}
+	if p.Kind == Inner {
+		return nil
+	}
+	p.flags, p.done = vector.Resize(p.flags, b.Len), vector.Resize(p.done, b.Len)
+	clear(p.flags)
+	clear(p.done)
+	for row := 0; p.NullAware && row < b.Len; row++ {
+		if p.anyUnkeyed || anyUnkeyed && p.nulls[row] && p.keyed.Len() > 0 {
+			p.flags[row] = unknown
+		}
+	}
+	return nil
+}
+
+// step finds and deals with up to limit matches.
+func (p *prober) step(b *vector.Batch, limit int) (err error) {
+	if err := p.worker.Context.Err(); err != nil {
+		return err
+	}
+	rows, refs := p.cursor.Next(limit)
+	if p.residual != nil && len(rows) > 0 {
+		if rows, refs, err = p.applyResidual(b, rows, refs); err != nil {
+			return err
+		}
+	}
+	if p.test != nil && len(rows) > 0 {
+		if rows, refs, err = p.applyTest(b, rows, refs); err != nil {
+			return err
+		}
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	if err := p.noteMatches(rows, refs); err != nil {
+		return err
+	}
+	if !p.givesPairs() {
+		p.cursor.Drop(p.done)
+		return nil
+	}
+	if p.index.Unique() {
+		rows = p.unlessAll(rows, b)
+	}
+	p.out.setProbe(b, rows)
+	p.out.setBuild(p.keyed, refs)
+	return p.next(&p.out.batch)
+}
+
+func (p *prober) pairBatch(b *vector.Batch, rows []uint32, refs []row.Ref) *vector.Batch {
+	p.pairs.setProbe(b, rows)
+	p.pairs.setBuild(p.keyed, refs)
+	return &p.pairs.batch
+}
+
+func (p *prober) applyResidual(b *vector.Batch, rows []uint32, refs []row.Ref) ([]uint32, []row.Ref, error) {
+	sel, err := p.residual.Select(p.pairBatch(b, rows, refs))
+	for i, pair := range sel {
+		rows[i], refs[i] = rows[pair], refs[pair]
+	}
+	return rows[:len(sel)], refs[:len(sel)], err
+}
+
+// applyTest keeps the pairs for which the mark's test is TRUE, and notes those for which it is NULL.
+func (p *prober) applyTest(b *vector.Batch, rows []uint32, refs []row.Ref) ([]uint32, []row.Ref, error) {
+	results, err := p.test.Run(p.pairBatch(b, rows, refs))
+	if err != nil {
+		return nil, nil, err
+	}
+	p.rows = p.rows[:0]
+	for pair := range rows {
+		switch v, at := results.Columns[0].Locate(pair); {
+		case !results.Columns[0].IsNull(pair):
+			if vector.Values[bool](v)[at] {
+				p.rows = append(p.rows, uint32(pair))
+			}
+		case p.BuildLeft:
+			p.keyed.Flag(refs[pair], unknown)
+		default:
+			p.flags[rows[pair]] |= unknown
+		}
+	}
+	for i, pair := range p.rows { // only now, because the results may be indexed by rows
+		rows[i], refs[i] = rows[pair], refs[pair]
+	}
+	return rows[:len(p.rows)], refs[:len(p.rows)], nil
+}
+
+// noteMatches flags the rows of each side that the join also gives by themselves.
+func (p *prober) noteMatches(rows []uint32, refs []row.Ref) error {
+	if p.probeAlone != noRows {
+		for _, row := range rows {
+			if p.Kind == Single && p.done[row] {
+				return errManyRows
+			}
+			p.flags[row], p.done[row] = matched, true
+		}
+	}
+	if p.buildAlone == noRows {
+		return nil
+	}
+	// Where keys alone decide, the probe row that first flags a key's first row goes on to flag the rest.
+	// Any other with that key can stop there, which keeps many duplicates on both sides from being quadratic.
+	firstDoesAll := !p.givesPairs() && p.residual == nil && p.test == nil
+	for i, ref := range refs {
+		if firstDoesAll && p.done[rows[i]] || p.keyed.Flag(ref, matched)&matched == 0 {
+			continue
+		}
+		if p.Kind == Single {
+			return errManyRows
+		}
+		if firstDoesAll {
+			p.done[rows[i]] = true
+		}
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+// Package operator is what all physical operators have in common. Each is in a subpackage.
+//
+// An [Operator] is plain data that is part of a plan. Asked for its flow, it wires itself between its
+// inputs and whatever reads it. All of its state lives in that flow and ends with it.
+package operator
+
+import (
+	"sync"
+
+	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/expr/eval"
+	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/function"
+	"github.com/tailrace-engine/tailrace/internal/memory"
+	"github.com/tailrace-engine/tailrace/internal/pipeline"
+	"github.com/tailrace-engine/tailrace/internal/vector"
+)
+
+// NoLimit stands for a row count that is not limited.
+const NoLimit = -1
+
+// Operator is a step of a physical plan.
+type Operator interface {
+	// Flow returns the operator's rows, with the given columns.
+	Flow(q *Query, output []expr.Column, inputs []Input) pipeline.Flow
+	// String describes the operator in one line.
+	String() string
+}
+
+// Input is the rows that an operator reads.
+type Input struct {
+	Flow    pipeline.Flow
+	Columns []expr.Column
+}
+
+// Runtime is what a plan needs from the process that runs it.
+type Runtime struct {
+	Threads    int
+	BatchRows  int
+	Pool       *memory.Pool
+	SpillDir   string
+	ForceSpill bool // spill at every chance, to test that it changes no answer
+	Functions  *function.Registry
+	Tables     *format.Tables
+	// Transit, if set, carries each batch into an exchange, as a network would.
+	Transit func(*vector.Batch) (*vector.Batch, error)
+}
+
+// Query is one run of a plan.
+type Query struct {
+	Runtime
+	shared sync.Map
+}
+
+// Shared returns the query's one T with the given id, through which operators in different parts of the
+// plan reach each other.
+func Shared[T any](q *Query, id int) *T {
+	type key struct {
+		kind *T
+		id   int
+	}
+	value, _ := q.shared.LoadOrStore(key{id: id}, new(T))
+	return value.(*T)
+}
+
+// Compiler returns a compiler for one worker's expressions over the given columns.
+func (q *Query) Compiler(w *pipeline.Worker, input []expr.Column) eval.Compiler {
+	return eval.Compiler{Context: w.Context, Functions: q.Functions, Input: input}
+}
+
+// Link returns a queue's description.
+func (q *Query) Link(name string, columns []expr.Column) pipeline.Link {
+	return pipeline.Link{Columns: expr.Types(columns), Account: q.Pool.Account(name)}
+}
+
+// MustSpill reports whether a worker that holds so many bytes has to give them up before it takes more.
+// One that holds very little goes on, since that would free nothing and only slow it down.
+func (q *Query) MustSpill(account *memory.Account, held, more int) bool {
+	const smallShare = 16
+	return q.ForceSpill || !account.Fits(more) && int64(held) > account.Limit()/int64(smallShare*q.Threads)
+}

@@ -1,0 +1,115 @@
+// Package sort orders rows, within the memory limit.
+//
+// Each worker keeps its rows in the row format, with a sort key first and the row's position in the
+// header, which makes the order total and the sort stable. It sorts them into a run when its input ends,
+// or earlier onto disk when memory is short. The runs are then merged as they are read.
+//
+// When only the first rows are wanted, a worker keeps just those, and publishes the worst value that can
+// still make it as a run-time filter.
+package sort
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/memory"
+	"github.com/tailrace-engine/tailrace/internal/operator"
+	"github.com/tailrace-engine/tailrace/internal/operator/hint"
+	"github.com/tailrace-engine/tailrace/internal/pipeline"
+	"github.com/tailrace-engine/tailrace/internal/row"
+	"github.com/tailrace-engine/tailrace/internal/types"
+)
+
+// Sort orders its input, skips Offset rows and gives the next Count. Its output may leave columns out.
+type Sort struct {
+	Keys          []expr.SortKey
+	Offset, Count int64
+	Hint          int // the slot for a filter on the first key, or 0
+}
+
+func (s *Sort) String() string {
+	text := "Sort " + expr.Join(s.Keys)
+	if s.Count != operator.NoLimit {
+		text = fmt.Sprintf("TopN %d by %s", s.Count, expr.Join(s.Keys))
+	}
+	if s.Offset > 0 {
+		text += fmt.Sprintf("; offset: %d", s.Offset)
+	}
+	if s.Hint != 0 {
+		text += fmt.Sprintf("; makes run-time filter #%d", s.Hint)
+	}
+	return text
+}
+
+// wanted returns how many of the first rows can matter.
+func (s *Sort) wanted() int {
+	if s.Count == operator.NoLimit || s.Count > math.MaxInt-s.Offset {
+		return math.MaxInt
+	}
+	return int(s.Offset + s.Count)
+}
+
+// state is what the workers of one sort share.
+type state struct {
+	*Sort
+	query   *operator.Query
+	account *memory.Account
+	input   []expr.Column
+	output  []expr.Column
+	layout  *row.Layout // the sort key, the output, and the first key's value if there is a cutoff
+	file    *memory.SpillFile
+	cutoff  *hint.Slot // nil unless only the first rows are wanted
+
+	mu       sync.Mutex
+	table    *row.Table // the rows of the resident runs
+	resident []memory.Array[row.Entry]
+	spilled  [][]*row.Block
+}
+
+// Flow implements [operator.Operator].
+func (s *Sort) Flow(q *operator.Query, output []expr.Column, inputs []operator.Input) pipeline.Flow {
+	return func(ctx context.Context, to pipeline.Outlet) error {
+		if s.Count == 0 {
+			return nil
+		}
+		shared := s.newState(q, inputs[0].Columns, output)
+		defer shared.release()
+		if err := inputs[0].Flow.Into(ctx, shared.newSorter); err != nil {
+			return err
+		}
+		if len(shared.spilled) == 0 {
+			return to.Drain(ctx, shared.residentSource(), q.Threads)
+		}
+		if err := shared.reduceRuns(ctx); err != nil {
+			return err
+		}
+		return to.Drain(ctx, shared.spilledSource(), 1)
+	}
+}
+
+func (s *Sort) newState(q *operator.Query, input, output []expr.Column) *state {
+	shared := &state{Sort: s, query: q, account: q.Pool.Account("sort"), input: input, output: output, file: memory.NewSpillFile(q.SpillDir)}
+	stored := append([]types.Type{types.Binary}, expr.Types(output)...)
+	if first := s.Keys[0].Expr.Type; s.Count != operator.NoLimit && !first.IsNested() {
+		stored, shared.cutoff = append(stored, first), &hint.Slot{}
+		if s.Hint != 0 {
+			shared.cutoff = operator.Shared[hint.Slot](q, s.Hint)
+		}
+	}
+	shared.layout = row.NewHeadedLayout(stored)
+	shared.table = shared.newTable()
+	return shared
+}
+
+func (s *state) newTable() *row.Table { return row.NewTable(s.layout, s.account) }
+
+func (s *state) release() {
+	for i := range s.resident {
+		s.resident[i].Release(s.account)
+	}
+	s.table.Release()
+	s.file.Close()
+}

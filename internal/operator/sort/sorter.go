@@ -1,0 +1,179 @@
+package sort
+
+import (
+	"slices"
+
+	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/expr/eval"
+	"github.com/tailrace-engine/tailrace/internal/memory"
+	"github.com/tailrace-engine/tailrace/internal/operator/hint"
+	"github.com/tailrace-engine/tailrace/internal/pipeline"
+	"github.com/tailrace-engine/tailrace/internal/row"
+	"github.com/tailrace-engine/tailrace/internal/vector"
+)
+
+// sorter turns one worker's rows into runs.
+type sorter struct {
+	*state
+	worker  *pipeline.Worker
+	program *eval.Program // the keys, then the output
+	keys    *row.SortKeys
+	tester  *hint.Tester
+
+	rows     *row.Table
+	reserved int // bytes charged ahead for sorting the rows
+	ordinal  uint64
+	stored   vector.Batch
+	narrower vector.Narrower
+}
+
+// ordinalBits is the part of a position that counts rows within a split.
+const ordinalBits = 36
+
+func (s *state) newSorter(w *pipeline.Worker) (pipeline.Stream, error) {
+	var exprs []*expr.Expr
+	var orders []row.Order
+	for _, key := range s.Keys {
+		exprs, orders = append(exprs, key.Expr), append(orders, row.Order{Descending: key.Descending, NullsFirst: key.NullsFirst})
+	}
+	result := &sorter{state: s, worker: w, keys: row.NewSortKeys(expr.TypesOf(exprs), orders), rows: s.newTable()}
+	if s.cutoff != nil {
+		result.tester = hint.NewTester(exprs[0].Type)
+	}
+	for _, column := range s.output {
+		exprs = append(exprs, column.Ref())
+	}
+	var err error
+	result.program, err = s.query.Compiler(w, s.input).Program(exprs...)
+	return result, err
+}
+
+func (s *sorter) Push(b *vector.Batch) error {
+	b, err := s.program.Run(b)
+	if err != nil {
+		return err
+	}
+	if b = s.withinCutoff(b); b.Len == 0 {
+		return nil
+	}
+	s.stored = vector.Batch{Len: b.Len, Columns: append(append(s.stored.Columns[:0], s.keys.Encode(b)), b.Columns[len(s.Keys):]...)}
+	if s.cutoff != nil {
+		s.stored.Columns = append(s.stored.Columns, b.Columns[0])
+	}
+	for _, ref := range s.rows.Append(&s.stored, nil) {
+		*s.rows.Header(ref) = uint64(s.worker.Split)<<ordinalBits | s.ordinal
+		s.ordinal++
+	}
+	// Waiting for twice what is wanted makes the cost of each sort a constant per row.
+	if s.rows.Len()/2 >= s.wanted() {
+		s.dropUnwanted()
+	}
+	if s.reserve(s.rows.Len() * row.EntrySize); s.query.MustSpill(s.account, s.rows.Size()+s.reserved, 0) {
+		return s.spill()
+	}
+	return nil
+}
+
+func (s *sorter) reserve(size int) {
+	s.account.Charge(size - s.reserved)
+	s.reserved = size
+}
+
+func (s *sorter) withinCutoff(b *vector.Batch) *vector.Batch {
+	if s.cutoff == nil || s.cutoff.Load() == nil {
+		return b
+	}
+	return s.narrower.Narrow(b, s.tester.Select(s.cutoff.Load(), b.Columns[0]))
+}
+
+// sorted returns the wanted rows in order.
+func (s *sorter) sorted() memory.Array[row.Entry] {
+	s.reserve(0)
+	entries := s.rows.Sort()
+	if len(entries.Items) >= s.wanted() {
+		entries.Items = entries.Items[:s.wanted()]
+		s.tighten(entries.Items[s.wanted()-1].Ref)
+	}
+	return entries
+}
+
+// tighten makes the first key of the last wanted row the cutoff, unless another worker has a stricter one.
+func (s *sorter) tighten(last row.Ref) {
+	if s.cutoff == nil {
+		return
+	}
+	key := s.Keys[0]
+	v := vector.New(key.Expr.Type)
+	s.rows.Gather(v, 1+len(s.output), []row.Ref{last})
+	value := v.Value(0)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch old := s.cutoff.Load(); {
+	case value.Null:
+	case key.Descending && (old == nil || value.Compare(*old.Min) > 0):
+		s.cutoff.Store(&hint.Filter{Min: &value, Nulls: key.NullsFirst})
+	case !key.Descending && (old == nil || value.Compare(*old.Max) < 0):
+		s.cutoff.Store(&hint.Filter{Max: &value, Nulls: key.NullsFirst})
+	}
+}
+
+// inOrder passes the wanted rows to take, in order, a batch at a time.
+func (s *sorter) inOrder(take func([]row.Ref) error) error {
+	entries := s.sorted()
+	defer entries.Release(s.account)
+	var refs []row.Ref
+	for chunk := range slices.Chunk(entries.Items, vector.RowsWithin(vector.BatchRows, s.rows.MaxRowSize())) {
+		refs = appendRefs(refs[:0], chunk)
+		if err := take(refs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func appendRefs(refs []row.Ref, entries []row.Entry) []row.Ref {
+	for _, e := range entries {
+		refs = append(refs, e.Ref)
+	}
+	return refs
+}
+
+func (s *sorter) dropUnwanted() {
+	kept := s.newTable()
+	_ = s.inOrder(func(refs []row.Ref) error { // copying cannot fail
+		kept.AppendRows(s.rows, refs)
+		return nil
+	})
+	s.rows.Release()
+	s.rows.Absorb(kept)
+}
+
+func (s *sorter) spill() error {
+	defer s.rows.Release()
+	return s.writeRun(s.worker.Context, s.rows, s.inOrder)
+}
+
+func (s *sorter) EndSplit() error {
+	s.ordinal = 0
+	return nil
+}
+
+func (s *sorter) Flush() error {
+	if s.rows.Len() == 0 {
+		return nil
+	}
+	entries := s.sorted()
+	s.mu.Lock()
+	shift := s.table.Absorb(s.rows)
+	s.resident = append(s.resident, entries)
+	s.mu.Unlock()
+	for i := range entries.Items {
+		entries.Items[i].Ref += shift
+	}
+	return nil
+}
+
+func (s *sorter) Close() {
+	s.reserve(0)
+	s.rows.Release()
+}

@@ -1,0 +1,217 @@
+package pipeline
+
+import (
+	"context"
+	"sync"
+
+	"github.com/tailrace-engine/tailrace/internal/memory"
+	"github.com/tailrace-engine/tailrace/internal/types"
+	"github.com/tailrace-engine/tailrace/internal/vector"
+)
+
+// queue is a channel of batches that is bounded in bytes and puts them in order of position.
+//
+// The batches of the oldest unfinished split are ready to be read, and are numbered as they come. Those of
+// later splits are held back until it ends. The writer of the oldest split waits only for readers, and never
+// for room that later splits hold, so keeping order cannot deadlock.
+type queue struct {
+	columns  []types.Type
+	account  *memory.Account
+	maxBytes int // of the ready batches, and again of those held back
+	maxReady int
+
+	mu      sync.Mutex
+	changed sync.Cond
+
+	oldest    int
+	later     map[int]*heldSplit
+	heldBytes int
+
+	ready      map[int]*queued
+	readyBytes int
+	numbered   int
+
+	spare []*vector.Batch
+	end   error // errExhausted or a failure, once the writers are done
+}
+
+type queued struct {
+	batch *vector.Batch
+	size  int
+}
+
+type heldSplit struct {
+	batches []*queued
+	ended   bool
+}
+
+// maxQueueBytes is enough for every worker of a few to finish a row group while an earlier one is being read.
+const maxQueueBytes = 32 << 20
+
+func newQueue(columns []types.Type, account *memory.Account, readers int) *queue {
+	q := &queue{
+		columns: columns, account: account, maxBytes: int(min(account.Limit()/16, maxQueueBytes)), maxReady: 2*readers + 2,
+		later: map[int]*heldSplit{}, ready: map[int]*queued{},
+	}
+	q.changed.L = &q.mu
+	return q
+}
+
+// await blocks, with the lock held, until done is true or the context ends.
+func (q *queue) await(ctx context.Context, done func() bool) error {
+	if done() {
+		return nil
+	}
+	defer context.AfterFunc(ctx, func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		q.changed.Broadcast()
+	})()
+	for !done() && ctx.Err() == nil {
+		q.changed.Wait()
+	}
+	return ctx.Err()
+}
+
+type queueWriter struct {
+	Passive
+	*queue
+	worker *Worker
+}
+
+func (q *queue) sink(w *Worker) (Stream, error) { return &queueWriter{queue: q, worker: w}, nil }
+
+// inWindow bounds how far ahead of the oldest split work can run, even when it gives few bytes.
+func (w *queueWriter) inWindow() bool { return w.worker.Split-w.oldest < 2*w.worker.Peers }
+
+func (w *queueWriter) hasRoom() bool {
+	if w.worker.Split == w.oldest {
+		return len(w.ready) == 0 || len(w.ready) < w.maxReady && w.readyBytes < w.maxBytes
+	}
+	return w.inWindow() && w.heldBytes < w.maxBytes
+}
+
+func (w *queueWriter) Push(b *vector.Batch) error {
+	item := w.copyOf(b)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if err := w.await(w.worker.Context, w.hasRoom); err != nil {
+		return err
+	}
+	w.account.Charge(item.size)
+	if w.worker.Split == w.oldest {
+		w.publish(item)
+		return nil
+	}
+	split := w.held(w.worker.Split)
+	split.batches = append(split.batches, item)
+	w.heldBytes += item.size
+	return nil
+}
+
+func (w *queueWriter) EndSplit() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.held(w.worker.Split).ended = true
+	for w.held(w.oldest).ended {
+		delete(w.later, w.oldest)
+		w.oldest++
+		split := w.held(w.oldest)
+		for _, item := range split.batches {
+			w.heldBytes -= item.size
+			w.publish(item)
+		}
+		split.batches = nil
+	}
+	w.changed.Broadcast()
+	return w.await(w.worker.Context, w.inWindow)
+}
+
+func (q *queue) copyOf(b *vector.Batch) *queued {
+	q.mu.Lock()
+	var batch *vector.Batch
+	if last := len(q.spare) - 1; last >= 0 {
+		batch, q.spare = q.spare[last], q.spare[:last]
+	}
+	q.mu.Unlock()
+	if batch == nil {
+		batch = vector.NewBatch(q.columns)
+	}
+	batch.Reset(0)
+	batch.Append(b, 0, b.Len)
+	// Counting each row as well bounds a queue of batches that have no columns.
+	return &queued{batch, batch.Len + batch.Size(0, batch.Len)}
+}
+
+func (q *queue) held(split int) *heldSplit {
+	if q.later[split] == nil {
+		q.later[split] = &heldSplit{}
+	}
+	return q.later[split]
+}
+
+func (q *queue) publish(item *queued) {
+	q.ready[q.numbered] = item
+	q.numbered++
+	q.readyBytes += item.size
+	q.changed.Broadcast()
+}
+
+// read waits for the batch with the given number, and pushes it.
+func (q *queue) read(ctx context.Context, number int, push Push) error {
+	item, err := q.take(ctx, number)
+	if err != nil {
+		return err
+	}
+	defer q.recycle(item)
+	return push(item.batch)
+}
+
+func (q *queue) take(ctx context.Context, number int) (*queued, error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if err := q.await(ctx, func() bool { return number < q.numbered || q.end != nil }); err != nil {
+		return nil, err
+	}
+	item := q.ready[number]
+	if item == nil {
+		return nil, q.end
+	}
+	delete(q.ready, number)
+	q.readyBytes -= item.size
+	q.changed.Broadcast()
+	return item, nil
+}
+
+func (q *queue) recycle(item *queued) {
+	q.account.Charge(-item.size)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.spare) < maxSpare && item.size <= vector.BatchBytes {
+		q.spare = append(q.spare, item.batch)
+	}
+}
+
+const maxSpare = 16
+
+// fill runs a flow into the queue in the background. The function that it returns stops the flow, waits
+// for it, and empties the queue.
+func (q *queue) fill(ctx context.Context, f Flow) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() {
+		err := recovering(ctx, func(ctx context.Context) error { return f.Into(ctx, q.sink) })
+		if err == nil {
+			err = errExhausted
+		}
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		q.end = err
+		q.changed.Broadcast()
+	})
+	return func() {
+		cancel()
+		running.Wait()
+		q.account.Charge(-q.readyBytes - q.heldBytes)
+	}
+}

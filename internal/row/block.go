@@ -1,0 +1,64 @@
+package row
+
+import (
+	"github.com/tailrace-engine/tailrace/internal/memory"
+)
+
+// Blocks double from minBlock to maxBlock, so that a partition with few rows costs little. A row that is
+// larger than that gets a block of its own.
+const (
+	minBlock = 2 << 10
+	maxBlock = 256 << 10
+)
+
+// Block is some rows and their long values, in memory or in a spill file.
+type Block struct {
+	data       []byte // nil while spilled
+	size       int
+	front      int // where the fixed-width parts end
+	back       int // where the long values start
+	partition  int
+	nulls      columnSet
+	maxRowSize int
+
+	frontExtent, backExtent memory.Extent
+}
+
+// Size returns how much memory the block takes when it is in memory.
+func (b *Block) Size() int { return b.size }
+
+// Spill moves the block to a file, unless it is there already.
+func (b *Block) Spill(file *memory.SpillFile, account *memory.Account) (err error) {
+	if b.data == nil {
+		return nil
+	}
+	if b.frontExtent, err = file.Write(b.data[:b.front]); err != nil {
+		return err
+	}
+	if b.backExtent, err = file.Write(b.data[b.back:]); err != nil {
+		return err
+	}
+	b.Free(account)
+	return nil
+}
+
+// Load returns a copy in memory of a spilled block.
+func (b *Block) Load(file *memory.SpillFile, account *memory.Account) (*Block, error) {
+	loaded := *b
+	loaded.data = account.Alloc(b.size)
+	err := file.Read(loaded.data[:b.front], b.frontExtent)
+	if err == nil {
+		err = file.Read(loaded.data[b.back:], b.backExtent)
+	}
+	if err != nil {
+		loaded.Free(account)
+		return nil, err
+	}
+	return &loaded, nil
+}
+
+// Free gives up the block's memory, if it has any.
+func (b *Block) Free(account *memory.Account) {
+	account.Free(b.data)
+	b.data = nil
+}
