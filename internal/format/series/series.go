@@ -27,21 +27,16 @@ type table struct {
 }
 
 // Open is a [format.Opener]. The source's Args are the start, the inclusive stop and the step, as BIGINT.
-// If any is NULL there are no rows.
 func Open(_ context.Context, source format.Source) (format.Table, error) {
 	if len(source.Args) != 3 {
 		return nil, fmt.Errorf("a series needs a start, a stop and a step, but has %d arguments", len(source.Args))
 	}
-	start, stop, step := source.Args[0], source.Args[1], source.Args[2]
-	t := &table{start: start.Int(), step: step.Int()}
-	if !start.Null && !stop.Null && !step.Null {
-		var err error
-		if t.rows, err = count(t.start, stop.Int(), t.step); err != nil {
-			return nil, err
-		}
+	start, stop, step := source.Args[0].Int(), source.Args[1].Int(), source.Args[2].Int()
+	rows, err := count(start, stop, step)
+	if err != nil {
+		return nil, err
 	}
-	t.splitRows = max(minSplitRows, (t.rows+maxSplits-1)/maxSplits)
-	return t, nil
+	return &table{start, step, rows, max(minSplitRows, (rows+maxSplits-1)/maxSplits)}, nil
 }
 
 func count(start, stop, step int64) (int64, error) {

@@ -1,0 +1,57 @@
+package printer
+
+import (
+	"fmt"
+	"io"
+	"iter"
+	"unicode/utf8"
+
+	"github.com/tailrace-engine/tailrace/internal/types"
+	"github.com/tailrace-engine/tailrace/internal/vector"
+)
+
+// JSONLines prints an object for each row. Most readers keep only one of a repeated key, so a column whose
+// name is taken gets a suffix: a, a_1, a_2.
+func JSONLines(w io.Writer, schema types.Schema, batches iter.Seq2[*vector.Batch, error]) error {
+	l := layout{null: "null", lineEnd: "}\n"}
+	punctuation := "{"
+	for i, key := range uniqueNames(schema) {
+		l.before = append(l.before, punctuation+string(types.StringValue(key).AppendJSON(nil))+":")
+		l.cells = append(l.cells, jsonCell(schema[i].Type))
+		punctuation = ","
+	}
+	return l.print(w, batches)
+}
+
+func uniqueNames(schema types.Schema) []string {
+	taken, repeats := map[string]bool{}, map[string]int{}
+	for _, column := range schema {
+		taken[column.Name] = true
+	}
+	names := make([]string, len(schema))
+	for i, column := range schema {
+		name := column.Name
+		for repeat := repeats[column.Name] > 0; repeat && taken[name]; repeats[column.Name]++ {
+			name = fmt.Sprintf("%s_%d", column.Name, repeats[column.Name])
+		}
+		names[i], taken[name], repeats[column.Name] = name, true, max(repeats[column.Name], 1)
+	}
+	return names
+}
+
+func jsonCell(t types.Type) cell {
+	spell := valueCell(t, types.Value.AppendJSON)
+	if t.Kind != types.KindString {
+		return spell
+	}
+	var needsCare byteSet
+	for b := range needsCare {
+		needsCare[b] = b < ' ' || b == '"' || b == '\\' || b >= utf8.RuneSelf
+	}
+	return func(dst []byte, v *vector.Vector, element int) []byte {
+		if text := v.Bytes(element); !needsCare.meets(text) {
+			return append(append(append(dst, '"'), text...), '"')
+		}
+		return spell(dst, v, element)
+	}
+}
