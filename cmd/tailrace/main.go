@@ -1,0 +1,73 @@
+// Tailrace queries files from the command line.
+//
+// Results go to standard output and all else to standard error. The exit status is 0 on success, 1 for an
+// error in a query or its data, and 2 for a mistake in the command line.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+
+// failure marks an error of a command that was used correctly. Any other error is a mistake in usage.
+type failure struct{ error }
+
+// run carries out a command line and returns its exit status.
+func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:               "tailrace",
+		Short:             "Tailrace is a data engine for tables in files",
+		RunE:              func(*cobra.Command, []string) error { return errors.New("no command given") },
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	root.AddCommand(newSQLCommand(), newVersionCommand())
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	command, err := root.ExecuteC()
+	if err == nil {
+		return 0
+	}
+	root.PrintErrln("tailrace:", err)
+	if errors.As(err, new(failure)) {
+		return exitFailure
+	}
+	root.PrintErrf("Run '%s --help' for usage.\n", command.CommandPath())
+	return exitUsage
+}
+
+func newVersionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the version",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			version := "(devel)"
+			if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+				version = build.Main.Version
+			}
+			_, err := fmt.Fprintf(command.OutOrStdout(), "tailrace %s %s %s/%s\n", version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			if err != nil {
+				return failure{err}
+			}
+			return nil
+		},
+	}
+}

@@ -1,0 +1,145 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"runtime/debug"
+
+	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/format/parquet"
+	"github.com/tailrace-engine/tailrace/internal/format/series"
+	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/logical/bind"
+	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/optimize"
+	"github.com/tailrace-engine/tailrace/internal/physical"
+	"github.com/tailrace-engine/tailrace/internal/types"
+	"github.com/tailrace-engine/tailrace/internal/vector"
+)
+
+// Query plans a relation. Nothing runs until the result's batches are read, under ctx.
+func (s *Session) Query(ctx context.Context, relation unbound.Relation, attachments ...*Attachment) (*Result, error) {
+	q := s.newQuery(ctx, s.catalog.Load(), attachments)
+	plans, err := q.plan(relation)
+	if err != nil {
+		return nil, err
+	}
+	return &Result{Schema: schemaOf(plans.written), Batches: q.run(plans.physical)}, nil
+}
+
+// Schema returns the columns that a relation would give.
+func (s *Session) Schema(ctx context.Context, relation unbound.Relation, attachments ...*Attachment) (types.Schema, error) {
+	root, err := s.newQuery(ctx, s.catalog.Load(), attachments).bind(relation)
+	if err != nil {
+		return nil, err
+	}
+	return schemaOf(root), nil
+}
+
+func schemaOf(root *logical.Node) types.Schema {
+	schema := make(types.Schema, len(root.Columns))
+	for i, column := range root.Columns {
+		schema[i] = types.Field{Name: column.Name, Type: column.Type}
+	}
+	return schema
+}
+
+// query is what the steps of one query share.
+type query struct {
+	session *Session
+	catalog *catalog
+	env     *logical.Env
+}
+
+func (s *Session) newQuery(ctx context.Context, c *catalog, attachments []*Attachment) *query {
+	all := attached{}
+	all.add(attachments)
+	for _, v := range c.views {
+		all.add(v.attachments)
+	}
+	tables := format.NewTables(map[string]format.Opener{
+		"parquet":      parquet.Open,
+		"series":       series.Open,
+		attachedFormat: all.open,
+	})
+	return &query{s, c, &logical.Env{Context: ctx, Functions: all.extend(c.functions), Tables: tables}}
+}
+
+// plans is a query at each step of its way.
+type plans struct {
+	written, optimized *logical.Node
+	physical           *physical.Node
+}
+
+func (q *query) bind(relation unbound.Relation) (root *logical.Node, err error) {
+	defer recoverBug(&err)
+	if err := q.env.Context.Err(); err != nil {
+		return nil, err
+	}
+	return bind.Bind(q.env, q.catalog, relation)
+}
+
+func (q *query) plan(relation unbound.Relation) (p plans, err error) {
+	defer recoverBug(&err)
+	if p.written, err = q.bind(relation); err != nil {
+		return p, err
+	}
+	if p.optimized, err = q.optimize(p.written); err != nil {
+		return p, err
+	}
+	if p.physical, err = physical.Plan(q.env, p.optimized); err != nil {
+		return p, err
+	}
+	if q.session.settings.PlanThroughJSON {
+		p.physical, err = throughJSON(p.physical)
+	}
+	return p, err
+}
+
+func (q *query) optimize(root *logical.Node) (_ *logical.Node, err error) {
+	if !q.session.settings.NoOptimizer {
+		if root, err = optimize.Optimize(q.env, root); err != nil {
+			return nil, err
+		}
+	}
+	return optimize.Lower(q.env, root)
+}
+
+func throughJSON(plan *physical.Node) (*physical.Node, error) {
+	encoded, err := physical.Encode(plan)
+	if err != nil {
+		return nil, err
+	}
+	return physical.Decode(encoded)
+}
+
+// recoverBug is deferred, and turns a panic into an error so that a bug in planning fails only its query.
+func recoverBug(err *error) {
+	if p := recover(); p != nil {
+		*err = fmt.Errorf("internal error while planning: %v\n%s", p, debug.Stack())
+	}
+}
+
+func (q *query) run(plan *physical.Node) iter.Seq2[*vector.Batch, error] {
+	s := q.session
+	runtime := physical.Runtime{
+		Threads:    s.settings.Threads,
+		BatchRows:  s.settings.BatchRows,
+		Pool:       s.pool,
+		SpillDir:   s.settings.SpillDir,
+		ForceSpill: s.settings.ForceSpill,
+		Transit:    s.settings.Transit,
+		Functions:  q.env.Functions,
+		Tables:     q.env.Tables,
+	}
+	return func(yield func(*vector.Batch, error) bool) {
+		s.running.Add(1)
+		defer func() {
+			if s.running.Add(-1) == 0 { // an idle session should hold no memory
+				s.pool.Trim()
+			}
+		}()
+		physical.Run(q.env.Context, plan, runtime)(yield)
+	}
+}

@@ -1,0 +1,108 @@
+package tailrace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/tailrace-engine/tailrace/internal/engine"
+	"github.com/tailrace-engine/tailrace/internal/sql"
+)
+
+// Options configure a [Session]. Zero values are the defaults. No option changes the answer to a query.
+type Options struct {
+	// Threads is how many threads each query uses. The default is GOMAXPROCS.
+	Threads int
+	// MemoryLimit is how many bytes the session's queries share. Sorts and aggregates that need more spill
+	// to disk. The default is 80% of the cgroup's or the machine's memory.
+	MemoryLimit int64
+	// SpillDir is where queries spill. The default is the system's temporary directory.
+	SpillDir string
+}
+
+// Session runs queries within one memory limit, and holds the names of tables, views and functions. It is
+// safe for concurrent use. It keeps no files or goroutines between queries, so there is nothing to close.
+type Session struct{ engine *engine.Session }
+
+// NewSession returns a session with no names in it.
+func NewSession(options Options) (*Session, error) {
+	if options.Threads < 0 || options.Threads > engine.MaxThreads {
+		return nil, fmt.Errorf("the number of threads must be from 0 to %d, but is %d", engine.MaxThreads, options.Threads)
+	}
+	if options.MemoryLimit < 0 {
+		return nil, fmt.Errorf("the memory limit cannot be negative, but is %d", options.MemoryLimit)
+	}
+	settings := engine.Settings{Threads: options.Threads, MemoryLimit: options.MemoryLimit, SpillDir: options.SpillDir}
+	return &Session{engine.NewSession(settings)}, nil
+}
+
+var defaultSession = sync.OnceValue(func() *Session { return &Session{engine.NewSession(engine.Settings{})} })
+
+// DefaultSession returns the session that runs [SQL], and any DataFrame that belongs to no other.
+func DefaultSession() *Session { return defaultSession() }
+
+// SQL is [Session.SQL] in the default session.
+func SQL(query string) DataFrame { return DefaultSession().SQL(query) }
+
+// SQL returns the result of one query. Its names are looked up each time that it runs.
+func (s *Session) SQL(query string) DataFrame {
+	statements, err := sql.Parse(query)
+	if err != nil {
+		return failed(err)
+	}
+	if len(statements) == 1 {
+		if query, ok := statements[0].(*sql.Query); ok {
+			return DataFrame{session: s, relation: query.Relation}
+		}
+	}
+	return failed(errors.New("SQL takes exactly one query: use Session.Exec for other statements, and DataFrame.Explain for a plan"))
+}
+
+// ReadParquet is short for ReadParquet(paths...).In(s).
+func (s *Session) ReadParquet(paths ...string) DataFrame { return ReadParquet(paths...).In(s) }
+
+// Exec runs statements that are separated by semicolons, such as CREATE VIEW, up to the first that fails. It
+// discards any rows that they give.
+func (s *Session) Exec(ctx context.Context, script string) error {
+	statements, err := sql.Parse(script)
+	if err != nil {
+		return err
+	}
+	for _, statement := range statements {
+		result, err := s.engine.Execute(ctx, statement)
+		if err != nil {
+			return err
+		}
+		if result.Batches == nil {
+			continue
+		}
+		for _, err := range result.Batches {
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Register lets SQL read df as a view, in place of any with that name. DROP VIEW removes it.
+func (s *Session) Register(name string, df DataFrame) error {
+	if name == "" {
+		return errors.New("a view needs a name")
+	}
+	df = df.In(s)
+	if df.err == nil {
+		s.engine.Register(name, df.relation, df.attachments...)
+	}
+	return df.err
+}
+
+// RegisterFunc lets SQL and [Call] reach f by its name, in place of any function registered under it before.
+// The name cannot be that of a built-in function.
+func (s *Session) RegisterFunc(f *Func) error {
+	if f.err != nil {
+		return f.err
+	}
+	return s.engine.RegisterFunction(f.scalar)
+}
