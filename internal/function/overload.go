@@ -2,7 +2,6 @@ package function
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -14,20 +13,15 @@ import (
 type Binder = func(args []Arg) (Bound, error)
 
 // mismatch says that a Binder has no form for the arguments' types, so that another may be tried.
-type mismatch struct {
-	given string
-	forms []string
-}
+type mismatch struct{ forms []string }
 
 func (m *mismatch) Error() string {
-	return fmt.Sprintf("cannot take (%s); it takes (%s)", m.given, strings.Join(m.forms, "), ("))
+	return "the arguments must be (" + strings.Join(m.forms, ") or (") + ")"
 }
 
 // Mismatch returns the error for arguments of the wrong number or types. Each form describes a list of
 // arguments that would do.
-func Mismatch(args []Arg, forms ...string) error {
-	return &mismatch{typeList(Types(args)), forms}
-}
+func Mismatch(forms ...string) error { return &mismatch{forms} }
 
 // IsMismatch reports whether err came from [Mismatch].
 func IsMismatch(err error) bool {
@@ -64,7 +58,7 @@ func Overload(binders ...Binder) Binder {
 			}
 			forms = append(forms, m.forms...)
 		}
-		return Bound{}, Mismatch(args, forms...)
+		return Bound{}, Mismatch(forms...)
 	}
 }
 
@@ -94,7 +88,7 @@ func Forms(forms ...Bound) Binder {
 		for i, form := range forms {
 			wanted[i] = typeList(form.Args)
 		}
-		return Bound{}, Mismatch(args, wanted...)
+		return Bound{}, Mismatch(wanted...)
 	}
 }
 

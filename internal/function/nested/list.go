@@ -24,7 +24,7 @@ func listOf(args []function.Arg, i, count int) (types.Type, bool) {
 func bindListValue(args []function.Arg) (function.Bound, error) {
 	elem, ok := cast.CommonOf(function.Types(args))
 	if !ok {
-		return function.Bound{}, function.Mismatch(args, "values of a common type, ...")
+		return function.Bound{}, function.Mismatch("values of a common type, ...")
 	}
 	kernel := func(result *vector.Vector, args []*vector.Vector) error {
 		spans, elements := spansOf(result), result.Children[0]
@@ -42,7 +42,7 @@ func bindListValue(args []function.Arg) (function.Bound, error) {
 func bindLength(args []function.Arg) (function.Bound, error) {
 	t, ok := listOf(args, 0, 1)
 	if !ok && t.Kind != types.KindMap {
-		return function.Bound{}, function.Mismatch(args, "list", "map")
+		return function.Bound{}, function.Mismatch("list", "map")
 	}
 	return function.Pure1(func(span vector.Span) int64 { return int64(span.Len) }).Typed(types.Int64, t), nil
 }
@@ -51,7 +51,7 @@ func bindLength(args []function.Arg) (function.Bound, error) {
 func bindListElement(args []function.Arg) (function.Bound, error) {
 	t, ok := listOf(args, 0, 2)
 	if !ok || !function.Match(args[1:], types.Int64) {
-		return function.Bound{}, function.Mismatch(args, "list, integer")
+		return function.Bound{}, function.Mismatch("list, integer")
 	}
 	return strict(func(result *vector.Vector, args []*vector.Vector) {
 		spans, positions := spansOf(args[0]), vector.Values[int64](args[1])
@@ -74,7 +74,7 @@ func bindContains(args []function.Arg) (function.Bound, error) {
 		t, ok = cast.Common(t, types.List(args[1].Type))
 	}
 	if !ok {
-		return function.Bound{}, function.Mismatch(args, "list, element")
+		return function.Bound{}, function.Mismatch("list, element")
 	}
 	return strict(func(result *vector.Vector, args []*vector.Vector) {
 		out := vector.Values[bool](result)
@@ -90,7 +90,7 @@ func bindListJoin(args []function.Arg) (function.Bound, error) {
 	second, okSecond := listOf(args, 1, 2)
 	common, ok := cast.Common(first, second)
 	if !ok || !okFirst || !okSecond {
-		return function.Bound{}, function.Mismatch(args, "list, list")
+		return function.Bound{}, function.Mismatch("list, list")
 	}
 	t := types.List(common.Elem())
 	return function.Bound{Args: []types.Type{t, t}, Result: t, NewKernel: function.Flat(joinLists)}, nil

@@ -18,7 +18,7 @@ func bindMap(args []function.Arg) (function.Bound, error) {
 	keys, okKeys := listOf(args, 0, 2)
 	values, okValues := listOf(args, 1, 2)
 	if !okKeys || !okValues {
-		return function.Bound{}, function.Mismatch(args, "list of keys, list of values")
+		return function.Bound{}, function.Mismatch("list of keys, list of values")
 	}
 	return function.Strict(function.Flat(buildMaps), types.Map(keys.Elem(), values.Elem()), keys, values).FailsIf(true), nil
 }
@@ -61,7 +61,7 @@ func mapColumn(column int) function.Binder {
 	return func(args []function.Arg) (function.Bound, error) {
 		t := types.Map(types.Null, types.Null)
 		if !function.Match(args, t) {
-			return function.Bound{}, function.Mismatch(args, "map")
+			return function.Bound{}, function.Mismatch("map")
 		}
 		if args[0].Type.Kind == types.KindMap {
 			t = args[0].Type
@@ -80,7 +80,7 @@ func bindMapElement(args []function.Arg) (function.Bound, error) {
 		t, ok = cast.Common(args[0].Type, types.Map(args[1].Type, types.Null))
 	}
 	if !ok {
-		return function.Bound{}, function.Mismatch(args, "map, key")
+		return function.Bound{}, function.Mismatch("map, key")
 	}
 	entry := t.Elem().Fields
 	return strict(func(result *vector.Vector, args []*vector.Vector) {

@@ -31,7 +31,7 @@ func Functions() []function.Scalar {
 
 func bindTypeOf(args []function.Arg) (function.Bound, error) {
 	if len(args) != 1 {
-		return function.Bound{}, function.Mismatch(args, "value")
+		return function.Bound{}, function.Mismatch("value")
 	}
 	return function.Always(types.StringValue(args[0].Type.String()), args), nil
 }

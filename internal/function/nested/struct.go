@@ -25,7 +25,7 @@ func bindStructPack(args []function.Arg) (function.Bound, error) {
 		fields, seen[name] = append(fields, types.Field{Name: name, Type: pair[1].Type}), true
 	}
 	if len(fields) == 0 || 2*len(fields) != len(args) {
-		return function.Bound{}, function.Mismatch(args, "a literal name, value, ...")
+		return function.Bound{}, function.Mismatch("a literal name, value, ...")
 	}
 	kernel := func(result *vector.Vector, args []*vector.Vector) error {
 		for i, field := range result.Children {
@@ -47,7 +47,7 @@ func bindStructExtract(args []function.Arg) (function.Bound, error) {
 			return extractField(args[0].Type, name)
 		}
 	}
-	return function.Bound{}, function.Mismatch(args, "struct, a literal name")
+	return function.Bound{}, function.Mismatch("struct, a literal name")
 }
 
 func extractField(t types.Type, name string) (function.Bound, error) {

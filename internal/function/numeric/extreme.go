@@ -16,7 +16,7 @@ func extreme(order int) function.Binder {
 	return func(args []function.Arg) (function.Bound, error) {
 		t, ok := cast.CommonOf(function.Types(args))
 		if !ok || len(args) == 0 {
-			return function.Bound{}, function.Mismatch(args, "values that can be compared, ...")
+			return function.Bound{}, function.Mismatch("values that can be compared, ...")
 		}
 		kernel := func(result *vector.Vector, args []*vector.Vector) error {
 			result.Reset(0)

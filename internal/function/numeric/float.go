@@ -15,7 +15,7 @@ func bindFloat[T types.Float](op operator, t types.Type, right function.Arg) fun
 
 func bindDivide(args []function.Arg) (function.Bound, error) {
 	if !function.Match(args, types.Float64, types.Float64) {
-		return function.Bound{}, function.Mismatch(args, "number, number")
+		return function.Bound{}, function.Mismatch("number, number")
 	}
 	return floatCall(divideFloats, types.Float64, mayBeZero(args[1])), nil
 }

@@ -36,7 +36,7 @@ func numberType(arg function.Arg, fallback types.Type) types.Type {
 
 func (op operator) bind(args []function.Arg) (function.Bound, error) {
 	if !function.Match(args, types.Float64, types.Float64) {
-		return function.Bound{}, function.Mismatch(args, "number, number")
+		return function.Bound{}, function.Mismatch("number, number")
 	}
 	left := numberType(args[0], numberType(args[1], types.Int32))
 	right := numberType(args[1], left)

@@ -50,7 +50,7 @@ const maxPlaces = 400
 // bindPlaces rounds to a number of places after the point, or before it if that is negative.
 func (r rounding) bindPlaces(args []function.Arg) (function.Bound, error) {
 	if !function.Match(args, types.Float64, types.Int64) {
-		return function.Bound{}, function.Mismatch(args, "number, integer")
+		return function.Bound{}, function.Mismatch("number, integer")
 	}
 	t := numberType(args[0], types.Int32)
 	switch t.Kind {

@@ -13,7 +13,7 @@ import (
 func unary(bindExact func(t types.Type) function.Bound, float func(float64) float64) function.Binder {
 	return func(args []function.Arg) (function.Bound, error) {
 		if !function.Match(args, types.Float64) {
-			return function.Bound{}, function.Mismatch(args, "number")
+			return function.Bound{}, function.Mismatch("number")
 		}
 		switch t := numberType(args[0], types.Int32); t.Kind {
 		case types.KindFloat64:
@@ -50,7 +50,7 @@ func sameType(t types.Type, name string, f func(types.Int128) types.Int128) func
 
 func bindSign(args []function.Arg) (function.Bound, error) {
 	if !function.Match(args, types.Float64) {
-		return function.Bound{}, function.Mismatch(args, "number")
+		return function.Bound{}, function.Mismatch("number")
 	}
 	return function.Pure1(func(f float64) int8 {
 		if math.IsNaN(f) {

@@ -23,10 +23,10 @@ func bindPlus() function.Binder {
 
 func bindMinus() function.Binder {
 	const backward direction = -1
-	return function.Overload(backward.bindShift, function.Forms(
+	return function.Overload(bindElapsed, backward.bindShift, function.Forms(
 		function.Checked1(func(d types.Duration) (types.Duration, error) { return intervalTimes(d, -1) }),
 		function.Pure2(func(a, b int32) int64 { return int64(a) - int64(b) }).Typed(types.Int64, types.Date, types.Date),
-	), bindElapsed)
+	))
 }
 
 func bindTimes() function.Binder {
@@ -38,11 +38,11 @@ func bindTimes() function.Binder {
 func commuted(bind function.Binder) function.Binder {
 	return func(args []function.Arg) (function.Bound, error) {
 		if len(args) != 2 {
-			return function.Bound{}, function.Mismatch(args)
+			return function.Bound{}, function.Mismatch()
 		}
 		bound, err := bind([]function.Arg{args[1], args[0]})
 		if function.IsMismatch(err) {
-			err = function.Mismatch(args)
+			err = function.Mismatch()
 		}
 		swapped := slices.Clone(bound.Args)
 		slices.Reverse(swapped)
@@ -63,7 +63,7 @@ func (d direction) bindShift(args []function.Arg) (function.Bound, error) {
 		t, _ := timestampOf(args[0].Type)
 		return d.shiftTimestamp(atLeastMicro(t))
 	}
-	return function.Bound{}, function.Mismatch(args, "DATE, integer", "date or time or INTERVAL, INTERVAL")
+	return function.Bound{}, function.Mismatch("DATE, integer", "date or time or INTERVAL, INTERVAL")
 }
 
 func atLeastMicro(t types.Type) types.Type {
@@ -129,7 +129,7 @@ func dateAtTime(date int32, time int64) (int64, error) {
 func bindElapsed(args []function.Arg) (function.Bound, error) {
 	t, ok := cast.CommonOf(function.Types(args))
 	if !ok || len(args) != 2 || t.Kind != types.KindTime && t.Kind != types.KindTimestamp {
-		return function.Bound{}, function.Mismatch(args, "TIME, TIME", "TIMESTAMP, TIMESTAMP")
+		return function.Bound{}, function.Mismatch("TIME, TIME", "TIMESTAMP, TIMESTAMP")
 	}
 	canFail := t.Kind == types.KindTimestamp && t.Unit < types.Micro
 	perDay := types.Int128From(types.NanosPerDay / t.Unit.Nanos())

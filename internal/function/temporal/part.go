@@ -15,7 +15,7 @@ func unknownPart(part string, t types.Type) error {
 // bindPart binds the extraction of a part, which is a BIGINT unless it is the epoch.
 func bindPart(part string, args []function.Arg) (function.Bound, error) {
 	if len(args) != 1 {
-		return function.Bound{}, function.Mismatch(args, "date or time")
+		return function.Bound{}, function.Mismatch("date or time")
 	}
 	t := args[0].Type.Storage()
 	if t.Kind == types.KindNull {
@@ -29,7 +29,7 @@ func bindPart(part string, args []function.Arg) (function.Bound, error) {
 	case types.KindTime, types.KindTimestamp:
 		return timestampPart(part, t)
 	}
-	return function.Bound{}, function.Mismatch(args, "DATE", "TIME", "TIMESTAMP", "INTERVAL")
+	return function.Bound{}, function.Mismatch("DATE", "TIME", "TIMESTAMP", "INTERVAL")
 }
 
 func datePart(part string) (function.Bound, error) {

@@ -48,7 +48,7 @@ func withPart(bind func(part string, args []function.Arg) (function.Bound, error
 				return bound.Rearranged(append([]types.Type{types.String}, bound.Args...), []int{1, 2}[:len(bound.Args)]...), err
 			}
 		}
-		return function.Bound{}, function.Mismatch(args, "a literal such as 'year', date or time, ...")
+		return function.Bound{}, function.Mismatch("a literal such as 'year', date or time, ...")
 	}
 }
 
@@ -89,7 +89,7 @@ func toInterval(name string) function.Binder {
 // bindTimezone gives the wall-clock time of an instant in a zone, or the instant of a wall-clock time there.
 func bindTimezone(args []function.Arg) (function.Bound, error) {
 	if !function.Match(args, types.String, types.Timestamp) && !function.Match(args, types.String, types.Date) {
-		return function.Bound{}, function.Mismatch(args, "VARCHAR, TIMESTAMP")
+		return function.Bound{}, function.Mismatch("VARCHAR, TIMESTAMP")
 	}
 	t, _ := timestampOf(args[1].Type)
 	result := types.Type{Kind: types.KindTimestamp, Unit: t.Unit}

@@ -9,7 +9,7 @@ import (
 // bindTrunc binds the beginning of the year, day or other unit that a timestamp lies in.
 func bindTrunc(part string, args []function.Arg) (function.Bound, error) {
 	if !function.Match(args, types.Timestamp) && !function.Match(args, types.Date) {
-		return function.Bound{}, function.Mismatch(args, "TIMESTAMP")
+		return function.Bound{}, function.Mismatch("TIMESTAMP")
 	}
 	t, _ := timestampOf(args[0].Type)
 	unit, ok := types.UnitLength(part)
@@ -57,7 +57,7 @@ func bindDiff(part string, args []function.Arg) (function.Bound, error) {
 	common, okCommon := cast.CommonOf(function.Types(args))
 	t, ok := timestampOf(common)
 	if !ok || !okCommon || len(args) != 2 {
-		return function.Bound{}, function.Mismatch(args, "TIMESTAMP, TIMESTAMP")
+		return function.Bound{}, function.Mismatch("TIMESTAMP, TIMESTAMP")
 	}
 	if common.Kind == types.KindDate {
 		t.Unit = types.Second // which every date fits

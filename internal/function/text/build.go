@@ -62,7 +62,7 @@ func built(build func(dst []byte, r row) ([]byte, bool), args ...types.Type) fun
 // bindJoin binds ||, which makes text of any operands that are not nested, unless they are binary.
 func bindJoin(args []function.Arg) (function.Bound, error) {
 	if len(args) != 2 || args[0].Type.IsNested() || args[1].Type.IsNested() {
-		return function.Bound{}, function.Mismatch(args, "VARCHAR, VARCHAR", "BLOB, BLOB")
+		return function.Bound{}, function.Mismatch("VARCHAR, VARCHAR", "BLOB, BLOB")
 	}
 	t := types.String
 	if function.Match(args, types.Binary, types.Binary) && !function.Match(args, t, t) {
@@ -73,7 +73,7 @@ func bindJoin(args []function.Arg) (function.Bound, error) {
 
 func bindConcat(args []function.Arg) (function.Bound, error) {
 	if len(args) == 0 {
-		return function.Bound{}, function.Mismatch(args, "value, ...")
+		return function.Bound{}, function.Mismatch("value, ...")
 	}
 	bound := built(concat, slices.Repeat([]types.Type{types.String}, len(args))...)
 	bound.Strict = false
