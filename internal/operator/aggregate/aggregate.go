@@ -30,7 +30,7 @@ const (
 type Aggregate struct {
 	Mode  Mode
 	Keys  []expr.Named
-	Calls []expr.AggregateCall // none is DISTINCT
+	Calls []expr.AggregateCall // none is DISTINCT; arguments are evaluated whatever the filter says
 }
 
 func (a *Aggregate) String() string {

@@ -5,7 +5,6 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/expr/eval"
 	"github.com/tailrace-engine/tailrace/internal/kernel"
 	"github.com/tailrace-engine/tailrace/internal/pipeline"
-	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
@@ -45,7 +44,7 @@ func newUpdater(compiler eval.Compiler, a *Aggregate, t *table) (pipeline.Push, 
 			input.filter, input.filtered = place(call.Filter), vector.NewBatch(expr.TypesOf(call.Args)).Columns
 		}
 		for _, arg := range call.Args {
-			input.args = append(input.args, place(onlyWhere(call.Filter, arg)))
+			input.args = append(input.args, place(arg))
 		}
 		u.inputs = append(u.inputs, input)
 	}
@@ -53,14 +52,6 @@ func newUpdater(compiler eval.Compiler, a *Aggregate, t *table) (pipeline.Push, 
 	u.program, err = compiler.Program(exprs...)
 	u.flat, u.values = vector.NewBatch(expr.TypesOf(exprs)).Columns, make([]*vector.Vector, len(exprs))
 	return u.update, err
-}
-
-// onlyWhere keeps an argument from the rows that a call's filter rejects, if seeing them could matter.
-func onlyWhere(filter, arg *expr.Expr) *expr.Expr {
-	if filter == nil || !arg.CanFail() && !arg.Expensive() {
-		return arg
-	}
-	return expr.Case(filter, arg, expr.Literal(types.NullValue(arg.Type)))
 }
 
 func (u *updater) update(b *vector.Batch) error {

@@ -44,6 +44,9 @@ func (s *Sort) String() string {
 	return text
 }
 
+// OneSplit reports whether so few rows are wanted that the result is never cut into splits.
+func (s *Sort) OneSplit() bool { return s.wanted() <= splitRows }
+
 // wanted returns how many of the first rows can matter.
 func (s *Sort) wanted() int {
 	if s.Count == operator.NoLimit || s.Count > math.MaxInt-s.Offset {

@@ -11,42 +11,14 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
-// Stage marks an operator whose expressions may block. It gets goroutines of its own between two queues,
-// so that its waiting overlaps the work before and after it, and rows keep their order.
-type Stage struct {
-	Concurrency int // 0 means one goroutine per thread
-}
-
-func (s *Stage) String() string {
-	switch {
-	case s == nil:
-		return ""
-	case s.Concurrency == 0:
-		return "; waiting stage"
-	}
-	return fmt.Sprintf("; waiting stage of %d", s.Concurrency)
-}
-
-// apply runs op on the input: in a stage of its own, or on the input's workers if s is nil.
-func (s *Stage) apply(q *operator.Query, op pipeline.Intermediate, input operator.Input, output []expr.Column) pipeline.Flow {
-	if s == nil {
-		return input.Flow.Through(op)
-	}
-	staged := q.Link("waiting stage", input.Columns).Spread(input.Flow, cmp.Or(s.Concurrency, q.Threads)).Through(op)
-	return q.Link("waiting stage", output).Spread(staged, q.Threads)
-}
-
 // Project computes a column for each item.
-type Project struct {
-	Items []expr.Named
-	Stage *Stage
-}
+type Project struct{ Items []expr.Named }
 
-func (p *Project) String() string { return "Project " + expr.Join(p.Items) + p.Stage.String() }
+func (p *Project) String() string { return "Project " + expr.Join(p.Items) }
 
 // Flow implements [operator.Operator].
-func (p *Project) Flow(q *operator.Query, output []expr.Column, inputs []operator.Input) pipeline.Flow {
-	return p.Stage.apply(q, func(w *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
+func (p *Project) Flow(q *operator.Query, _ []expr.Column, inputs []operator.Input) pipeline.Flow {
+	return inputs[0].Flow.Through(func(w *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
 		program, err := q.Compiler(w, inputs[0].Columns).Program(expr.Exprs(p.Items)...)
 		return pipeline.PushOnly(func(b *vector.Batch) error {
 			results, err := program.Run(b)
@@ -55,35 +27,32 @@ func (p *Project) Flow(q *operator.Query, output []expr.Column, inputs []operato
 			}
 			return next(results)
 		}), err
-	}, inputs[0], output)
+	})
 }
 
-// Filter keeps the rows that meet all conditions. Its output may leave columns out.
-type Filter struct {
-	Conditions []*expr.Expr
-	Stage      *Stage
+// Wait adds a column whose expression may block. It is a stage with goroutines of its own between two
+// queues, so its waiting overlaps the work before and after it, and rows keep their order. A call under a
+// condition brings the whole conditional here, which gives it only the rows that the branch takes.
+type Wait struct {
+	Item        expr.Named
+	Concurrency int // 0 means one goroutine per thread
 }
 
-func (f *Filter) String() string {
-	return "Filter " + expr.And(f.Conditions...).String() + f.Stage.String()
+func (w *Wait) String() string {
+	if w.Concurrency == 0 {
+		return "Wait " + w.Item.String()
+	}
+	return fmt.Sprintf("Wait %s; concurrency: %d", w.Item, w.Concurrency)
 }
 
 // Flow implements [operator.Operator].
-func (f *Filter) Flow(q *operator.Query, output []expr.Column, inputs []operator.Input) pipeline.Flow {
-	places := expr.Places(inputs[0].Columns, output)
-	return f.Stage.apply(q, func(w *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
-		predicate, err := q.Compiler(w, inputs[0].Columns).Predicate(f.Conditions...)
-		var picked vector.Batch
-		var narrower vector.Narrower
-		return pipeline.PushOnly(func(b *vector.Batch) error {
-			sel, err := predicate.Select(b)
-			switch {
-			case err != nil:
-				return err
-			case len(sel) == b.Len:
-				return next(picked.Pick(b, places))
-			}
-			return next(narrower.Narrow(picked.Pick(b, places), sel))
-		}), err
-	}, inputs[0], output)
+func (w *Wait) Flow(q *operator.Query, output []expr.Column, inputs []operator.Input) pipeline.Flow {
+	var project Project
+	for _, column := range output[:len(output)-1] {
+		project.Items = append(project.Items, column.Pass())
+	}
+	project.Items = append(project.Items, w.Item)
+	input := inputs[0]
+	input.Flow = q.Link("waiting stage", input.Columns).Spread(input.Flow, cmp.Or(w.Concurrency, q.Threads))
+	return q.Link("waiting stage", output).Spread(project.Flow(q, output, []operator.Input{input}), q.Threads)
 }

@@ -1,0 +1,54 @@
+package physical
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/operator/aggregate"
+	"github.com/tailrace-engine/tailrace/internal/operator/exchange"
+	"github.com/tailrace-engine/tailrace/internal/types"
+)
+
+// aggregate plans a partial and a final aggregate around an exchange, or one complete aggregate if each
+// group is in one split already.
+func (p *planner) aggregate(n *logical.Node, op *logical.Aggregate, input *Node) *Node {
+	half := func(mode aggregate.Mode, columns []expr.Column, input *Node) *Node {
+		result := node(&aggregate.Aggregate{Mode: mode, Keys: op.Keys, Calls: op.Calls}, columns, input)
+		result.Estimate = p.estimator.Of(n)
+		return result
+	}
+	if len(op.Keys) > 0 && input.properties.keepsTogether(expr.Exprs(op.Keys)) {
+		return half(aggregate.Complete, n.Columns, input)
+	}
+	regroup := &exchange.Exchange{Count: 1}
+	states := slices.Clone(n.Columns[:len(op.Keys)])
+	for _, key := range states {
+		regroup.Keys, regroup.Count = append(regroup.Keys, key.Ref()), 0
+	}
+	for _, call := range op.Calls {
+		bound, err := aggregate.Bind(p.env.Functions, call)
+		if err != nil {
+			p.fail(err)
+		}
+		for i, t := range bound.State {
+			states = append(states, p.env.NewColumn(fmt.Sprintf("%s.%d", call.Column.Name, i), t))
+		}
+	}
+	return half(aggregate.Final, n.Columns, node(regroup, states, half(aggregate.Partial, states, input)))
+}
+
+// guardArguments keeps each argument from the rows that its call's filter rejects, if seeing them could matter.
+func guardArguments(op *logical.Aggregate) *logical.Aggregate {
+	calls := slices.Clone(op.Calls)
+	for i, call := range calls {
+		calls[i].Args = slices.Clone(call.Args)
+		for j, arg := range call.Args {
+			if call.Filter != nil && (arg.CanFail() || arg.Expensive()) {
+				calls[i].Args[j] = expr.Case(call.Filter, arg, expr.Literal(types.NullValue(arg.Type)))
+			}
+		}
+	}
+	return &logical.Aggregate{Keys: op.Keys, Calls: calls}
+}

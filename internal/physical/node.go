@@ -1,0 +1,71 @@
+// Package physical decides how a logical plan is computed, and runs the result in this process.
+//
+// A physical plan is a tree of operators, and like the logical one it is data: it round-trips through
+// JSON. The planner picks each join's build side, cuts aggregations into partial and final halves, gives
+// calls that wait stages of their own, and routes run-time filters to scans. It tracks how each node's
+// rows are partitioned and ordered, and adds an exchange or a sort only where they are not so already.
+package physical
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/logical/estimate"
+	"github.com/tailrace-engine/tailrace/internal/logical/explain"
+	"github.com/tailrace-engine/tailrace/internal/operator"
+	"github.com/tailrace-engine/tailrace/internal/vector"
+)
+
+// Node is an operator applied to inputs.
+type Node struct {
+	Op       operator.Operator
+	Inputs   []*Node
+	Columns  []expr.Column
+	Estimate estimate.Estimate
+
+	properties properties // known only while planning
+}
+
+// Runtime is what a plan needs from the process that runs it.
+type Runtime = operator.Runtime
+
+var errAbandoned = errors.New("the result was abandoned")
+
+// Run returns the plan's rows in order. A batch is valid until the next. When the iteration ends, for
+// whatever reason, every goroutine has finished and all memory and files have been given back.
+func Run(ctx context.Context, plan *Node, runtime Runtime) iter.Seq2[*vector.Batch, error] {
+	return func(yield func(*vector.Batch, error) bool) {
+		q := &operator.Query{Runtime: runtime}
+		err := q.Link("result", plan.Columns).InOrder(ctx, plan.input(q).Flow, func(b *vector.Batch) error {
+			if !yield(b, nil) {
+				return errAbandoned
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, errAbandoned) {
+			yield(nil, err)
+		}
+	}
+}
+
+func (n *Node) input(q *operator.Query) operator.Input {
+	inputs := make([]operator.Input, len(n.Inputs))
+	for i, input := range n.Inputs {
+		inputs[i] = input.input(q)
+	}
+	return operator.Input{Flow: n.Op.Flow(q, n.Columns, inputs), Columns: n.Columns}
+}
+
+// Explain draws the plan as a tree.
+func Explain(plan *Node) string { return plan.line().String() }
+
+func (n *Node) line() explain.Line {
+	line := explain.Line{Text: fmt.Sprintf("%s  (%s)", n.Op, explain.Size(n.Estimate))}
+	for _, input := range n.Inputs {
+		line.Children = append(line.Children, input.line())
+	}
+	return line
+}

@@ -1,0 +1,78 @@
+package physical
+
+import (
+	"slices"
+
+	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/operator/stream"
+)
+
+// stages moves the calls that wait out of one operator's expressions, into stages beneath it.
+type stages struct {
+	planner *planner
+	input   *Node
+	hoisted []expr.Named
+}
+
+func (p *planner) newStages(input *Node) *stages { return &stages{planner: p, input: input} }
+
+func waits(e *expr.Expr) bool { return e.Any(func(e *expr.Expr) bool { return e.Properties.Waits }) }
+
+// hoist returns e with a column in place of each part that waits.
+func (s *stages) hoist(e *expr.Expr) *expr.Expr {
+	if !waits(e) {
+		return e
+	}
+	if column := s.find(e); column != nil {
+		return column
+	}
+	var staged *expr.Expr
+	switch e.Op {
+	case expr.OpAnd, expr.OpOr, expr.OpCase, expr.OpCoalesce:
+		staged = s.reuse(e) // its operands do not see every row, so they cannot leave it
+	default:
+		staged = e.MapArgs(s.hoist)
+	}
+	if !waits(staged) {
+		return staged
+	}
+	column := s.planner.env.NewColumn(e.String(), e.Type)
+	op := &stream.Wait{Item: expr.Named{Column: column, Expr: staged}, Concurrency: s.concurrency(staged)}
+	s.input = node(op, append(slices.Clip(s.input.Columns), column), s.input)
+	s.hoisted = append(s.hoisted, expr.Named{Column: column, Expr: e})
+	return column.Ref()
+}
+
+// find returns the column that holds e already, or nil.
+func (s *stages) find(e *expr.Expr) *expr.Expr {
+	for _, h := range s.hoisted {
+		if h.Expr == e || h.Expr.Equal(e) && !e.Volatile() {
+			return h.Column.Ref()
+		}
+	}
+	return nil
+}
+
+func (s *stages) reuse(e *expr.Expr) *expr.Expr {
+	if column := s.find(e); column != nil {
+		return column
+	}
+	return e.MapArgs(s.reuse)
+}
+
+// concurrency returns the least that any call in e asks for, or 0 if none asks.
+func (s *stages) concurrency(e *expr.Expr) (least int) {
+	e.Any(func(e *expr.Expr) bool {
+		if !e.Properties.Waits {
+			return false
+		}
+		bound, _, err := expr.BindScalar(s.planner.env.Functions.Scalar(e.Name), e.Args)
+		if err != nil {
+			s.planner.fail(err)
+		} else if bound.Concurrency > 0 && (least == 0 || bound.Concurrency < least) {
+			least = bound.Concurrency
+		}
+		return false
+	})
+	return least
+}
