@@ -154,6 +154,9 @@ func TestSubstringAndLengthCountCharacters(t *testing.T) {
 	for range 1000 {
 		text := randomText(r, []string{"abcdefg", "abcdefghijklmé語😀"}[r.IntN(2)], 40)
 		from, count, runes := r.IntN(50)-5, r.IntN(40), []rune(text)
+		if r.IntN(3) == 0 {
+			from, count = r.IntN(6), r.IntN(6)
+		}
 		clip := func(position int) int { return min(max(position-1, 0), len(runes)) }
 		got, err := call(t, "substring", types.StringValue(text), types.IntValue(types.Int32, int64(from)), types.IntValue(types.Int32, int64(count)))
 		if want := string(runes[clip(from):clip(from+count)]); err != nil || got.String() != want {

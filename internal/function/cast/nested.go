@@ -2,12 +2,14 @@ package cast
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
-// planNested converts lists and maps element by element, and structs field by field, in order. A value
+// planNested converts lists and maps element by element, and structs field by field. A value
 // fails as a whole when any part of it does.
 func planNested(from, to types.Type) (conversion, error) {
 	if !sameShape(from, to) || from.Kind == types.KindFixedList && to.Kind == types.KindFixedList && from.Size != to.Size {
@@ -16,19 +18,40 @@ func planNested(from, to types.Type) (conversion, error) {
 	resizes := to.Kind == types.KindFixedList && from.Kind == types.KindList
 	c := conversion{canFail: resizes, lossless: !resizes}
 	parts := make([]conversion, len(from.Fields))
+	sources := sourceFields(from, to)
+	c.lossless = c.lossless && slices.IsSorted(sources)
 	for i := range parts {
 		var err error
-		if parts[i], err = plan(from.Fields[i].Type, to.Fields[i].Type); err != nil {
+		if parts[i], err = plan(from.Fields[sources[i]].Type, to.Fields[i].Type); err != nil {
 			return conversion{}, err
 		}
 		c.canFail, c.lossless = c.canFail || parts[i].canFail, c.lossless && parts[i].lossless
 	}
 	if to.Kind == types.KindStruct {
-		c.run = func(dst, src *vector.Vector) { convertFields(parts, dst, src) }
+		c.run = func(dst, src *vector.Vector) { convertFields(parts, sources, dst, src) }
 	} else {
 		c.run = parts[0].convertElements
 	}
 	return c, nil
+}
+
+// sourceFields returns the field of from that each field of to is made from: the one of the same name if
+// the types have the same names, in any case, and otherwise the one in the same place.
+func sourceFields(from, to types.Type) []int {
+	byPlace, byName, places := make([]int, len(to.Fields)), make([]int, 0, len(to.Fields)), map[string]int{}
+	for i, field := range from.Fields {
+		byPlace[i], places[strings.ToLower(field.Name)] = i, i
+	}
+	for _, field := range to.Fields {
+		name := strings.ToLower(field.Name)
+		place, ok := places[name]
+		if !ok {
+			return byPlace
+		}
+		delete(places, name)
+		byName = append(byName, place)
+	}
+	return byName
 }
 
 // sameShape reports whether the parts of two nested types correspond.
@@ -47,13 +70,13 @@ func (c conversion) convertPart(dst, src *vector.Vector) {
 	}
 }
 
-func convertFields(fields []conversion, dst, src *vector.Vector) {
+func convertFields(fields []conversion, sources []int, dst, src *vector.Vector) {
 	for i, field := range fields {
-		field.convertPart(dst.Children[i], src.Children[i])
+		field.convertPart(dst.Children[i], src.Children[sources[i]])
 	}
 	for i, field := range fields {
 		for row := 0; field.canFail && row < dst.Len; row++ {
-			if failed(dst.Children[i], src.Children[i], row) {
+			if failed(dst.Children[i], src.Children[sources[i]], row) {
 				dst.SetNull(row)
 			}
 		}
@@ -93,8 +116,13 @@ func (c conversion) convertElements(dst, src *vector.Vector) {
 // itemFailure returns the error of the part of v that cannot be cast.
 func itemFailure(v types.Value, to types.Type) error {
 	var err error
+	sources := sourceFields(v.Type, to)
 	for i := 0; err == nil && i < len(v.Items); i++ {
-		_, err = Value(v.Items[i], to.Fields[min(i, len(to.Fields)-1)].Type)
+		if to.Kind == types.KindStruct {
+			_, err = Value(v.Items[sources[i]], to.Fields[i].Type)
+		} else {
+			_, err = Value(v.Items[i], to.Elem())
+		}
 	}
 	return fmt.Errorf("in %s: %w", v.Brief(), err)
 }

@@ -1,6 +1,7 @@
 package numeric
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -57,14 +58,15 @@ type decimalLoop struct {
 	*exact
 	leftFactor, rightFactor int64 // a sum or difference is left*leftFactor + right*rightFactor
 	leftWords, rightWords   []int64
+	noShortcut              bool // it has not served, and later batches are likely to be alike
 }
 
 func (d *decimalLoop) run(result, left, right *vector.Vector) bool {
-	if d.op == multiply && left.Form == right.Form && isWide(left) != isWide(right) {
-		if isWide(right) {
-			left, right = right, left
+	if left.Form == right.Form && isWide(result) && !d.noShortcut {
+		if d.shortcut(vector.Values[types.Int128](result), left, right) {
+			return true
 		}
-		return multiplyWideByNarrow(vector.Values[types.Int128](result), vector.Values[types.Int128](left), vector.Values[int64](right))
+		d.noShortcut = true
 	}
 	a, okA := narrow(left, &d.leftWords)
 	b, okB := narrow(right, &d.rightWords)
@@ -81,6 +83,22 @@ func (d *decimalLoop) run(result, left, right *vector.Vector) bool {
 		weightedSums(result, a, d.leftFactor, b, d.rightFactor)
 	}
 	return true
+}
+
+// shortcut tries a single pass for the commonest wide results from two columns: products of amounts that
+// are not negative, and sums and differences of such products.
+func (d *decimalLoop) shortcut(out []types.Int128, left, right *vector.Vector) bool {
+	if d.op != multiply {
+		return isWide(left) && isWide(right) && d.leftShift == d.rightShift &&
+			addWide(out, vector.Values[types.Int128](left), vector.Values[types.Int128](right), d.op == subtract)
+	}
+	if isWide(right) {
+		left, right = right, left
+	}
+	if isWide(left) {
+		return !isWide(right) && multiplyWideNaturals(out, vector.Values[types.Int128](left), vector.Values[int64](right))
+	}
+	return multiplyNaturals(out, vector.Values[int64](left), vector.Values[int64](right))
 }
 
 func (d *decimalLoop) withConstant(result *vector.Vector, column []int64, factor, constant, constantFactor int64) {
@@ -108,16 +126,49 @@ func narrow(v *vector.Vector, scratch *[]int64) ([]int64, bool) {
 	return words, lost == 0
 }
 
-// multiplyWideByNarrow narrows as it goes, which saves a pass in every chain of products.
-func multiplyWideByNarrow(out, a []types.Int128, b []int64) bool {
-	var lost int64
+// multiplyNaturals reports whether no operand was negative.
+func multiplyNaturals(out []types.Int128, a, b []int64) bool {
+	var signs int64
 	a, b = a[:len(out)], b[:len(out)]
 	for i := range out {
-		x := int64(a[i].Lo)
-		lost |= a[i].Hi ^ x>>63
-		out[i] = types.Mul64(x, b[i])
+		x, y := a[i], b[i]
+		signs |= x | y
+		hi, lo := bits.Mul64(uint64(x), uint64(y))
+		out[i] = types.Int128{Lo: lo, Hi: int64(hi)}
 	}
-	return lost == 0
+	return signs >= 0
+}
+
+// multiplyWideNaturals reports whether every operand fitted in 63 bits, with no sign.
+func multiplyWideNaturals(out, a []types.Int128, b []int64) bool {
+	var signs, uppers int64
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		x, y := a[i], b[i]
+		signs, uppers = signs|int64(x.Lo)|y, uppers|x.Hi
+		hi, lo := bits.Mul64(x.Lo, uint64(y))
+		out[i] = types.Int128{Lo: lo, Hi: int64(hi)}
+	}
+	return signs >= 0 && uppers == 0
+}
+
+// addWide reports whether every result was within 2^126 of zero, and so has at most 38 digits. One that
+// wrapped around is not, for the operands have at most 38 digits themselves.
+func addWide(out, a, b []types.Int128, negateB bool) bool {
+	var flags int64
+	a, b = a[:len(out)], b[:len(out)]
+	if negateB {
+		for i := range out {
+			n := a[i].Sub(b[i])
+			out[i], flags = n, flags|(n.Hi+1<<62)
+		}
+	} else {
+		for i := range out {
+			n := a[i].Add(b[i])
+			out[i], flags = n, flags|(n.Hi+1<<62)
+		}
+	}
+	return flags >= 0
 }
 
 func products(result *vector.Vector, a, b []int64) {

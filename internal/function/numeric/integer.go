@@ -33,11 +33,8 @@ func loopOf[T types.Integer](op operator) loop {
 	}
 }
 
-// signed is settled by the compiler, for each T.
-func signed[T types.Integer]() bool { return ^T(0) < 0 }
-
 func topBitClear[T types.Integer](flags T) bool {
-	if signed[T]() {
+	if ^T(0) < 0 { // T is signed, which the compiler settles for each instance
 		return flags >= 0
 	}
 	return flags < ^flags
@@ -45,7 +42,7 @@ func topBitClear[T types.Integer](flags T) bool {
 
 // carry has its top bit set if sum is not a+b. So it has if a difference d is not a-b, as carry(d, b, a).
 func carry[T types.Integer](a, b, sum T) T {
-	if signed[T]() {
+	if ^T(0) < 0 {
 		return (a ^ sum) & (b ^ sum)
 	}
 	return a&b | (a|b)&^sum

@@ -2,6 +2,7 @@ package text
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
@@ -104,6 +105,12 @@ func appendLower(dst []byte, s string) []byte { return appendCase(dst, s, 'A', u
 
 // appendCase flips the case of the ASCII letters from first on, and maps other characters.
 func appendCase(dst []byte, s string, first byte, mapping func(rune) rune) []byte {
+	const eachByte = topBits >> 7
+	for ; len(s) >= 8 && word(s)&topBits == 0; s = s[8:] { // adding 128-x to an ASCII byte sets its top bit from x on
+		w := word(s)
+		letters := (w + eachByte*uint64(128-first)) &^ (w + eachByte*uint64(128-26-first)) & topBits
+		dst = binary.LittleEndian.AppendUint64(dst, w^letters>>2)
+	}
 	for i := 0; i < len(s); i++ {
 		b := s[i]
 		if b-first < 26 {

@@ -117,6 +117,11 @@ func substring(result *vector.Vector, args []*vector.Vector) error {
 				n = max(n+from[i], 1) - 1
 			}
 		}
+		if first := uint64(from[i] - 1); first < 4 && uint64(n) <= 4-first && view.Prefix&(topBits>>32) == 0 {
+			size := min(uint32(n), view.Len-min(view.Len, uint32(first))) // all within a prefix that is ASCII
+			out[i] = vector.View{Len: size, Prefix: view.Prefix >> (8 * first) & (1<<(8*size) - 1)}
+			continue
+		}
 		value := view.Bytes(buffers)
 		start := skip(value, max(from[i], 1)-1)
 		value = value[start:]
