@@ -72,6 +72,8 @@ type binder struct {
 	once     map[*expr.Expr]reuse        // expressions with several uses that must not run twice
 	written  map[*expr.Expr]unbound.Pos  // where each reference to a column stands in the query
 
+	conditionals int // how many CASEs and COALESCEs are around the expression being bound
+
 	depth, relations, terms int
 }
 

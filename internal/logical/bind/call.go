@@ -56,6 +56,7 @@ func (s *scope) form(name string, c *unbound.Call) *expr.Expr {
 		list := s.list(c.Pos, s.expr(c.Args[0]))
 		return s.placeholder(name, list.Type.Elem(), &deferred{kind: element, pos: c.Pos, operand: list})
 	}
+	defer s.enterConditional()()
 	operands := s.unify(c.Pos, name, mapSlice(c.Args, s.expr))
 	if len(operands) == 1 {
 		return operands[0]

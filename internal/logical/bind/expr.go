@@ -89,12 +89,23 @@ func (s *scope) explicitCast(e *unbound.Cast) *expr.Expr {
 	if e.Try {
 		convert = expr.TryCast
 	}
-	converted, err := convert(s.expr(e.Arg), e.Type)
+	arg := s.expr(e.Arg)
+	if isText(arg) && !e.Try && s.conditionals == 0 { // a bad literal is best reported now, with its place
+		return s.coerce(e.Pos, arg, e.Type)
+	}
+	converted, err := convert(arg, e.Type)
 	s.check(e.Pos, err)
 	return converted
 }
 
+// enterConditional starts an expression that may skip operands, and returns the function that ends it.
+func (b *binder) enterConditional() (leave func()) {
+	b.conditionals++
+	return func() { b.conditionals-- }
+}
+
 func (s *scope) caseExpr(e *unbound.Case) *expr.Expr {
+	defer s.enterConditional()()
 	var operand, conditions, results []*expr.Expr
 	if e.Operand != nil {
 		operand = s.row(e.Operand)
