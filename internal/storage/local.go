@@ -78,7 +78,7 @@ func (v visibleFS) ReadDir(name string) ([]fs.DirEntry, error) {
 		return nil, err
 	}
 	entries, err := fs.ReadDir(v.FS, name)
-	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return v.hides(entry) }), err
+	return slices.DeleteFunc(entries, v.hides), err
 }
 
 // hides is false for a partition's directory, such as _year=2020, and for a name whose first character

@@ -40,8 +40,9 @@ type workspace struct {
 	compressed buffer
 	lengths    buffer // of delta-coded byte arrays
 
-	levels, positions, index, codes []uint32
-	gathered                        []byte
+	unpackedLevels, unpackedCodes []uint32
+	places, selectedPlaces        []uint32 // of a window's entries among its values
+	gathered                      []byte
 }
 
 // scratch sets the length of a slice that is reused from window to window, and returns it.

@@ -8,7 +8,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
-// conversion turns stored values of a fixed width into as many elements.
+// conversion turns stored values of a fixed width, with capacity for the padding, into as many elements.
 type conversion func(dst, src []byte)
 
 // elements returns data as an array of T. It need not be aligned on any processor that we build for.
@@ -58,6 +58,16 @@ func fromFloat16(dst, src []byte) {
 			bits = math.Float32bits(math.Float32frombits(bits) * 0x1p112)
 		}
 		to[i] = bits | uint32(half&0x8000)<<16
+	}
+}
+
+// fromShortBigEndian converts two's complement numbers of up to eight bytes.
+func fromShortBigEndian(width int) conversion {
+	return func(dst, src []byte) {
+		to, shift := elements[int64](dst), uint(64-8*width)&63
+		for i := range to {
+			to[i] = int64(binary.BigEndian.Uint64(src[i*width:i*width+8])) >> shift
+		}
 	}
 }
 

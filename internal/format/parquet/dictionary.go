@@ -9,6 +9,9 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
+// legacyDictionary is how older writers label both a dictionary and its codes.
+const legacyDictionary = spec.PlainDictionary //nolint:staticcheck // deprecated for writing only
+
 // dictionary is a chunk's dictionary page, which is read when a data page first needs it.
 type dictionary struct {
 	page          page
@@ -30,7 +33,7 @@ func (d *dictionary) load(from *pager) error {
 		return corrupt("a page refers to a dictionary that is not there")
 	}
 	header, leaf := d.page.Dictionary, d.values.leaf
-	if header.Encoding != spec.Plain && header.Encoding != spec.PlainDictionary || header.Entries < 0 {
+	if header.Encoding != spec.Plain && header.Encoding != legacyDictionary || header.Entries < 0 {
 		return corrupt("a dictionary of %d values in encoding %s", header.Entries, header.Encoding)
 	}
 	d.count = int(header.Entries)

@@ -25,7 +25,7 @@ func (l *leafReader) read(row int64, n int, sel []uint32) (*vector.Vector, error
 	if l.definitions.skipIfAll(l.leaf.definition, n) {
 		return l.out, l.take(n, sel)
 	}
-	definitions := scratch(&l.levels, n)
+	definitions := scratch(&l.unpackedLevels, n)
 	if err := l.definitions.read(definitions); err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (l *leafReader) take(n int, sel []uint32) error {
 	case len(sel)*sparseRatio <= n:
 		err = l.codes.pick(scratch(&l.index, len(sel)), sel, n)
 	default:
-		codes := scratch(&l.workspace.codes, n)
+		codes := scratch(&l.unpackedCodes, n)
 		err = l.codes.read(codes)
 		kernel.Gather(scratch(&l.index, len(sel)), codes, sel)
 	}
@@ -69,13 +69,13 @@ func (l *leafReader) takeEntries(definitions, sel []uint32) error {
 	if kernel.Max(definitions) > l.leaf.definition {
 		return corrupt("a definition level is above its column's highest")
 	}
-	places := scratch(&l.positions, len(definitions))
-	values := placeValues(places, definitions, l.leaf.definition)
-	if values == len(definitions) {
-		return l.take(values, sel)
+	places := scratch(&l.places, len(definitions)+kernel.Slack)[:len(definitions)]
+	if len(kernel.SelectConstant(places, types.Lt, definitions, l.leaf.definition)) == 0 {
+		return l.take(len(definitions), sel)
 	}
+	values := placeValues(places, definitions, l.leaf.definition)
 	if sel != nil {
-		selected := scratch(&l.workspace.index, len(sel))
+		selected := scratch(&l.selectedPlaces, len(sel))
 		kernel.Gather(selected, places, sel)
 		places = selected
 	}
@@ -98,7 +98,7 @@ func placeValues(places, definitions []uint32, defined uint32) int {
 }
 
 func (l *leafReader) spreadCodes(values int, places []uint32) error {
-	codes := scratch(&l.workspace.codes, values+1) // absent+1 wraps around to the first
+	codes := scratch(&l.unpackedCodes, values+1) // absent+1 wraps around to the first
 	if err := l.codes.read(codes[1:]); err != nil {
 		return err
 	}

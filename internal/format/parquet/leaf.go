@@ -76,7 +76,7 @@ func (l *leafReader) nextPage() error {
 			if entries < 0 || int64(entries) > l.unseen {
 				return corrupt("the page at byte %d has more values than its column", l.page.offset)
 			}
-			l.left, l.coded = entries, encoding == spec.RLEDictionary || encoding == spec.PlainDictionary
+			l.left, l.coded = entries, encoding == spec.RLEDictionary || encoding == legacyDictionary
 			l.unseen -= int64(entries)
 		}
 	}

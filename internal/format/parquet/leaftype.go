@@ -119,6 +119,9 @@ func (l *leafType) decimal(logical *spec.DecimalType) (types.Type, bool) {
 	case spec.Int64:
 		return typ, ok && logical.Precision <= types.MaxInt64Precision
 	case spec.ByteArray, spec.FixedLenByteArray:
+		if l.width > 0 && l.width <= 8 && typ.Layout() == types.LayoutInt64 {
+			l.convert = fromShortBigEndian(l.width)
+		}
 		return typ, ok
 	}
 	return typ, false

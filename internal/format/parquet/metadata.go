@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"io"
 
-	spec "github.com/parquet-go/parquet-go/format"
-
 	"github.com/parquet-go/parquet-go/encoding/thrift"
+	spec "github.com/parquet-go/parquet-go/format"
 )
 
 // The Thrift structures below are parquet.thrift's, cut down to the fields in use. Unlike the library's

@@ -87,9 +87,6 @@ func (l *leafReader) appendEntries(n int) error {
 		return errBadLevels
 	}
 	slots := kernel.SelectConstant(scratch(&s.slots, n+kernel.Slack), types.Ge, definitions, l.leaf.exists)
-	if len(slots) == 0 {
-		return nil
-	}
 	if len(slots) == n {
 		slots = nil
 	}
@@ -111,6 +108,7 @@ type assembler struct {
 	out      *vector.Vector
 	children []*assembler
 	vectors  []*vector.Vector // the children's
+	starts   []uint32         // the entry at which each row starts
 	spans    []vector.Span
 	nulls    []bool
 }
@@ -136,11 +134,11 @@ func (a *assembler) assemble(rows int) error {
 	if !a.node.isLeaf() {
 		a.out.Children = a.vectors
 		a.findRows()
-		if a.node.typ.Kind != types.KindStruct && a.out.Len == rows {
+		if a.node.typ.Kind != types.KindStruct {
 			childRows = a.findSpans()
 		}
 	}
-	if a.out.Len != rows || childRows < 0 {
+	if a.out.Len != rows {
 		return errBadLevels
 	}
 	for _, child := range a.children {
@@ -151,41 +149,42 @@ func (a *assembler) assemble(rows int) error {
 	return nil
 }
 
-// findRows sets out's length and NULLs.
+// findRows sets starts, and out's length and NULLs.
 func (a *assembler) findRows() {
-	at, nulls := a.node.levels, a.nulls[:0]
-	definitions := a.shred.definitions[:len(a.shred.repetitions)]
-	for i, repetition := range a.shred.repetitions {
-		if at.hasRow(repetition, definitions[i]) {
-			nulls = append(nulls, definitions[i] < at.definition)
+	at, repetitions := a.node.levels, a.shred.repetitions
+	candidates := kernel.SelectConstant(scratch(&a.starts, len(repetitions)+kernel.Slack), types.Le, repetitions, at.repetition)
+	starts, nulls := candidates[:0], a.nulls[:0]
+	for _, entry := range candidates {
+		if definition := a.shred.definitions[entry]; definition >= at.exists {
+			starts, nulls = append(starts, entry), append(nulls, definition < at.definition)
 		}
 	}
-	a.nulls, a.out.Len, a.out.Nulls = nulls, len(nulls), nil
+	a.starts, a.nulls, a.out.Len, a.out.Nulls = starts, nulls, len(nulls), nil
 	if slices.Contains(nulls, true) {
 		a.out.Nulls = nulls
 	}
 }
 
-// findSpans sets a list's elements, and returns how many rows its child has, or -1 if some are in no list.
+// findSpans sets a list's elements, and returns how many rows its child has.
 func (a *assembler) findSpans() int {
-	at, inside := a.node.levels, a.node.inList()
-	definitions := a.shred.definitions[:len(a.shred.repetitions)]
-	spans, items := a.spans[:0], uint32(0)
-	for i, repetition := range a.shred.repetitions {
-		if at.hasRow(repetition, definitions[i]) {
-			spans = append(spans, vector.Span{Start: items})
+	repetitions, definitions, inside := a.shred.repetitions, a.shred.definitions, a.node.inList()
+	item := a.children[0]
+	allItems := item.node.isLeaf() && item.out.Len == len(repetitions) // no list is NULL or empty
+	spans, items := scratch(&a.spans, len(a.starts)), uint32(0)
+	for row, start := range a.starts {
+		end := uint32(len(repetitions))
+		if row+1 < len(a.starts) {
+			end = a.starts[row+1]
 		}
-		if inside.hasRow(repetition, definitions[i]) {
-			items++
+		length := end - start
+		for entry := start; entry < end && !allItems; entry++ {
+			if repetitions[entry] > inside.repetition || definitions[entry] < inside.exists {
+				length--
+			}
 		}
+		spans[row] = vector.Span{Start: items, Len: length}
+		items += length
 	}
-	end := items
-	for i := len(spans) - 1; i >= 0; i-- {
-		spans[i].Len, end = end-spans[i].Start, spans[i].Start
-	}
-	a.spans, a.out.Data = spans, vector.BytesOf(spans)
-	if end != 0 {
-		return -1
-	}
+	a.out.Data = vector.BytesOf(spans)
 	return int(items)
 }

@@ -111,7 +111,7 @@ func (p *plain) decodeTo(out *vector.Vector, first, n int, index []uint32) error
 	case leaf.convert != nil:
 		stored := p.data[first*leaf.width : (first+n)*leaf.width]
 		if index != nil {
-			stored = gather(scratch(&p.gathered, len(index)*leaf.width), stored, index, leaf.width)
+			stored = gather(scratch(&p.gathered, len(index)*leaf.width+padding)[:len(index)*leaf.width], stored, index, leaf.width)
 		}
 		leaf.convert(out.Data, stored)
 	case leaf.isVerbatim() && index == nil:

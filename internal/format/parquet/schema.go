@@ -37,10 +37,6 @@ type levels struct {
 // inList returns the levels of the elements of a list that has levels l.
 func (l levels) inList() levels { return levels{l.repetition + 1, l.definition + 1, l.definition + 1} }
 
-func (l levels) hasRow(repetition, definition uint32) bool {
-	return repetition <= l.repetition && definition >= l.exists
-}
-
 func (n *node) isLeaf() bool { return len(n.children) == 0 }
 
 // path names a node in errors.

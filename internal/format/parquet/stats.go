@@ -73,16 +73,32 @@ func distinctCount(leaf *node, c *chunk, values int64) int64 {
 	if c.DictionaryOffset <= 0 || c.DictionaryOffset >= c.DataOffset || values == 0 {
 		return 0
 	}
-	// The footer gives only the dictionary's compressed size. Codes hardly compress, so most of what
-	// compression saved in the chunk, it saved in the dictionary.
-	const headerSize, bestRatio = 14, 4
-	stored := float64(c.DataOffset-c.DictionaryOffset) - headerSize
-	size := min(stored+max(float64(c.UncompressedSize)-float64(c.CompressedSize), 0), bestRatio*stored)
 	width := averageLength(leaf, c)
 	if leaf.width == 0 {
 		width += lengthSize
 	}
-	return int64(max(1, min(math.Round(size/width), float64(values))))
+	return int64(max(1, min(math.Round(dictionarySize(c, float64(values), width)/width), float64(values))))
+}
+
+// dictionarySize estimates the bytes of a dictionary, of which the footer gives only the compressed size.
+func dictionarySize(c *chunk, values, width float64) float64 {
+	const (
+		headerSize     = 14        // of the dictionary's page
+		pageHeaders    = 100       // of that and a data page, with its statistics and levels
+		runHeaderShare = 1.0 / 504 // a byte for each of the usual runs
+		bestRatio      = 4
+	)
+	stored := float64(c.DataOffset-c.DictionaryOffset) - headerSize
+	// Codes seldom compress, so most of what compression saved in the chunk, it saved in the dictionary.
+	size := min(stored+max(float64(c.UncompressedSize)-float64(c.CompressedSize), 0), bestRatio*stored)
+	// If they are all bit-packed, there is one width at which they leave room for a dictionary that needs it.
+	for bits := 1.0; bits <= 32; bits++ {
+		rest := float64(c.UncompressedSize) - values*(bits/8+runHeaderShare) - pageHeaders
+		if rest >= stored && math.Ceil(math.Log2(rest/width)) == bits {
+			return min(size, rest)
+		}
+	}
+	return size
 }
 
 // boundDecoder turns the bounds in statistics into values.

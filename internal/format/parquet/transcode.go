@@ -54,7 +54,7 @@ func cutRuns(data []byte, width int) (runs, []byte, error) {
 func (w *workspace) booleans(into *buffer, bits runs, count int) ([]byte, error) {
 	out, err := into.reserve(w.account, count)
 	for done := 0; done < count && err == nil; done += vector.BatchRows {
-		values := scratch(&w.codes, min(vector.BatchRows, count-done))
+		values := scratch(&w.unpackedCodes, min(vector.BatchRows, count-done))
 		err = bits.read(values)
 		resize[uint32, uint8](out[done:], vector.BytesOf(values))
 	}

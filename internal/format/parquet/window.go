@@ -9,6 +9,10 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
+// maxUnseenPage is the largest page of text whose average value is taken to be typical, so that it need
+// not be read unless a row of it is wanted. At worst the whole page lands in one window.
+const maxUnseenPage = 4 * vector.BatchBytes
+
 // isUnbounded reports whether a row of a leaf can be of any size.
 func (n *node) isUnbounded() bool { return n.repetition > 0 || n.typ.Layout() == types.LayoutView }
 
@@ -45,16 +49,17 @@ func (l *leafReader) fit(row int64, n, budget int) (int, error) {
 	return max(rows, 1), err
 }
 
-// isSmall reports whether any n entries of the page are sure to be within budget.
+// isSmall reports whether n entries of the page can be a window without a look at their sizes.
 func (l *leafReader) isSmall(n, budget int) (bool, error) {
-	_, encoding := l.page.data()
+	entries, encoding := l.page.data()
 	switch d := &l.dictionary; {
 	case !l.leaf.isUnbounded():
 		return true, nil
 	case l.leaf.width > 0:
 		return n*l.leaf.width <= budget, nil
 	case !l.coded:
-		return encoding != spec.DeltaByteArray && int(l.page.UncompressedSize) <= budget, nil
+		size := int(l.page.UncompressedSize)
+		return encoding != spec.DeltaByteArray && size <= maxUnseenPage && n*size/entries <= budget, nil
 	case !d.found || n*int(d.page.UncompressedSize) <= budget:
 		return true, nil
 	default:
@@ -78,7 +83,7 @@ func (l *leafReader) valuesWithin(n, budget int) (int, error) {
 	const step = 64 // codes to look ahead at a time, since a few values may spend the budget
 	ahead, views := l.codes, vector.Values[vector.View](&l.dictionary.base)
 	for done := 0; done < n; done += step {
-		codes := scratch(&l.workspace.codes, min(step, n-done))
+		codes := scratch(&l.unpackedCodes, min(step, n-done))
 		if err := ahead.read(codes); err != nil {
 			return 0, err
 		}
