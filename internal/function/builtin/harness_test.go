@@ -108,7 +108,7 @@ func callAs(t testing.TB, bind function.Binder, values []types.Value, literals, 
 	}
 	isNull := bound.Strict && slices.ContainsFunc(values, func(v types.Value) bool { return v.Null })
 	result, kernel := vector.New(bound.Result), again.NewKernel(t.Context())
-	for batch := 0; batch < 2 && !(isNull && again.CanFail); batch++ { // the second reuses scratch space
+	for batch := 0; batch < 2 && (!isNull || !again.CanFail); batch++ { // the second reuses scratch space
 		result.Reset(rows)
 		if err := kernel(result, vectors); err != nil {
 			if !bound.CanFail || !again.CanFail {

@@ -96,16 +96,13 @@ func bindTimezone(args []function.Arg) (function.Bound, error) {
 	if t.Zone == "" {
 		result.Zone = "UTC"
 	}
-	clockOf := func(zone string) (types.Clock, error) { return types.Type{Unit: t.Unit, Zone: zone}.Clock() }
-	if zone, ok := args[0].Text(); ok {
-		clock, err := clockOf(zone)
-		if err != nil {
-			return function.Bound{}, err
+	literal, isLiteral := args[0].Text()
+	clock, err := types.Type{Unit: t.Unit, Zone: literal}.Clock()
+	return function.Checked2(func(zone string, timestamp int64) (_ int64, err error) {
+		from := clock
+		if !isLiteral {
+			from, err = types.Type{Unit: t.Unit, Zone: zone}.Clock()
 		}
-		clockOf = func(string) (types.Clock, error) { return clock, nil }
-	}
-	return function.Checked2(func(zone string, timestamp int64) (int64, error) {
-		from, err := clockOf(zone)
 		to := types.Clock{Unit: t.Unit}
 		if t.Zone == "" {
 			from, to = to, from
@@ -115,5 +112,5 @@ func bindTimezone(args []function.Arg) (function.Bound, error) {
 			err = outOfRange(result, "%s in the zone %s", types.IntValue(t, timestamp), zone)
 		}
 		return moved, err
-	}).Typed(result, types.String, t), nil
+	}).Typed(result, types.String, t), err
 }
