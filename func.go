@@ -28,14 +28,16 @@ type Func struct {
 
 	volatile    bool
 	concurrency int
-	slots       *semaphore.Weighted // one for each call that may be running; nil if the threads set the number
+	// These are nil if the threads set the number of calls.
+	slots *semaphore.Weighted // one for each call that may be running
+	turn  *semaphore.Weighted // held by the batch that gets the next free slots
 }
 
 // FuncOption changes how a [Func] is run.
 type FuncOption func(*Func)
 
-// maxConcurrency is far beyond what any service would take from one client.
-const maxConcurrency = 1 << 16
+// maxConcurrency is more than a service would take from one client. Each call may hold a batch.
+const maxConcurrency = 4096
 
 // Concurrency lets up to n calls run at once, counted over all queries. Raise it for a function that mostly
 // waits. The default is one for each thread of each query.
@@ -44,7 +46,7 @@ func Concurrency(n int) FuncOption {
 		if n < 1 || n > maxConcurrency {
 			f.fail(fmt.Errorf("its concurrency must be from 1 to %d, but is %d", maxConcurrency, n))
 		}
-		f.concurrency, f.slots = n, semaphore.NewWeighted(int64(n))
+		f.concurrency, f.slots, f.turn = n, semaphore.NewWeighted(int64(n)), semaphore.NewWeighted(1)
 	}
 }
 

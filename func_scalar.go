@@ -1,6 +1,7 @@
 package tailrace
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -113,20 +114,36 @@ func (c *scalarCall) run(query context.Context, result *vector.Vector, args []*v
 	defer cancel()
 	batch := &scalarBatch{args: args, rows: int64(result.Len), result: result}
 	done := make(chan error, min(max(c.concurrency, 1), result.Len))
+	workers := c.hire(ctx, batch, done)
 	var failure error
-	workers := 0
-	for ; workers < cap(done) && batch.claimed.Load() < batch.rows; workers++ {
-		if failure = c.start(ctx, done, func() error { return c.work(ctx, batch) }); failure != nil {
-			break
-		}
-	}
 	for range workers {
 		if err := <-done; err != nil && failure == nil {
 			failure = err
 			cancel()
 		}
 	}
-	return failure
+	return cmp.Or(failure, query.Err())
+}
+
+// hire starts up to cap(done) workers, for as long as there are rows to claim, and returns how many it started.
+// Batches take turns, so that the slots finish the oldest batch soon and do not crawl through many at once.
+func (c *scalarCall) hire(ctx context.Context, batch *scalarBatch, done chan<- error) (workers int) {
+	hiring, stopHiring := context.WithCancel(ctx)
+	defer stopHiring()
+	if c.turn != nil {
+		if c.turn.Acquire(ctx, 1) != nil {
+			return 0
+		}
+		defer c.turn.Release(1)
+	}
+	work := func() error {
+		defer stopHiring()
+		return c.work(ctx, batch)
+	}
+	for workers < cap(done) && hiring.Err() == nil && c.start(hiring, done, work) == nil {
+		workers++
+	}
+	return workers
 }
 
 func (c *scalarCall) work(ctx context.Context, batch *scalarBatch) error {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 )
@@ -36,7 +37,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	root.AddCommand(newSQLCommand(), newVersionCommand())
-	root.SetArgs(args)
+	root.SetArgs(shieldComments(args))
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -51,6 +52,18 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 	root.PrintErrf("Run '%s --help' for usage.\n", command.CommandPath())
 	return exitUsage
+}
+
+// shieldComments puts a space before a query that begins with an SQL comment, which would pass for a flag.
+func shieldComments(args []string) []string {
+	shielded := make([]string, len(args))
+	for i, arg := range args {
+		if name, _, _ := strings.Cut(arg, "="); strings.HasPrefix(name, "--") && strings.ContainsAny(name, " \n") && strings.Contains(arg, "\n") {
+			arg = " " + arg
+		}
+		shielded[i] = arg
+	}
+	return shielded
 }
 
 func newVersionCommand() *cobra.Command {

@@ -104,9 +104,17 @@ func TestTableElidesTheMiddle(t *testing.T) {
 			t.Errorf("batches of %d: got %s", batchRows, got)
 		}
 	}
-	edge := strings.Repeat("é", edgeRunes)
-	for text, want := range map[string]string{edge + edge: edge + edge, edge + strings.Repeat("x", 1<<20) + edge: edge + "…" + edge} {
-		if got := display(text); got != want {
+	edge, list := strings.Repeat("é", edgeRunes), types.Value{Type: types.List(types.Int64)}
+	for n := range int64(1000) {
+		list.Items = append(list.Items, types.IntValue(types.Int64, n))
+	}
+	for want, value := range map[string]types.Value{
+		edge + edge:       types.StringValue(edge + edge),
+		edge + "…" + edge: types.StringValue(edge + strings.Repeat("€", 1<<20) + edge),
+		"{'a': [0, 1, 2, 3, 4, 5, 6, 7,…994, 995, 996, 997, 998, 999]}": {
+			Type: types.Struct(types.Field{Name: "a", Type: list.Type}), Items: []types.Value{list}},
+	} {
+		if got := tableRow(batchOf(vector.NewConstant(value)), 0)[0]; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

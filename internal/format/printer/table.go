@@ -59,9 +59,38 @@ func Table(w io.Writer, schema types.Schema, batches iter.Seq2[*vector.Batch, er
 func tableRow(batch *vector.Batch, row int) []string {
 	cells := make([]string, len(batch.Columns))
 	for i, column := range batch.Columns {
-		cells[i] = display(column.Value(row).String())
+		cells[i] = display(abridged(column, row).String())
 	}
 	return cells
+}
+
+// abridged returns a row's value without the middles of its long texts and lists, which no cell would show.
+func abridged(v *vector.Vector, row int) types.Value {
+	if v.IsNull(row) || v.Type.Layout() < types.LayoutView {
+		return v.Value(row)
+	}
+	v, row = v.Locate(row)
+	value := types.Value{Type: v.Type}
+	switch v.Type.Layout() {
+	case types.LayoutView:
+		const edgeBytes = utf8.UTFMax * (edgeRunes + 1)
+		if value.Bytes = v.Bytes(row); len(value.Bytes) > 2*edgeBytes {
+			value.Bytes = slices.Concat(value.Bytes[:edgeBytes], value.Bytes[len(value.Bytes)-edgeBytes:])
+		}
+	case types.LayoutSpan:
+		span := vector.Values[vector.Span](v)[row]
+		for i := 0; i < int(span.Len); i++ {
+			if i == edgeRunes {
+				i = max(i, int(span.Len)-edgeRunes)
+			}
+			value.Items = append(value.Items, abridged(v.Children[0], int(span.Start)+i))
+		}
+	default:
+		for _, field := range v.Children {
+			value.Items = append(value.Items, abridged(field, row))
+		}
+	}
+	return value
 }
 
 // display returns text short enough for a cell, and with nothing in it that a terminal would act on.
