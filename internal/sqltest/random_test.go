@@ -1,0 +1,71 @@
+package sqltest
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/tailrace-engine/tailrace/internal/oracle"
+)
+
+var keepTables = flag.String("tables", "", "a directory in which to keep the last random tables, to study a failure")
+
+// queriesPerSeed gives each variant 30 queries over one set of tables.
+const queriesPerSeed = 270
+
+func TestRandom(t *testing.T) { compareSeeds(t, 1, 3) }
+
+func TestRandomLong(t *testing.T) {
+	oracle.Long(t)
+	compareSeeds(t, 4, 100)
+}
+
+// compareSeeds has a subtest for each seed and variant, so that a failure's name says how to repeat it.
+func compareSeeds(t *testing.T, first, last uint64) {
+	for seed := first; seed <= last; seed++ {
+		t.Run(fmt.Sprintf("seed=%d", seed), func(t *testing.T) { compareRandom(t, seed) })
+	}
+}
+
+func compareRandom(t *testing.T, seed uint64) {
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
+	tables := g.createTables()
+	queries, ordered := make([]string, queriesPerSeed), make([]bool, queriesPerSeed)
+	for i := range queries {
+		queries[i], ordered[i] = g.statement()
+	}
+	dir := *keepTables
+	if dir == "" {
+		dir = t.TempDir()
+	}
+	wants := askDuckDB(t, tables, dir, queries...)
+	checkUseful(t, wants)
+	for first, v := range variants {
+		t.Run(v.name, func(t *testing.T) {
+			s := v.open(t, viewsOver(t, dir))
+			for i := first; i < len(queries); i += len(variants) {
+				got := s.run(t, queries[i])
+				if diff := difference(got, wants[i], ordered[i]); diff != "" && wants[i].Error == "" {
+					t.Errorf("%s\n%s", queries[i], diff)
+				}
+			}
+		})
+	}
+}
+
+// checkUseful keeps the generator honest: a query that DuckDB refuses proves nothing, and one with no rows little.
+func checkUseful(t *testing.T, answers []answer) {
+	refused, withRows := 0, 0
+	for _, a := range answers {
+		if a.Error != "" {
+			refused++
+			t.Logf("DuckDB refused a query: %.200s", a.Error)
+		} else if len(a.Rows) > 0 {
+			withRows++
+		}
+	}
+	if refused > len(answers)/20 || withRows < len(answers)/2 {
+		t.Errorf("of %d queries, DuckDB refused %d and found rows for only %d", len(answers), refused, withRows)
+	}
+}
