@@ -107,6 +107,9 @@ func (d *dependence) trim(join *logical.Join, right *logical.Node) (*logical.Joi
 			if exists && keepsFirstRow(right) {
 				continue
 			}
+			if exists && op.Count != 0 && d.correlated[right] {
+				return join, d.moreRowsThan(op.Offset, right.Inputs[0])
+			}
 		case *logical.Project:
 			items = op.Items
 		case *logical.Aggregate:
@@ -137,8 +140,7 @@ func onlyMatches(join *logical.Join) bool {
 
 // onlyExists reports whether all that a join asks of its right side is whether it has a row.
 func onlyExists(join *logical.Join, right *logical.Node) bool {
-	return onlyMatches(join) && join.Test == nil &&
-		!slices.ContainsFunc(expr.Columns(join.Conditions...), func(c expr.Column) bool { return expr.IndexOf(right.Columns, c.ID) >= 0 })
+	return onlyMatches(join) && join.Test == nil && len(among(expr.Columns(join.Conditions...), right.Columns)) == 0
 }
 
 // keepsFirstRow reports whether node is a limit that gives a row if its input does.
@@ -183,6 +185,11 @@ func valuesOf(items []expr.Named) map[expr.ColumnID]*expr.Expr {
 
 func substitute(op logical.Operator, values map[expr.ColumnID]*expr.Expr) logical.Operator {
 	return op.MapExprs(func(e *expr.Expr) *expr.Expr { return e.Substitute(values) })
+}
+
+// among narrows columns, in place, to those that are also in given.
+func among(columns, given []expr.Column) []expr.Column {
+	return slices.DeleteFunc(columns, func(c expr.Column) bool { return expr.IndexOf(given, c.ID) < 0 })
 }
 
 // passing returns items, and after them an item for each of the columns that they do not pass through already.

@@ -71,6 +71,8 @@ func check(t *testing.T, want map[string]string) {
 // The answers follow from evaluating each subquery row by row, and only where its value is needed.
 func TestSubqueriesSeeOnlyTheRowsAskedFor(t *testing.T) {
 	check(t, map[string]string{
+		"SELECT (SELECT [a, b] FROM t0 WHERE t0.a >= t2.a ORDER BY b DESC LIMIT 1) FROM t2":             "[2, NULL] [2, NULL] [3, 0] [3, 0]",
+		"SELECT (SELECT 5 FROM t1 WHERE t1.a = t2.a LIMIT 1) FROM t2":                                   "5 NULL NULL NULL",
 		"SELECT (SELECT 6 // b FROM t2 WHERE t2.a = t1.a) FROM t1":                                      "2 NULL NULL NULL NULL",
 		"SELECT (SELECT sum(6 // b) FROM t2 WHERE t2.a = t1.a) FROM t1":                                 "2 NULL NULL NULL NULL",
 		"SELECT a FROM t1 WHERE EXISTS (FROM t2 WHERE t2.a = t1.a AND 6 // b > 0)":                      "2",
@@ -99,7 +101,7 @@ print(json.dumps(answers))
 `
 
 func TestRandomSubqueriesAgreeWithDuckDB(t *testing.T) {
-	const count = 150
+	const count = 300
 	g := generator{Rand: rand.New(rand.NewPCG(1, 2))}
 	queries := slices.Clone(views)
 	for range count {
@@ -134,6 +136,10 @@ func (g *generator) pick(choices ...string) string { return choices[g.IntN(len(c
 func (g *generator) column(tables ...string) string { return g.pick(tables...) + g.pick(".a", ".b") }
 
 func (g *generator) comparison() string { return g.pick("=", "=", "=", "<", ">=", "<>") }
+
+func (g *generator) direction() string {
+	return g.pick("ASC", "DESC") + g.pick(" NULLS FIRST", " NULLS LAST")
+}
 
 func (g *generator) query() string {
 	g.aliases = 0
@@ -191,6 +197,10 @@ func (g *generator) body(outer []string, depth int) (string, []string) {
 
 func (g *generator) scalar(outer []string, depth int) string {
 	body, own := g.body(outer, depth-1)
+	if g.IntN(4) == 0 {
+		value := g.column(own...)
+		return fmt.Sprintf("(SELECT %s %s ORDER BY %s %s, %[1]s %[5]s LIMIT 1)", value, body, g.column(own...), g.direction(), g.direction())
+	}
 	item := g.pick("count(*)", "count($)", "min($)", "sum($)", "coalesce(max($), 7)", "count(DISTINCT $) + "+g.column(outer...))
 	return "(SELECT " + strings.ReplaceAll(item, "$", g.column(own...)) + " " + body + g.pick("", "", "", " HAVING count(*) <> 1") + ")"
 }
@@ -201,5 +211,8 @@ func (g *generator) predicate(outer []string, depth int) string {
 	}
 	body, own := g.body(outer, depth-1)
 	test := g.pick("EXISTS", "NOT EXISTS", "$ IN", "$ NOT IN", "$ < ANY", "$ >= ALL")
+	if strings.HasSuffix(test, "EXISTS") {
+		body += g.pick("", "", "", " LIMIT 2", " OFFSET 1")
+	}
 	return strings.ReplaceAll(test, "$", g.column(outer...)) + " (SELECT " + g.column(own...) + " " + body + ")"
 }

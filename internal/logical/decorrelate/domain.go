@@ -2,17 +2,12 @@ package decorrelate
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
-
-// errLimit is for the one operator that the domain cannot be pushed through: that takes numbering the rows
-// of each outer value.
-var errLimit = errors.New("LIMIT or OFFSET over rows that depend on the outer query is not supported; use an aggregate such as min or max")
 
 // domain rewrites a subquery to give its rows for every distinct value of the outer columns at once.
 type domain struct {
@@ -111,17 +106,13 @@ func (m *domain) push(node *logical.Node) tagged {
 	case *logical.Sort, *logical.Repartition: // the join above promises no order
 		return m.push(node.Inputs[0])
 	case *logical.Limit:
-		if _, atMostOne := oneRow(node.Inputs[0]); op.Count != 0 && (op.Offset > 0 || op.Count != logical.NoLimit && !atMostOne) {
-			m.err = errLimit
-		} else if op.Count != 0 {
-			return m.push(node.Inputs[0])
-		}
+		return m.pushLimit(op, node.Inputs[0])
 	case *logical.Aggregate:
 		return m.pushAggregate(op, m.push(node.Inputs[0]))
 	case *logical.Join:
 		right := node.Inputs[1]
-		if m.correlated[right] && keepsFirstRow(right) && onlyExists(op, right) { // as trim left it, for a block further in
-			right = right.Inputs[0]
+		if m.correlated[right] && onlyExists(op, right) { // it kept its limits if it reads nothing of its own left side
+			op, right = m.trim(op, right)
 		}
 		return m.pushJoin(op, node.Inputs[0], right)
 	case *logical.Union:
@@ -133,8 +124,12 @@ func (m *domain) push(node *logical.Node) tagged {
 		carried := read(op.ID, tags, m.carried[op.ID]).Op.(*logical.Shared)
 		return tagged{logical.New(&logical.Shared{ID: op.ID, Columns: slices.Concat(op.Columns, tags), From: slices.Concat(op.From, carried.From)}), tags}
 	}
-	input := m.push(node.Inputs[0])
-	op := m.localize(node.Op, input.tags)
+	return m.over(node.Op, m.push(node.Inputs[0]))
+}
+
+// over applies an operator that treats each row on its own.
+func (m *domain) over(op logical.Operator, input tagged) tagged {
+	op = m.localize(op, input.tags)
 	if project, ok := op.(*logical.Project); ok {
 		op = &logical.Project{Items: passing(project.Items, input.tags)}
 	}

@@ -51,7 +51,7 @@ func (d *dependence) pullThrough(node, input *logical.Node, conditions []*expr.E
 	}
 	switch op := node.Op.(type) {
 	case *logical.Project:
-		needed := slices.DeleteFunc(expr.Columns(conditions...), func(c expr.Column) bool { return expr.IndexOf(input.Columns, c.ID) < 0 })
+		needed := among(expr.Columns(conditions...), input.Columns)
 		return logical.New(&logical.Project{Items: passing(op.Items, needed)}, input), conditions, true
 	case *logical.Aggregate:
 		if len(op.Keys) == 0 { // it gives a row even when the conditions leave none
