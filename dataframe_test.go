@@ -105,9 +105,9 @@ func TestExpressions(t *testing.T) {
 
 func TestMistakesSurfaceWhenThePlanRuns(t *testing.T) {
 	df, s := pets(), newSession(t, Options{})
-	doubled := Col("id")
+	doubled := df
 	for range 100 {
-		doubled = doubled.Add(doubled)
+		doubled = doubled.UnionAll(doubled)
 	}
 	for want, bad := range map[string]DataFrame{
 		`did you mean "name"`:          df.Select("Name").Limit(1),
@@ -130,7 +130,7 @@ func TestMistakesSurfaceWhenThePlanRuns(t *testing.T) {
 		"exactly one query":            SQL("SELECT 1; SELECT 2"),
 		"missing.parquet":              ReadParquet("missing.parquet"),
 		"one session":                  s.SQL("SELECT 1").UnionAll(SQL("SELECT 2")),
-		"more than":                    df.Select(doubled),
+		"more than":                    doubled,
 	} {
 		expectError[any](t, bad, want)
 	}
@@ -228,7 +228,8 @@ func TestLeavingALoopCleansUp(t *testing.T) {
 		}
 		func() {
 			defer func() { _ = recover() }()
-			for range Rows[int](t.Context(), df) {
+			for _, err := range Rows[int](t.Context(), df) {
+				check(t, err)
 				panic("the caller's own")
 			}
 		}()

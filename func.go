@@ -19,8 +19,12 @@ import (
 // Func is a Go function that queries can call: through [Func.Call], or by name after [Session.RegisterFunc].
 //
 // It runs at most once per row, never for a branch that a row does not take, and after every filter and limit
-// that can go first. It runs in a stage of its own, so it may block while the rest of the query goes on. It is
-// called from several goroutines at once, unless its [Concurrency] is 1. Its error or panic fails the query.
+// that can go first. Under a limit that cannot go first, it may run a few batches of rows ahead for each call
+// that its [Concurrency] allows. Results are not kept, so each run of a DataFrame calls it anew, as does each
+// use of one within a plan.
+//
+// It runs in a stage of its own, so it may block while the rest of the query goes on. It is called from several
+// goroutines at once, unless its Concurrency is 1. Its error or panic fails the query.
 type Func struct {
 	scalar     function.Scalar
 	uniqueName string

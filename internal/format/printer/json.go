@@ -31,10 +31,14 @@ func uniqueNames(schema types.Schema) []string {
 	names := make([]string, len(schema))
 	for i, column := range schema {
 		name := column.Name
-		for repeat := repeats[column.Name] > 0; repeat && taken[name]; repeats[column.Name]++ {
+		if repeats[name] == 0 {
+			names[i], repeats[name] = name, 1
+			continue
+		}
+		for ; taken[name]; repeats[column.Name]++ {
 			name = fmt.Sprintf("%s_%d", column.Name, repeats[column.Name])
 		}
-		names[i], taken[name], repeats[column.Name] = name, true, max(repeats[column.Name], 1)
+		names[i], taken[name] = name, true
 	}
 	return names
 }
