@@ -28,9 +28,13 @@ func NewSource(ctx context.Context, formatName string, patterns ...string) (Sour
 		return Source{}, fmt.Errorf("%s: unknown file format %q", source.Name, formatName)
 	}
 	for _, pattern := range patterns {
-		files, err := storage.List(ctx, pattern, fileFormats[wanted].extension)
+		files, err := storage.NewClient(storage.Config{}).List(ctx, pattern)
 		if err != nil {
 			return Source{}, err
+		}
+		isWanted := func(f storage.File) bool { return f.HasExtension(fileFormats[wanted].extension) }
+		if !storage.IsGlob(pattern) && slices.ContainsFunc(files, isWanted) {
+			files = slices.DeleteFunc(files, func(f storage.File) bool { return !isWanted(f) })
 		}
 		source.Files = append(source.Files, files...)
 	}

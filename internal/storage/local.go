@@ -17,35 +17,24 @@ var errChanged = errors.New("the file has changed since it was listed: run the q
 // local is the backend for this machine's file systems.
 type local struct{}
 
-func (local) list(ctx context.Context, pattern, extension string) ([]File, error) {
+func (local) list(ctx context.Context, pattern string) ([]File, error) {
 	info, err := os.Stat(pattern)
 	switch {
 	case err == nil && info.IsDir():
-		return listDirectory(ctx, pattern, extension)
+		return search(ctx, pattern, "**")
 	case err == nil && !info.Mode().IsRegular():
 		return nil, errors.New("not a regular file: save its contents to one")
 	case err == nil:
-		return []File{{pattern, info.Size(), info.ModTime()}}, nil
-	case !strings.ContainsAny(pattern, "*?[{"):
+		return []File{localFile(pattern, info)}, nil
+	case !IsGlob(pattern):
 		return nil, withoutPath(err)
 	}
 	base, glob := doublestar.SplitPattern(filepath.ToSlash(pattern))
-	files, err := search(ctx, filepath.FromSlash(base), glob)
-	if err == nil && len(files) == 0 {
-		err = errors.New("no file matches the pattern")
-	}
-	return files, err
+	return search(ctx, filepath.FromSlash(base), glob)
 }
 
-func listDirectory(ctx context.Context, directory, extension string) ([]File, error) {
-	files, err := search(ctx, directory, "**")
-	if err == nil && len(files) == 0 {
-		err = errors.New("the directory has no data files")
-	}
-	if slices.ContainsFunc(files, func(f File) bool { return f.HasExtension(extension) }) {
-		files = slices.DeleteFunc(files, func(f File) bool { return !f.HasExtension(extension) })
-	}
-	return files, err
+func localFile(path string, info fs.FileInfo) File {
+	return File{Path: path, Size: info.Size(), Modified: info.ModTime()}
 }
 
 // search returns the regular files under base that match glob. A ** does not follow links to
@@ -57,7 +46,7 @@ func search(ctx context.Context, base, glob string) ([]File, error) {
 		path := filepath.Join(base, name)
 		info, err := os.Stat(path)
 		if err == nil && info.Mode().IsRegular() {
-			files = append(files, File{path, info.Size(), info.ModTime()})
+			files = append(files, localFile(path, info))
 		}
 		return err
 	}, doublestar.WithFailOnIOErrors(), doublestar.WithNoFollow())
@@ -93,7 +82,7 @@ func (v visibleFS) hides(entry fs.DirEntry) bool {
 	})
 }
 
-func (local) open(file File) (Reader, error) {
+func (local) open(_ context.Context, file File) (Reader, error) {
 	handle, err := os.Open(file.Path)
 	if err != nil {
 		return nil, withoutPath(err)
@@ -121,6 +110,9 @@ func (r localReader) Verify() error {
 func withoutPath(err error) error {
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathError.Err
+	}
+	if linkError, ok := errors.AsType[*os.LinkError](err); ok {
+		return linkError.Err
 	}
 	return err
 }

@@ -1,15 +1,14 @@
-// Package storage finds files and reads ranges of them.
+// Package storage finds, reads and writes files on local disks, in S3 and behind HTTP.
 //
-// [List] turns what a user typed into [File] values, which are plain data and can be sent to another
-// process. [Open] reads one, and refuses a file that is no longer the one that was listed. Both go
-// through a backend, which is all that differs between one kind of store and another.
+// [Client.List] turns what a user typed into [File] values, which are plain data and can be sent to
+// another process. [Client.Open] reads one, and refuses a file that is no longer the one that was listed.
+// [Client.Create] writes one, which appears whole or not at all. All go through a backend, which is all
+// that differs between one kind of store and another.
 package storage
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 )
@@ -19,9 +18,22 @@ type File struct {
 	Path     string
 	Size     int64
 	Modified time.Time
+	Version  string `json:",omitempty"` // the store's ETag, if it has one
 }
 
-// Reader reads ranges of one file. Its errors leave it to the caller to name the file.
+// Remote reports whether reading the file means waiting for a network.
+func (f File) Remote() bool { return schemeOf(f.Path) != "" }
+
+// HasExtension reports whether the file's name ends in extension, in any case.
+func (f File) HasExtension(extension string) bool {
+	return strings.HasSuffix(strings.ToLower(f.Path), extension)
+}
+
+// Range is a stretch of a file's bytes.
+type Range struct{ Offset, Length int64 }
+
+// Reader reads ranges of one file, and is safe for concurrent use. Its errors leave it to the caller to
+// name the file.
 type Reader interface {
 	io.ReaderAt
 	io.Closer
@@ -29,46 +41,47 @@ type Reader interface {
 	Verify() error
 }
 
-// backend is one kind of store.
+// Writer writes one file, for one goroutine. Its errors leave it to the caller to name the file.
+type Writer interface {
+	io.Writer
+	// Commit makes the file appear, whole, in place of any that had its name. If it fails, nothing is left.
+	Commit() error
+	// Abort discards what was written. After Commit it does nothing.
+	Abort()
+}
+
+// backend is one kind of store. It takes and gives whole paths, with their scheme.
 type backend interface {
-	list(ctx context.Context, pattern, extension string) ([]File, error)
-	open(file File) (Reader, error)
+	// list returns the visible files that a file's name, a directory or a glob names, in any order. A
+	// directory or a glob may name none.
+	list(ctx context.Context, pattern string) ([]File, error)
+	open(ctx context.Context, file File) (Reader, error)
 }
 
-func backendOf(path string) (backend, error) {
+// writable is a store that can be changed. Directories come and go as files need them.
+type writable interface {
+	backend
+	// stat describes one file. Its error is [fs.ErrNotExist] if there is none, or only a directory.
+	stat(ctx context.Context, path string) (File, error)
+	// walk returns all files below a directory, hidden ones too, in any order; none if it does not exist.
+	walk(ctx context.Context, directory string) ([]File, error)
+	create(ctx context.Context, path string) (Writer, error)
+	// createIfAbsent writes a small file in one step. Its error is [fs.ErrExist] if the name is taken.
+	createIfAbsent(ctx context.Context, path string, data []byte) error
+	// move gives a file another name, replacing any file there. A store that cannot rename copies and
+	// then removes, so a crash may leave both.
+	move(ctx context.Context, from File, to string) error
+	// remove deletes files. One that is gone already is no error.
+	remove(ctx context.Context, paths ...string) error
+}
+
+// schemeOf returns "s3" for s3://bucket/key, and nothing for a local path.
+func schemeOf(path string) string {
 	if scheme, _, ok := strings.Cut(path, "://"); ok && !strings.ContainsAny(scheme, `/\`) {
-		return nil, fmt.Errorf("%s:// is not supported: copy the data to a local disk", scheme)
+		return strings.ToLower(scheme)
 	}
-	return local{}, nil
+	return ""
 }
 
-// List returns the files that a path names, in sorted path order. The path is a file, a directory,
-// which is searched to any depth, or a glob, in which ** crosses directories. Names that a search or a
-// wildcard finds are left out if they start with "." or "_". If a directory has files with the given
-// extension, its other files are left out too. Finding nothing is an error.
-func List(ctx context.Context, pattern, extension string) ([]File, error) {
-	store, err := backendOf(pattern)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", pattern, err)
-	}
-	files, err := store.list(ctx, pattern, extension)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", pattern, err)
-	}
-	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
-	return slices.CompactFunc(files, func(a, b File) bool { return a.Path == b.Path }), nil
-}
-
-// Open opens a listed file. Its errors leave it to the caller to name the file.
-func Open(file File) (Reader, error) {
-	store, err := backendOf(file.Path)
-	if err != nil {
-		return nil, err
-	}
-	return store.open(file)
-}
-
-// HasExtension reports whether the file's name ends in extension, in any case.
-func (f File) HasExtension(extension string) bool {
-	return strings.HasSuffix(strings.ToLower(f.Path), extension)
-}
+// IsGlob reports whether pattern has wildcards.
+func IsGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[{") }

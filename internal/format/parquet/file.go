@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -30,7 +31,7 @@ func corrupt(format string, args ...any) error {
 }
 
 func openFile(listed storage.File) (*file, error) {
-	reader, err := storage.Open(listed)
+	reader, err := storage.NewClient(storage.Config{}).Open(context.Background(), listed)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
@@ -61,7 +62,7 @@ func (r *reader) Seek(number int) error {
 // open moves to another file, where the same columns may be stored in other ways.
 func (r *reader) open(f *file) (err error) {
 	r.Close()
-	if r.file, err = storage.Open(f.File); err != nil {
+	if r.file, err = storage.NewClient(storage.Config{}).Open(context.Background(), f.File); err != nil {
 		return err
 	}
 	r.size, r.columns = f.Size, make([]column, len(r.wanted))

@@ -1,0 +1,108 @@
+package storage
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+func (local) stat(_ context.Context, path string) (File, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return File{}, withoutPath(err)
+	}
+	if info.IsDir() {
+		return File{}, fs.ErrNotExist
+	}
+	return localFile(path, info), nil
+}
+
+func (l local) walk(ctx context.Context, directory string) ([]File, error) {
+	var files []File
+	err := fs.WalkDir(os.DirFS(directory), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			var file File
+			if file, err = l.stat(ctx, filepath.Join(directory, name)); err == nil {
+				files = append(files, file)
+			}
+		}
+		if err == nil || errors.Is(err, fs.ErrNotExist) {
+			return ctx.Err()
+		}
+		return err
+	})
+	return files, err
+}
+
+func (local) create(_ context.Context, path string) (Writer, error) {
+	return newLocalWriter(path, os.Rename)
+}
+
+func (local) createIfAbsent(_ context.Context, path string, data []byte) error {
+	w, err := newLocalWriter(path, os.Link) // unlike a rename, a link never replaces a file
+	if err != nil {
+		return err
+	}
+	defer w.Abort()
+	if _, err := w.Write(data); err != nil {
+		return err
+	}
+	return w.Commit()
+}
+
+func (local) move(_ context.Context, from File, to string) error {
+	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+		return err
+	}
+	return os.Rename(from.Path, to)
+}
+
+func (local) remove(_ context.Context, paths ...string) error {
+	for _, path := range paths {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// localWriter writes under a hidden name beside its file.
+type localWriter struct {
+	temporary *os.File
+	path      string
+	publish   func(temporary, path string) error
+}
+
+func newLocalWriter(path string, publish func(temporary, path string) error) (Writer, error) {
+	directory := filepath.Dir(path)
+	if err := os.MkdirAll(directory, 0o777); err != nil {
+		return nil, err
+	}
+	temporary, err := os.OpenFile(filepath.Join(directory, ".tailrace-"+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, withoutPath(err)
+	}
+	return &localWriter{temporary, path, publish}, nil
+}
+
+func (w *localWriter) Write(data []byte) (int, error) {
+	n, err := w.temporary.Write(data)
+	return n, withoutPath(err)
+}
+
+func (w *localWriter) Commit() error {
+	defer w.Abort()
+	if err := errors.Join(withoutPath(w.temporary.Sync()), withoutPath(w.temporary.Close())); err != nil {
+		return err
+	}
+	return withoutPath(w.publish(w.temporary.Name(), w.path))
+}
+
+// Abort cannot fail in a way that matters: at worst a hidden file is left.
+func (w *localWriter) Abort() {
+	_ = w.temporary.Close()
+	_ = os.Remove(w.temporary.Name())
+}
