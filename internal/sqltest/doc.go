@@ -1,6 +1,6 @@
 // Package sqltest tests the whole engine through SQL, against DuckDB. It has only tests: a corpus of text
-// files, TPC-H, and random queries over random tables. Each runs under every setting that must not change an
-// answer, and after each query no memory, spill file or goroutine may be left.
+// files, TPC-H, and random queries over random tables, each under every setting that must not change an answer,
+// and a few queries over large data. After each query no memory, spill file or goroutine may be left.
 //
 // # The corpus
 //

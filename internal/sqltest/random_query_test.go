@@ -188,11 +188,11 @@ func (g *generator) inner(outer scope) (string, []column) {
 }
 
 func (g *generator) scalarSubquery(outer scope, k kind) string {
-	if g.oneIn(6) {
-		body, columns := g.inner(scope{budget: outer.budget})
-		return fmt.Sprintf("(SELECT %s AS v %s ORDER BY v LIMIT 1)", g.expr(scope{columns: columns}, k, 1), body)
-	}
 	body, columns := g.inner(outer)
+	if g.oneIn(4) {
+		order := pick(g, []string{"", " DESC", " DESC NULLS LAST"})
+		return fmt.Sprintf("(SELECT %s AS v %s ORDER BY v%s LIMIT 1)", g.expr(scope{columns: columns}, k, 1), body, order)
+	}
 	return fmt.Sprintf("(SELECT %s %s)", g.aggregate(columns, k), body)
 }
 

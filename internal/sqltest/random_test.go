@@ -14,11 +14,11 @@ var keepTables = flag.String("tables", "", "a directory in which to keep the las
 // queriesPerSeed gives each variant 30 queries over one set of tables.
 const queriesPerSeed = 270
 
-func TestRandom(t *testing.T) { compareSeeds(t, 1, 3) }
+func TestRandom(t *testing.T) { compareSeeds(t, 1, 2) }
 
 func TestRandomLong(t *testing.T) {
 	oracle.Long(t)
-	compareSeeds(t, 4, 100)
+	compareSeeds(t, 3, 100)
 }
 
 // compareSeeds has a subtest for each seed and variant, so that a failure's name says how to repeat it.
@@ -45,8 +45,19 @@ func compareRandom(t *testing.T, seed uint64) {
 		t.Run(v.name, func(t *testing.T) {
 			s := v.open(t, viewsOver(t, dir))
 			for i := first; i < len(queries); i += len(variants) {
+				if plan := s.run(t, "EXPLAIN "+queries[i]); len(plan.Rows) == 0 {
+					t.Errorf("%s\nhas no plan: %s", queries[i], plan.Error)
+				}
 				got := s.run(t, queries[i])
-				if diff := difference(got, wants[i], ordered[i]); diff != "" && wants[i].Error == "" {
+				diff := difference(got, wants[i], ordered[i])
+				if diff == "" || wants[i].Error != "" {
+					continue
+				}
+				// DuckDB's optimizer has faults of its own, which show as DuckDB disagreeing with itself.
+				plain := askDuckDB(t, tables+"PRAGMA disable_optimizer", "", queries[i])[0]
+				if plain.Error == "" && difference(got, plain, ordered[i]) == "" {
+					t.Logf("%s\nmatches DuckDB only with its optimizer off", queries[i])
+				} else {
 					t.Errorf("%s\n%s", queries[i], diff)
 				}
 			}
