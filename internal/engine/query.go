@@ -7,13 +7,14 @@ import (
 	"runtime/debug"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
-	"github.com/tailrace-engine/tailrace/internal/format/parquet"
+	"github.com/tailrace-engine/tailrace/internal/format/formats"
 	"github.com/tailrace-engine/tailrace/internal/format/series"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/bind"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 	"github.com/tailrace-engine/tailrace/internal/optimize"
 	"github.com/tailrace-engine/tailrace/internal/physical"
+	"github.com/tailrace-engine/tailrace/internal/sql"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -58,8 +59,8 @@ func (s *Session) newQuery(ctx context.Context, c *catalog, attachments []*Attac
 	for _, v := range c.views {
 		all.add(v.attachments)
 	}
-	tables := format.NewTables(map[string]format.Opener{
-		"parquet":      parquet.Open,
+	env := &format.Env{Storage: s.storage, Pool: s.pool, Threads: s.settings.Threads, BadRows: &format.BadRows{}, ParseType: sql.ParseType}
+	tables := formats.NewTables(env, map[string]format.Opener{
 		"series":       series.Open,
 		attachedFormat: all.open,
 	})

@@ -24,6 +24,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/sql"
+	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -33,6 +34,7 @@ type Settings struct {
 	Threads     int    // by default, one for each CPU
 	MemoryLimit int64  // in bytes; by default 80% of the cgroup's or the machine's memory
 	SpillDir    string // by default, the system's temporary directory
+	Storage     storage.Config
 
 	// The rest let tests reach paths that small data would not.
 	BatchRows       int
@@ -47,6 +49,7 @@ type Settings struct {
 type Session struct {
 	settings Settings
 	pool     *memory.Pool
+	storage  *storage.Client
 	running  atomic.Int64
 
 	catalog  atomic.Pointer[catalog]
@@ -61,7 +64,7 @@ func NewSession(settings Settings) *Session {
 	if settings.MemoryLimit == 0 {
 		settings.MemoryLimit = defaultMemoryLimit()
 	}
-	s := &Session{settings: settings, pool: memory.NewPool(settings.MemoryLimit)}
+	s := &Session{settings: settings, pool: memory.NewPool(settings.MemoryLimit), storage: storage.NewClient(settings.Storage)}
 	s.catalog.Store(newCatalog())
 	return s
 }
@@ -84,6 +87,9 @@ func defaultMemoryLimit() int64 {
 	}
 	return int64(available / 5 * 4)
 }
+
+// Close frees what the session's storage holds, such as a copy of standard input.
+func (s *Session) Close() { s.storage.Close() }
 
 // Pool returns the memory that the session's queries share.
 func (s *Session) Pool() *memory.Pool { return s.pool }

@@ -15,14 +15,6 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
-// Source says where a table's rows come from.
-type Source struct {
-	Format string         // picks the Opener
-	Name   string         // the path, pattern or name, as the user gave it
-	Files  []storage.File `json:",omitempty"` // in sorted path order
-	Args   []types.Value  `json:",omitempty"` // whatever else the format needs
-}
-
 // Opener reads what it must of a source to learn its schema, splits and statistics.
 type Opener func(ctx context.Context, source Source) (Table, error)
 
@@ -31,12 +23,41 @@ type Table interface {
 	Schema() types.Schema
 	// Splits returns how many splits there are. They are numbered in row order.
 	Splits() int
-	// Rows returns the number of rows in a split.
+	// Rows returns the number of rows in a split, or an estimate of it.
 	Rows(split int) int64
+	// Exact reports whether Rows is exact for every split.
+	Exact() bool
 	// Stats describes a column of a split.
 	Stats(split, column int) Stats
-	// NewReader returns a reader of the given columns of the schema, for one goroutine.
-	NewReader(columns []int, account *memory.Account) Reader
+	// NewReader returns a reader for one goroutine. It should cost little, as one is made for each file.
+	NewReader(Request) Reader
+}
+
+// Ranger is a [Table] that knows what its readers will read, so that those bytes can be fetched ahead.
+type Ranger interface {
+	// Ranges returns the bytes that hold some columns of a split.
+	Ranges(split int, columns []int) (storage.File, []storage.Range)
+}
+
+// Retyper is a [Table] whose types were inferred from text.
+type Retyper interface {
+	// WithSchema returns the same file, read as the types that were united over many files. The schema has
+	// the table's own columns in their own order. Their types are wider, or text, and structs may have
+	// more fields, in another order.
+	WithSchema(types.Schema) (Table, error)
+}
+
+// Request says what a reader is to read.
+type Request struct {
+	Context context.Context
+	Account *memory.Account
+	Columns []int // places in the table's schema
+	// Subfields is nil, or has for each of the columns the paths of struct fields that are needed, or nil for
+	// all. A reader may give NULL for the other fields.
+	Subfields [][][]string
+	// MayMatch, unless nil, is false if no row is wanted whose i'th requested column stats describes. A reader
+	// may skip such rows.
+	MayMatch func(stats func(i int) Stats) bool
 }
 
 // Stats is what is known of a column in a split without reading it.
@@ -47,6 +68,9 @@ type Stats struct {
 	Nulls    int64 // -1 when unknown
 	Distinct int64 // an estimate; 0 when unknown
 	Bytes    int64 // an estimate of the size when decoded
+	// MayContain is false for a value that a Bloom filter rules out, and nil if there is no filter. It may
+	// have to read the filter, so ask it last.
+	MayContain func(types.Value) bool
 }
 
 // Reader reads splits, one window of rows after another. Its errors name the file.

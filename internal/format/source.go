@@ -1,54 +1,46 @@
 package format
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
+	"encoding/binary"
+	"encoding/json"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/tailrace-engine/tailrace/internal/storage"
+	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
-// fileFormat is a format that is kept in files.
-type fileFormat struct{ name, extension string }
+// Source says where a table's rows come from.
+type Source struct {
+	Format  string        // picks the Opener
+	Name    string        // the path, pattern or name, as the user gave it
+	Options Options       `json:",omitempty"`
+	Args    []types.Value `json:",omitempty"` // whatever else an opener needs
 
-// A format's usual extension comes before its others.
-var fileFormats = []fileFormat{{"parquet", ".parquet"}, {"parquet", ".parq"}, {"parquet", ".pq"}}
+	// Files is in sorted path order, and Digest stands for it. [Source.SetFiles] sets both.
+	Files  []storage.File `json:",omitempty"`
+	Digest [2]uint64      `json:",omitzero"`
+	// Roots are the directories that the user named. Only those beneath them are partitions.
+	Roots []string `json:",omitempty"`
+}
 
-// NewSource lists the files that patterns name, each a file, a directory or a glob. If formatName is
-// empty, their extension picks the format.
-func NewSource(ctx context.Context, formatName string, patterns ...string) (Source, error) {
-	if len(patterns) == 0 || slices.Contains(patterns, "") {
-		return Source{}, errors.New("no path was given: name a file, a directory or a glob")
+// SetFiles sets the source's files and their digest.
+func (s *Source) SetFiles(files []storage.File) {
+	hash := xxh3.New()
+	var record []byte
+	for _, file := range files {
+		record = append(append(record[:0], file.Path...), 0)
+		record = append(append(record, file.Version...), 0)
+		record = binary.AppendVarint(binary.AppendVarint(record, file.Size), file.Modified.UnixNano())
+		_, _ = hash.Write(record) // a hash cannot fail
 	}
-	source := Source{Format: formatName, Name: strings.Join(patterns, ", ")}
-	wanted := slices.IndexFunc(fileFormats, func(f fileFormat) bool { return formatName == "" || f.name == formatName })
-	if wanted < 0 {
-		return Source{}, fmt.Errorf("%s: unknown file format %q", source.Name, formatName)
-	}
-	for _, pattern := range patterns {
-		files, err := storage.NewClient(storage.Config{}).List(ctx, pattern)
-		if err != nil {
-			return Source{}, err
-		}
-		isWanted := func(f storage.File) bool { return f.HasExtension(fileFormats[wanted].extension) }
-		if !storage.IsGlob(pattern) && slices.ContainsFunc(files, isWanted) {
-			files = slices.DeleteFunc(files, func(f storage.File) bool { return !isWanted(f) })
-		}
-		source.Files = append(source.Files, files...)
-	}
-	slices.SortStableFunc(source.Files, func(a, b storage.File) int { return strings.Compare(a.Path, b.Path) })
-	if formatName != "" {
-		return source, nil
-	}
-	for _, file := range source.Files {
-		found := slices.IndexFunc(fileFormats, func(f fileFormat) bool { return file.HasExtension(f.extension) })
-		if found < 0 {
-			return Source{}, fmt.Errorf("%s: the extension is not that of a format that can be read: "+
-				"if the file is Parquet, use read_parquet or rename it to end in .parquet", file.Path)
-		}
-		source.Format = fileFormats[found].name
-	}
-	return source, nil
+	sum := hash.Sum128()
+	s.Files, s.Digest = files, [2]uint64{sum.Hi, sum.Lo}
+}
+
+// key is the same for two sources if they are the same table. Its cost does not grow with the files.
+func (s Source) key() (string, error) {
+	s.Files = nil
+	key, err := json.Marshal(s)
+	return string(key), err
 }

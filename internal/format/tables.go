@@ -2,7 +2,6 @@ package format
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"sync"
 )
@@ -10,6 +9,7 @@ import (
 // Tables opens the sources of one query, each once, so that planning and running share their footers
 // and nothing is remembered from one query to the next. It is safe for concurrent use.
 type Tables struct {
+	Env     *Env
 	openers map[string]Opener
 
 	mu     sync.Mutex
@@ -17,19 +17,19 @@ type Tables struct {
 }
 
 // NewTables returns a set of tables in the given formats.
-func NewTables(openers map[string]Opener) *Tables {
-	return &Tables{openers: openers, opened: map[string]Table{}}
+func NewTables(env *Env, openers map[string]Opener) *Tables {
+	return &Tables{Env: env, openers: openers, opened: map[string]Table{}}
 }
 
 // Open returns the table that source describes.
 func (t *Tables) Open(ctx context.Context, source Source) (Table, error) {
-	key, err := json.Marshal(source)
+	key, err := source.key()
 	if err != nil {
 		return nil, err
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if table, ok := t.opened[string(key)]; ok {
+	if table, ok := t.opened[key]; ok {
 		return table, nil
 	}
 	open, ok := t.openers[source.Format]
@@ -40,6 +40,6 @@ func (t *Tables) Open(ctx context.Context, source Source) (Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.opened[string(key)] = table
+	t.opened[key] = table
 	return table, nil
 }

@@ -7,15 +7,15 @@ import (
 	"testing"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
-	"github.com/tailrace-engine/tailrace/internal/format/parquet"
+	"github.com/tailrace-engine/tailrace/internal/format/formats"
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/function/builtin"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/bind"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
-	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/optimize"
 	"github.com/tailrace-engine/tailrace/internal/sql"
+	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -44,6 +44,8 @@ func (described) Schema() types.Schema {
 
 func (described) Splits() int { return 1 }
 
+func (described) Exact() bool { return true }
+
 func (d described) Rows(int) int64 { return int64(d) }
 
 func (d described) Stats(_, column int) format.Stats {
@@ -54,7 +56,7 @@ func (d described) Stats(_, column int) format.Stats {
 	return format.Stats{Min: &lo, Max: &hi}
 }
 
-func (described) NewReader([]int, *memory.Account) format.Reader { return nil }
+func (described) NewReader(format.Request) format.Reader { return nil }
 
 func describedTables(rows map[string]int64) catalog {
 	c := catalog{}
@@ -79,8 +81,7 @@ var functions = builtin.Registry().With([]function.Scalar{
 }, nil)
 
 func newEnv(t testing.TB) *logical.Env {
-	return &logical.Env{Context: t.Context(), Functions: functions, Tables: format.NewTables(map[string]format.Opener{
-		"parquet": parquet.Open,
+	return &logical.Env{Context: t.Context(), Functions: functions, Tables: formats.NewTables(&format.Env{Storage: storage.NewClient(storage.Config{})}, map[string]format.Opener{
 		"described": func(_ context.Context, source format.Source) (format.Table, error) {
 			return described(source.Args[0].Int()), nil
 		},

@@ -8,7 +8,7 @@ import (
 
 	"github.com/cockroachdb/datadriven"
 
-	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/format/formats"
 	"github.com/tailrace-engine/tailrace/internal/logical/explain"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 	"github.com/tailrace-engine/tailrace/internal/optimize"
@@ -20,7 +20,7 @@ const tpchScale = "0.01"
 func tpchTables(t testing.TB) catalog {
 	c := catalog{}
 	for _, name := range []string{"customer", "lineitem", "nation", "orders", "part", "partsupp", "region", "supplier"} {
-		source, err := format.NewSource(t.Context(), "parquet", filepath.Join(oracle.TPCH(t, tpchScale), name+".parquet"))
+		source, err := formats.NewSource(t.Context(), newEnv(t).Tables.Env, "parquet", filepath.Join(oracle.TPCH(t, tpchScale), name+".parquet"))
 		if err != nil {
 			t.Fatal(err)
 		}

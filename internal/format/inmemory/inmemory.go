@@ -6,7 +6,6 @@ package inmemory
 
 import (
 	"github.com/tailrace-engine/tailrace/internal/format"
-	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -66,12 +65,13 @@ func (s *split) add(batch *vector.Batch, from, to int) {
 
 func (t *table) Schema() types.Schema                 { return t.schema }
 func (t *table) Splits() int                          { return len(t.splits) }
+func (t *table) Exact() bool                          { return true }
 func (t *table) Rows(split int) int64                 { return int64(t.splits[split].rows) }
 func (t *table) Stats(split, column int) format.Stats { return t.splits[split].stats[column] }
 
-func (t *table) NewReader(columns []int, _ *memory.Account) format.Reader {
-	r := &reader{table: t, columns: columns}
-	for _, column := range columns {
+func (t *table) NewReader(request format.Request) format.Reader {
+	r := &reader{table: t, columns: request.Columns}
+	for _, column := range request.Columns {
 		r.vectors = append(r.vectors, vector.New(t.schema[column].Type))
 	}
 	return r

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -25,7 +26,7 @@ func TestBatchesAreCutAndGroupedInOrder(t *testing.T) {
 	if table.Splits() != 3 || table.Rows(0) != splitRows || table.Rows(2) != 14 {
 		t.Fatalf("got %d splits, the first of %d rows", table.Splits(), table.Rows(0))
 	}
-	reader := table.NewReader([]int{0}, nil)
+	reader := table.NewReader(format.Request{Columns: []int{0}})
 	for split := range table.Splits() {
 		_ = reader.Seek(split)
 		for rows, _ := reader.Next(1000); rows > 0; rows, _ = reader.Next(1000) {
@@ -49,7 +50,7 @@ func TestWindowsAreBoundedByTheColumnsRead(t *testing.T) {
 	}}
 	table := New(types.Schema{{Name: "large", Type: types.String}, {Name: "small", Type: types.String}}, []*vector.Batch{batch})
 	for column, want := range [][]int{{2, 3}, {5}} {
-		reader := table.NewReader([]int{column}, nil)
+		reader := table.NewReader(format.Request{Columns: []int{column}})
 		_ = reader.Seek(0)
 		var windows []int
 		for rows, _ := reader.Next(100); rows > 0; rows, _ = reader.Next(100) {

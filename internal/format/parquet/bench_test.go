@@ -43,7 +43,7 @@ func benchmarkColumns(b *testing.B, sel []uint32) {
 	table := open(b, lineitem(b))
 	for column, field := range table.Schema() {
 		b.Run(field.Name, func(b *testing.B) {
-			reader := table.NewReader([]int{column}, memory.NewPool(1<<30).Account("scan"))
+			reader := table.NewReader(format.Request{Context: b.Context(), Account: memory.NewPool(1 << 30).Account("scan"), Columns: []int{column}})
 			defer reader.Close()
 			rows := 0
 			for split := 0; b.Loop(); split = (split + 1) % table.Splits() {

@@ -18,6 +18,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	spec "github.com/parquet-go/parquet-go/format"
 
+	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/oracle"
 	"github.com/tailrace-engine/tailrace/internal/vector"
@@ -158,7 +159,7 @@ func TestPagesThatAreNotWantedAreNotRead(t *testing.T) {
 	must(t, err)
 	path := filepath.Join(t.TempDir(), "lazy.parquet")
 	must(t, os.WriteFile(path, bytes.Replace(data, []byte("intact"), []byte("broken"), 1), 0o600))
-	reader := open(t, path).NewReader([]int{0}, memory.NewPool(1<<30).Account("scan"))
+	reader := open(t, path).NewReader(format.Request{Context: t.Context(), Account: memory.NewPool(1 << 30).Account("scan"), Columns: []int{0}})
 	defer reader.Close()
 	must(t, reader.Seek(0))
 	for range 2 {

@@ -30,8 +30,8 @@ func corrupt(format string, args ...any) error {
 	return fmt.Errorf("corrupt Parquet data: "+format, args...)
 }
 
-func openFile(listed storage.File) (*file, error) {
-	reader, err := storage.NewClient(storage.Config{}).Open(context.Background(), listed)
+func openFile(ctx context.Context, client *storage.Client, listed storage.File) (*file, error) {
+	reader, err := client.Open(ctx, listed)
 	if err != nil {
 		return nil, err
 	}

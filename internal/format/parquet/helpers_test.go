@@ -15,6 +15,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/oracle"
+	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -72,15 +73,16 @@ func wantError(t *testing.T, err error, parts ...string) {
 	}
 }
 
-func tryOpen(t testing.TB, paths ...string) (format.Table, error) {
-	source, err := format.NewSource(t.Context(), "parquet", paths...)
+func tryOpen(t testing.TB, path string) (format.Table, error) {
+	env := &format.Env{Storage: storage.NewClient(storage.Config{})}
+	files, err := env.Storage.List(t.Context(), path)
 	must(t, err)
-	return Open(t.Context(), source)
+	return Open(t.Context(), env, files[0], nil)
 }
 
-func open(t testing.TB, paths ...string) format.Table {
+func open(t testing.TB, path string) format.Table {
 	t.Helper()
-	table, err := tryOpen(t, paths...)
+	table, err := tryOpen(t, path)
 	must(t, err)
 	return table
 }
@@ -129,7 +131,7 @@ func (s scan) run(t testing.TB, table format.Table) (total int, err error) {
 		}
 	}
 	pool := memory.NewPool(1 << 30)
-	reader := table.NewReader(s.columns, pool.Account("scan"))
+	reader := table.NewReader(format.Request{Context: t.Context(), Account: pool.Account("scan"), Columns: s.columns})
 	defer func() {
 		if reader.Close(); pool.Used() != 0 {
 			t.Errorf("%d bytes are held after Close", pool.Used())

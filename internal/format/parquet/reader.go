@@ -6,8 +6,6 @@ import (
 	"fmt"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
-	"github.com/tailrace-engine/tailrace/internal/memory"
-	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
@@ -16,6 +14,7 @@ const minLeafBudget = 64 << 10
 
 type reader struct {
 	workspace
+	ctx    context.Context
 	table  *table
 	wanted []int
 
@@ -36,8 +35,8 @@ type column struct {
 	sel       []uint32
 }
 
-func (t *table) NewReader(columns []int, account *memory.Account) format.Reader {
-	return &reader{workspace: workspace{account: account}, table: t, wanted: columns}
+func (t *table) NewReader(request format.Request) format.Reader {
+	return &reader{workspace: workspace{account: request.Account}, ctx: request.Context, table: t, wanted: request.Columns}
 }
 
 func (r *reader) Seek(number int) error {
@@ -62,7 +61,7 @@ func (r *reader) Seek(number int) error {
 // open moves to another file, where the same columns may be stored in other ways.
 func (r *reader) open(f *file) (err error) {
 	r.Close()
-	if r.file, err = storage.NewClient(storage.Config{}).Open(context.Background(), f.File); err != nil {
+	if r.file, err = r.table.storage.Open(r.ctx, f.File); err != nil {
 		return err
 	}
 	r.size, r.columns = f.Size, make([]column, len(r.wanted))

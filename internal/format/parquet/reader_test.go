@@ -142,14 +142,18 @@ func TestWindowsAreBoundedInBytes(t *testing.T) {
 
 func TestDictionariesAreKept(t *testing.T) {
 	var ids []uint64
-	_, err := scan{columns: []int{1}, visit: func(_ int, v *vector.Vector, _ []int) {
+	chunk := scan{columns: []int{1}, visit: func(_ int, v *vector.Vector, _ []int) {
 		if v.Form != vector.Indexed || v.Base.Len != 300 || v.MayHaveNulls() {
 			t.Fatalf("got form %d, want codes into 300 entries with no NULL", v.Form)
 		}
 		ids = append(ids, v.Base.Dictionary)
-	}}.run(t, open(t, sample(t, "special/distinct"), sample(t, "special/distinct")))
-	if ids = slices.Compact(ids); err != nil || len(ids) != 2 || slices.Contains(ids, 0) {
-		t.Errorf("got dictionaries %v, want one for each of two chunks: %v", ids, err)
+	}}
+	for range 2 {
+		_, err := chunk.run(t, open(t, sample(t, "special/distinct")))
+		must(t, err)
+	}
+	if ids = slices.Compact(ids); len(ids) != 2 || slices.Contains(ids, 0) {
+		t.Errorf("got dictionaries %v, want one for each of two chunks", ids)
 	}
 }
 
@@ -160,7 +164,7 @@ func TestWindowsAllocateNothing(t *testing.T) {
 		columns[i] = i
 	}
 	columns = slices.DeleteFunc(columns, func(i int) bool { return table.Schema()[i].Type.IsNested() })
-	reader := table.NewReader(columns, memory.NewPool(1<<30).Account("scan"))
+	reader := table.NewReader(format.Request{Context: t.Context(), Account: memory.NewPool(1 << 30).Account("scan"), Columns: columns})
 	defer reader.Close()
 	must(t, reader.Seek(0))
 	if allocations := testing.AllocsPerRun(8, func() {
@@ -172,19 +176,6 @@ func TestWindowsAllocateNothing(t *testing.T) {
 	}); allocations > 0 {
 		t.Errorf("%v allocations for each window", allocations)
 	}
-}
-
-func TestFilesAreMatchedByColumnName(t *testing.T) {
-	ab, ba, a, abText := sample(t, "special/ab"), sample(t, "special/ba"), sample(t, "special/a"), sample(t, "special/ab_text")
-	if got := readAll(t, open(t, ab, ba), 0); len(got) != 2 || got[0].Int() != 1 || got[1].Int() != 2 {
-		t.Errorf("got %v, want 1 and 2", got)
-	}
-	_, err := tryOpen(t, a, ab)
-	wantError(t, err, `column "b" is in `+ab+" but not in "+a)
-	_, err = tryOpen(t, ab, sample(t, "special/distinct"))
-	wantError(t, err, `column "a" is in `+ab+" but not in ", "distinct.parquet")
-	_, err = tryOpen(t, ab, abText)
-	wantError(t, err, `column "a" is BIGINT in `+ab+" but VARCHAR in "+abText)
 }
 
 func TestAChangedFileIsAnError(t *testing.T) {

@@ -20,20 +20,18 @@ package parquet
 import (
 	"context"
 	"fmt"
-	"runtime"
-	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
 type table struct {
-	schema types.Schema
-	splits []split
-	stats  []func() []format.Stats // for each column, converted on first use
+	storage *storage.Client
+	schema  types.Schema
+	splits  []split
+	stats   []func() []format.Stats // for each column, converted on first use
 }
 
 type split struct {
@@ -45,74 +43,29 @@ func (s split) rowGroup() *rowGroup { return &s.file.groups[s.group] }
 
 func (s split) chunk(leaf *node) *chunk { return &s.rowGroup().Columns[leaf.ordinal].Meta }
 
-// Open reads the footers of a source's files. It is a [format.Opener]. The first file gives the order of
-// the columns, and the others must have the same names and types.
-func Open(ctx context.Context, source format.Source) (format.Table, error) {
-	files, err := openFiles(ctx, source)
+// Format describes Parquet.
+func Format() format.Format {
+	return format.Format{Name: "parquet", Extensions: []string{".parquet", ".parq", ".pq"}, Open: Open}
+}
+
+// Open reads the footer of a file.
+func Open(ctx context.Context, env *format.Env, listed storage.File, _ format.Options) (format.Table, error) {
+	f, err := openFile(ctx, env.Storage, listed)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", listed.Path, err)
 	}
-	t := &table{}
-	for i, column := range files[0].columns {
+	t := &table{storage: env.Storage}
+	for i, column := range f.columns {
 		t.schema = append(t.schema, types.Field{Name: column.name, Type: column.typ})
 		t.stats = append(t.stats, sync.OnceValue(func() []format.Stats { return t.columnStats(i) }))
 	}
-	for _, f := range files {
-		if err := f.align(files[0]); err != nil {
-			return nil, err
-		}
-		for group := range f.groups {
-			t.splits = append(t.splits, split{f, group})
-		}
+	for group := range f.groups {
+		t.splits = append(t.splits, split{f, group})
 	}
 	return t, nil
 }
 
-func openFiles(ctx context.Context, source format.Source) ([]*file, error) {
-	if len(source.Files) == 0 {
-		return nil, fmt.Errorf("%s: no files", source.Name)
-	}
-	files := make([]*file, len(source.Files))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(2 * runtime.GOMAXPROCS(0)) // some wait for the disk while others parse
-	for i, listed := range source.Files {
-		group.Go(func() (err error) {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			if files[i], err = openFile(listed); err != nil {
-				return fmt.Errorf("%s: %w", listed.Path, err)
-			}
-			return nil
-		})
-	}
-	return files, group.Wait()
-}
-
-// align puts f's columns in the order of first's.
-func (f *file) align(first *file) error {
-	byName := make(map[string][]*node, len(f.columns))
-	for _, column := range f.columns {
-		byName[column.name] = append(byName[column.name], column)
-	}
-	const remedy = "read them apart and combine the results"
-	aligned := make([]*node, len(first.columns))
-	for i, want := range first.columns {
-		found := byName[want.name]
-		if len(found) == 0 {
-			return fmt.Errorf("column %q is in %s but not in %s: %s", want.name, first.Path, f.Path, remedy)
-		}
-		if !found[0].typ.Equal(want.typ) {
-			return fmt.Errorf("column %q is %s in %s but %s in %s: %s", want.name, want.typ, first.Path, found[0].typ, f.Path, remedy)
-		}
-		aligned[i], byName[want.name] = found[0], found[1:]
-	}
-	if extra := slices.IndexFunc(f.columns, func(c *node) bool { return len(byName[c.name]) > 0 }); extra >= 0 {
-		return fmt.Errorf("column %q is in %s but not in %s: %s", f.columns[extra].name, f.Path, first.Path, remedy)
-	}
-	f.columns = aligned
-	return nil
-}
+func (t *table) Exact() bool { return true }
 
 func (t *table) Schema() types.Schema { return t.schema }
 

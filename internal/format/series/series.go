@@ -8,7 +8,6 @@ import (
 	"fmt"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
-	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -66,6 +65,8 @@ func (t *table) Schema() types.Schema {
 
 func (t *table) Splits() int { return int((t.rows + t.splitRows - 1) / t.splitRows) }
 
+func (t *table) Exact() bool { return true }
+
 func (t *table) Rows(split int) int64 { return min(t.splitRows, t.rows-int64(split)*t.splitRows) }
 
 func (t *table) Stats(split, _ int) format.Stats {
@@ -75,9 +76,9 @@ func (t *table) Stats(split, _ int) format.Stats {
 	return format.Stats{Min: &low, Max: &high, Distinct: rows, Bytes: 8 * rows}
 }
 
-func (t *table) NewReader(columns []int, _ *memory.Account) format.Reader {
+func (t *table) NewReader(request format.Request) format.Reader {
 	r := &reader{table: t}
-	for range columns {
+	for range request.Columns {
 		r.columns = append(r.columns, vector.New(types.Int64))
 	}
 	return r

@@ -21,7 +21,7 @@ func open(t *testing.T, args ...int64) (format.Table, error) {
 
 // read returns every value, and checks each split against its statistics.
 func read(t *testing.T, table format.Table) (all []int64) {
-	reader := table.NewReader([]int{0}, nil)
+	reader := table.NewReader(format.Request{Columns: []int{0}})
 	defer reader.Close()
 	for split := range table.Splits() {
 		first := len(all)
@@ -67,7 +67,7 @@ func TestSelectionFarIntoAHugeSeries(t *testing.T) {
 	if err != nil || table.Splits() != maxSplits {
 		t.Fatal(table, err)
 	}
-	reader := table.NewReader([]int{0}, nil)
+	reader := table.NewReader(format.Request{Columns: []int{0}})
 	_ = reader.Seek(maxSplits / 2)
 	_, _ = reader.Next(10)
 	column, _ := reader.Column(0, []uint32{2, 9})

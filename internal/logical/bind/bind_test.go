@@ -15,8 +15,8 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/format/formats"
 	"github.com/tailrace-engine/tailrace/internal/format/inmemory"
-	"github.com/tailrace-engine/tailrace/internal/format/parquet"
 	"github.com/tailrace-engine/tailrace/internal/format/series"
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/function/builtin"
@@ -26,6 +26,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 	"github.com/tailrace-engine/tailrace/internal/oracle"
 	"github.com/tailrace-engine/tailrace/internal/sql"
+	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -72,7 +73,7 @@ func (c catalog) bind(t *testing.T, query unbound.Relation) (*logical.Node, erro
 	root, err := bind.Bind(&logical.Env{
 		Context:   t.Context(),
 		Functions: builtin.Registry().With([]function.Scalar{udf}, nil),
-		Tables:    format.NewTables(map[string]format.Opener{"test": openTable, "series": series.Open, "parquet": parquet.Open}),
+		Tables:    formats.NewTables(&format.Env{Storage: storage.NewClient(storage.Config{})}, map[string]format.Opener{"test": openTable, "series": series.Open}),
 	}, c, query)
 	if err == nil {
 		checkPlan(t, root, nil)

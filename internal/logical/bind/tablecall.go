@@ -10,6 +10,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/format/formats"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -88,7 +89,7 @@ func (b *binder) read(c *unbound.TableCall, name, formatName string) relation {
 	patterns := mapSlice(paths, types.Value.String)
 	key := fmt.Sprintf("%s%q", formatName, patterns)
 	if _, ok := b.files[key]; !ok {
-		source, err := format.NewSource(b.env.Context, formatName, patterns...)
+		source, err := formats.NewSource(b.env.Context, b.env.Tables.Env, formatName, patterns...)
 		b.check(c.Pos, err)
 		b.files[key] = b.open(c.Pos, source)
 	}

@@ -76,8 +76,9 @@ func (s *source) Open(w *pipeline.Worker) (pipeline.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	request := format.Request{Context: w.Context, Account: s.query.Pool.Account("scan"), Columns: s.Fields}
 	return &reader{
 		source: s, worker: w, sieves: sieves,
-		window: newWindow(s.table.NewReader(s.Fields, s.query.Pool.Account("scan")), len(s.Columns)),
+		window: newWindow(s.table.NewReader(request), len(s.Columns)),
 	}, nil
 }

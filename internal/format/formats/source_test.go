@@ -1,4 +1,4 @@
-package format_test
+package formats_test
 
 import (
 	"os"
@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/format/formats"
+	"github.com/tailrace-engine/tailrace/internal/storage"
 )
 
 func TestNewSource(t *testing.T) {
@@ -23,7 +25,7 @@ func TestNewSource(t *testing.T) {
 		{"xlsx", "c.xlsx", `c.xlsx: unknown file format "xlsx"`},
 		{"", "", "no path was given"},
 	} {
-		source, err := format.NewSource(t.Context(), c.format, strings.Fields(c.patterns)...)
+		source, err := formats.NewSource(t.Context(), &format.Env{Storage: storage.NewClient(storage.Config{})}, c.format, strings.Fields(c.patterns)...)
 		got := source.Format
 		for _, file := range source.Files {
 			got += " " + file.Path
