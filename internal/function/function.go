@@ -34,10 +34,19 @@ type Properties struct {
 	Waits bool `json:",omitempty"`
 }
 
+// Doc is a function's entry in the reference, which is generated from the registry.
+type Doc struct {
+	Usage   string // such as "left(text, count)"; a line for each form
+	Summary string
+	// Example is a SQL expression, and Result is its value as text. Tests run every example.
+	Example, Result string
+}
+
 // Scalar declares a function that gives one value for each row.
 type Scalar struct {
 	Name    string
 	Aliases []string
+	Doc     Doc
 	// Bind checks the arguments and prepares the call. Given the types that it asked for, it must
 	// ask for the same again. Its error need not name the function.
 	Bind func(args []Arg) (Bound, error)
@@ -71,6 +80,7 @@ func Stateless(kernel Kernel) func(context.Context) Kernel {
 type Aggregate struct {
 	Name    string
 	Aliases []string
+	Doc     Doc
 	Bind    func(args []Arg) (BoundAggregate, error) // under the same rules as [Scalar.Bind]
 }
 

@@ -68,7 +68,7 @@ func Merge(families ...[]Scalar) []Scalar {
 	places := map[string]int{}
 	for _, f := range slices.Concat(families...) {
 		if at, ok := places[f.Name]; ok {
-			merged[at] = Scalar{f.Name, slices.Concat(merged[at].Aliases, f.Aliases), Overload(merged[at].Bind, f.Bind)}
+			merged[at] = Scalar{Name: f.Name, Aliases: slices.Concat(merged[at].Aliases, f.Aliases), Doc: merged[at].Doc, Bind: Overload(merged[at].Bind, f.Bind)}
 			continue
 		}
 		places[f.Name], merged = len(merged), append(merged, f)

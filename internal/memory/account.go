@@ -32,8 +32,15 @@ func (a *Account) Alloc(n int) []byte {
 	if block := a.pool.take(size); block != nil {
 		return block[:n]
 	}
-	return make([]byte, n, size)
+	block := make([]byte, n, size)
+	if size >= largeBlock {
+		preferHugePages(block)
+	}
+	return block
 }
+
+// largeBlock is the size from which advice to the system costs little beside touching the block.
+const largeBlock = 64 << 10
 
 // Free returns a block to the pool. Freeing nil does nothing.
 func (a *Account) Free(block []byte) {

@@ -3,6 +3,7 @@ package row
 import (
 	"iter"
 	"math/bits"
+	"sync/atomic"
 
 	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -63,9 +64,10 @@ func (g *Groups) Find(keys *vector.Batch) []uint32 {
 	hashes := g.keys.Hash()
 	g.reserve(g.Len() + keys.Len)
 	g.ids, g.at = vector.Resize(g.ids, keys.Len), vector.Resize(g.at, keys.Len)
-	shift := g.shift()
+	slots, at, shift := g.slots.Items, g.at[:len(hashes)], g.shift()&63
 	for row, hash := range hashes {
-		g.at[row] = uint32(hash >> shift)
+		at[row] = uint32(hash >> shift)
+		touch(&slots[hash>>shift])
 	}
 	for pending := vector.Sequence(0, keys.Len); len(pending) > 0; pending = g.mismatches() {
 		g.probe(pending, hashes)
@@ -73,6 +75,9 @@ func (g *Groups) Find(keys *vector.Batch) []uint32 {
 	}
 	return g.ids
 }
+
+// touch brings a word into cache. Nothing waits for the load, so the misses of many overlap.
+func touch(word *uint64) { atomic.LoadUint64(word) }
 
 // probe moves each pending row to an empty slot, which it claims, or to one with its hash.
 func (g *Groups) probe(pending []uint32, hashes []uint64) {

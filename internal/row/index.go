@@ -87,8 +87,8 @@ func (c *Cursor) Insert(refs []Ref) {
 		}
 	} else {
 		hashes := c.keys.Hash()
-		for _, hash := range hashes { // loads overlap their cache misses, as swaps cannot
-			atomic.LoadUint64(&x.slots.Items[hash>>x.shift])
+		for _, hash := range hashes {
+			touch(&x.slots.Items[hash>>x.shift])
 		}
 		for i, hash := range hashes {
 			chained = x.link(&x.slots.Items[hash>>x.shift], refs[i], hashTag(hash)) || chained

@@ -11,7 +11,7 @@ import (
 )
 
 // Keys brings key columns into a form in which equal values have equal bytes, and hashes them. Floats
-// become canonical, and intervals and nested values become their sort keys.
+// become canonical, intervals and nested values become their sort keys, and the element under a NULL is zero.
 type Keys struct {
 	Batch vector.Batch // the current keys, all flat
 
@@ -58,10 +58,37 @@ func (k *Keys) Set(b *vector.Batch) {
 			canonicalize[float32](normal, v)
 		case v.Type.Kind == types.KindFloat64:
 			canonicalize[float64](normal, v)
+		case v.Nulls != nil:
+			normal.Gather(v, vector.Sequence(0, v.Len))
 		default:
 			normal = v
 		}
+		zeroNulls(normal)
 		k.Batch.Columns[i] = normal
+	}
+}
+
+func zeroNulls(v *vector.Vector) {
+	switch width := v.Type.Layout().Width(); width {
+	case 8:
+		zeroWhere(vector.Values[uint64](v), v.Nulls)
+	case 16:
+		zeroWhere(vector.Values[wide](v), v.Nulls)
+	default:
+		for row, null := range v.Nulls {
+			if null {
+				clear(v.Data[row*width:][:width])
+			}
+		}
+	}
+}
+
+func zeroWhere[T any](values []T, nulls []bool) {
+	var zero T
+	for row, null := range nulls {
+		if null {
+			values[row] = zero
+		}
 	}
 }
 

@@ -11,9 +11,10 @@ import (
 func (t *Table) match(differ []bool, keys *Keys, rows []uint32, refs []Ref) {
 	clear(differ)
 	for i, v := range keys.Batch.Columns {
+		if v.Nulls != nil || t.nulls.has(i) {
+			t.matchNulls(differ, v.Nulls, i, rows, refs)
+		}
 		switch c := t.layout.columns[i]; {
-		case v.Nulls != nil || t.nulls.has(i):
-			t.matchNullable(differ, v, i, rows, refs)
 		case c.view:
 			t.matchViews(differ, v, c.offset, rows, refs)
 		case c.width == 1:
@@ -53,22 +54,11 @@ func (t *Table) matchViews(differ []bool, v *vector.Vector, offset int, rows []u
 	}
 }
 
-func (t *Table) matchNullable(differ []bool, v *vector.Vector, column int, rows []uint32, refs []Ref) {
-	c := t.layout.columns[column]
+func (t *Table) matchNulls(differ, nulls []bool, column int, rows []uint32, refs []Ref) {
+	offset, mask := t.layout.nullBit(column)
 	for i, ref := range refs {
-		row := int(rows[i])
-		null, storedNull := v.Nulls != nil && v.Nulls[row], t.isNull(ref, column)
-		var equal bool
-		switch {
-		case null || storedNull:
-			equal = null == storedNull
-		case c.view:
-			equal = bytes.Equal(v.Bytes(row), t.bytesAt(ref, c.offset))
-		case c.width == 8:
-			equal = vector.Values[uint64](v)[row] == *(*uint64)(t.starts.field(ref, c.offset))
-		default:
-			equal = bytes.Equal(v.Data[row*c.width:][:c.width], unsafe.Slice((*byte)(t.starts.field(ref, c.offset)), c.width))
+		if (nulls != nil && nulls[rows[i]]) != (*(*byte)(t.starts.field(ref, offset))&mask != 0) {
+			differ[i] = true
 		}
-		differ[i] = differ[i] || !equal
 	}
 }
