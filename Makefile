@@ -41,7 +41,7 @@ generate:
 	go generate ./...
 
 # Compares checksums, not the commit, so that it also works with uncommitted changes.
-CHECKSUMS = find . -name '.?*' -prune -o \( -name '*.go' -o -name '*.s' \) -exec cksum {} + | sort -k 3
+CHECKSUMS = find . -name '.?*' -prune -o \( -name '*.go' -o -name '*.s' -o -name functions.md \) -exec cksum {} + | sort -k 3
 check-generated:
 	@mkdir -p .cache && $(CHECKSUMS) > .cache/checksums
 	$(MAKE) generate

@@ -34,12 +34,27 @@ type Properties struct {
 	Waits bool `json:",omitempty"`
 }
 
-// Doc is a function's entry in the reference, which is generated from the registry.
+// Doc is a function's entry in docs/functions.md, which is generated from the declarations.
 type Doc struct {
 	Usage   string // such as "left(text, count)"; a line for each form
-	Summary string
-	// Example is a SQL expression, and Result is its value as text. Tests run every example.
+	Summary string // whole sentences
+	// Example is what follows SELECT in a query that gives one value: "abs(-1)", or for an aggregate
+	// "sum(x) FROM (VALUES (1), (2)) t(x)". Result is that value as text, or "error: " and the message
+	// that the query fails with. Tests run every example here, and in DuckDB if that has the functions.
 	Example, Result string
+	// Difference, if DuckDB gives something else for the example, completes the sentence "In DuckDB, ...".
+	Difference string
+}
+
+// Describe returns a [Doc] of its first four fields.
+func Describe(usage, summary, example, result string) Doc {
+	return Doc{Usage: usage, Summary: summary, Example: example, Result: result}
+}
+
+// InDuckDB returns d with a [Doc.Difference].
+func (d Doc) InDuckDB(difference string) Doc {
+	d.Difference = difference
+	return d
 }
 
 // Scalar declares a function that gives one value for each row.
