@@ -85,12 +85,17 @@ func (r route) throughJoin(e *expr.Expr, op *join.Join, probe, build *Node) bool
 	// A row whose key is filtered out can only have matched rows that are filtered out too.
 	onProbe, onBuild := e, e
 	for _, key := range op.Keys {
-		if key.Probe.Equal(e) && !op.NullAware {
+		switch {
+		case !key.IsEquality():
+		case key.Probe.Equal(e) && !op.NullAware:
 			onBuild = key.Build
-		} else if key.Build.Equal(e) {
+		case key.Build.Equal(e):
 			onProbe = key.Probe
 		}
 	}
 	taken := r.down(onProbe, probe)
+	if op.Nearest && onBuild == e { // without its nearest row, another would take its place
+		return taken
+	}
 	return r.down(onBuild, build) || taken
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/operator/scan"
 	"github.com/tailrace-engine/tailrace/internal/operator/sort"
 	"github.com/tailrace-engine/tailrace/internal/operator/stream"
+	"github.com/tailrace-engine/tailrace/internal/operator/write"
 )
 
 // planVersion changes whenever an encoded plan would be read differently.
@@ -22,9 +23,9 @@ const planVersion = 1
 // operators lists every operator. In JSON each goes by the name of its type.
 var operators = []operator.Operator{
 	(*scan.Scan)(nil), (*scan.Values)(nil),
-	(*stream.Project)(nil), (*stream.Wait)(nil), (*stream.Filter)(nil), (*stream.Limit)(nil), (*stream.Union)(nil), (*stream.Explode)(nil),
-	(*exchange.Exchange)(nil), (*exchange.Gather)(nil), (*exchange.With)(nil), (*exchange.Shared)(nil),
-	(*aggregate.Aggregate)(nil), (*join.Join)(nil), (*sort.Sort)(nil),
+	(*stream.Project)(nil), (*stream.Wait)(nil), (*stream.Filter)(nil), (*stream.Limit)(nil), (*stream.Union)(nil), (*stream.Explode)(nil), (*stream.Expand)(nil),
+	(*exchange.Exchange)(nil), (*exchange.Gather)(nil), (*exchange.With)(nil), (*exchange.Shared)(nil), (*exchange.Recursive)(nil),
+	(*aggregate.Aggregate)(nil), (*join.Join)(nil), (*sort.Sort)(nil), (*write.Write)(nil),
 }
 
 // encodedPlan lists the nodes with each after its inputs, and the root last.

@@ -98,6 +98,10 @@ func (p *planner) choose(n *logical.Node, w wanted) *Node {
 		return p.filter(op, p.plan(n.Inputs[0], w.and(op.Conditions...)), w)
 	case *logical.Join:
 		return p.join(n, op, w)
+	case *logical.AsOfJoin:
+		return p.asOfJoin(n, op, w)
+	case *logical.Recursive:
+		return node(&exchange.Recursive{ID: op.ID, Distinct: op.Distinct}, n.Columns, p.exactly(n.Inputs[0]), p.exactly(n.Inputs[1]))
 	case *logical.Limit:
 		input := p.plan(n.Inputs[0], w)
 		if op.Local {
@@ -139,9 +143,13 @@ func (p *planner) unary(n *logical.Node, op logical.Operator, input *Node, w wan
 		return p.sort(&sort.Sort{Keys: op.Keys, Count: operator.NoLimit}, input, w)
 	case *logical.TopN:
 		return p.sort(&sort.Sort{Keys: op.Keys, Offset: op.Offset, Count: op.Count}, input, w)
+	case *logical.Expand:
+		return node(&stream.Expand{Projections: op.Projections}, n.Columns, input)
 	case *logical.Explode:
 		elements := n.Columns[len(n.Columns)-len(op.Lists):]
 		return node(&stream.Explode{Lists: op.Lists, KeepEmpty: op.KeepEmpty}, append(w.among(input.Columns), elements...), input)
+	case *logical.Write:
+		return p.write(op, input)
 	case *logical.Repartition:
 		if input.properties.partitionedAs(op.Keys, op.Count) {
 			return input

@@ -13,7 +13,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
-// Flow produces rows: it drains one or more sources, in row order, into an outlet. It can be run once.
+// Flow produces rows: it drains one or more sources, in row order, into an outlet. Each run starts afresh.
 type Flow func(ctx context.Context, to Outlet) error
 
 // Outlet is the rest of a pipeline: some intermediates, and a sink.

@@ -13,7 +13,7 @@ import (
 // With computes its first input once and keeps it, split by split, while it gives the rows of its second.
 type With struct{ ID int }
 
-// Shared reads the rows that the enclosing [With] of the same ID keeps.
+// Shared reads the rows that the enclosing [With] or [Recursive] of the same ID keeps.
 type Shared struct {
 	ID   int
 	From []expr.ColumnID // the kept column for each column of the output
@@ -29,17 +29,22 @@ func (w *With) String() string { return fmt.Sprintf("With #%d", w.ID) }
 // Flow implements [operator.Operator].
 func (w *With) Flow(q *operator.Query, _ []expr.Column, inputs []operator.Input) pipeline.Flow {
 	return func(ctx context.Context, to pipeline.Outlet) error {
-		buffer := NewBuffer(q, "shared subplan", expr.Types(inputs[0].Columns))
+		buffer, err := keep(ctx, q, "shared subplan", inputs[0].Flow, inputs[0].Columns)
 		defer buffer.Release()
-		err := inputs[0].Flow.Into(ctx, func(w *pipeline.Worker) (pipeline.Stream, error) {
-			return &keeper{Writer: buffer.NewWriter(), worker: w}, nil
-		})
 		if err != nil {
 			return err
 		}
 		*operator.Shared[sharedRows](q, w.ID) = sharedRows{buffer, inputs[0].Columns}
 		return inputs[1].Flow(ctx, to)
 	}
+}
+
+// keep runs a flow into a new buffer, which must be released even if that fails.
+func keep(ctx context.Context, q *operator.Query, name string, flow pipeline.Flow, columns []expr.Column) (*Buffer, error) {
+	buffer := NewBuffer(q, name, expr.Types(columns))
+	return buffer, flow.Into(ctx, func(w *pipeline.Worker) (pipeline.Stream, error) {
+		return &keeper{Writer: buffer.NewWriter(), worker: w}, nil
+	})
 }
 
 // keeper writes each split to a partition of its own, which keeps the rows' order.

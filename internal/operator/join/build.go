@@ -35,7 +35,8 @@ type table struct {
 	anyUnkeyed bool
 	ranges     []intRange // of each key that is stored as an integer
 
-	index   *row.Index
+	index   *row.Index // or, for inequalities:
+	ordered *row.OrderedIndex
 	filters []hint.Filter // by key
 }
 
@@ -77,6 +78,9 @@ func (t *table) release() {
 	t.unkeyed.Release()
 	if t.index != nil {
 		t.index.Release()
+	}
+	if t.ordered != nil {
+		t.ordered.Release()
 	}
 	for _, filter := range t.filters {
 		filter.Release()
@@ -137,7 +141,7 @@ func (b *builder) appendWhere(rows *row.Table, null bool) {
 // findUnkeyed flags the rows that a NULL key keeps from matching, and reports whether there are any.
 func (j *Join) findUnkeyed(flags *[]bool, keys *row.Keys) (found bool) {
 	for i, key := range keys.Batch.Columns {
-		if j.Keys[i].NullsEqual || !slices.Contains(key.Nulls, true) {
+		if j.Keys[i].Comparison == types.NotDistinct || !slices.Contains(key.Nulls, true) {
 			continue
 		}
 		if !found {

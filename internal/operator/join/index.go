@@ -21,26 +21,48 @@ func (t *table) finish(ctx context.Context) error {
 	if err := t.eachBatch(ctx, t.newFilterWriter); err != nil {
 		return err
 	}
-	if len(t.Keys) == 1 && t.filters[0].Ints != nil {
+	comparisons := make([]types.Comparison, len(t.Keys))
+	for i, key := range t.Keys {
+		if comparisons[i] = key.Comparison; key.Hint != 0 {
+			operator.Shared[hint.Slot](t.query, key.Hint).Store(&t.filters[i])
+		}
+	}
+	switch {
+	case t.isOrdered():
+		t.ordered = row.NewOrderedIndex(t.keyed, comparisons)
+		return t.account.Require(0)
+	case len(t.Keys) == 1 && t.filters[0].Ints != nil:
 		t.index = row.NewDenseIndex(t.keyed, t.filters[0].Ints)
-	} else {
+	default:
 		t.index = row.NewHashIndex(t.keyed)
 	}
 	if err := t.account.Require(0); err != nil {
 		return err
 	}
-	for i, key := range t.Keys {
-		if key.Hint != 0 {
-			operator.Shared[hint.Slot](t.query, key.Hint).Store(&t.filters[i])
-		}
-	}
 	return t.eachBatch(ctx, t.newInserter)
+}
+
+// cursor finds the build rows that match a batch of keys. See [row.Cursor].
+type cursor interface {
+	Seek()
+	Done() bool
+	Next(limit int) ([]uint32, []row.Ref)
+	Drop(done []bool)
+}
+
+// newCursor also reports whether each key has at most one match, so that matches come in the order of the keys.
+func (t *table) newCursor(keys *row.Keys) (c cursor, unique bool) {
+	if t.ordered == nil {
+		return t.index.NewCursor(keys), t.index.Unique()
+	}
+	unique = t.Nearest || !t.GivesPairs() && !t.BuildLeft && t.keysDecide()
+	return t.ordered.NewCursor(keys, unique), unique
 }
 
 // newFilter returns an empty summary of a key, if a scan or the index has a use for one.
 func (t *table) newFilter(i int) (filter hint.Filter) {
 	key, r := t.Keys[i], t.ranges[i]
-	if key.NullsEqual || key.Hint == 0 && len(t.Keys) > 1 {
+	if key.Comparison != types.Eq || key.Hint == 0 && len(t.Keys) > 1 {
 		return filter
 	}
 	if r.lowest <= r.highest {

@@ -1,8 +1,10 @@
-// Package join joins two inputs with a hash table.
+// Package join joins two inputs by indexing one of them.
 //
 // The build input goes into the row format and is indexed by its keys. The probe input streams past it,
-// and pairs with equal keys are then tested against the other conditions. With no keys, every pair is
-// tested. Either side of any kind of join can be the one that is built: what the join owes to build rows
+// and pairs with matching keys are then tested against the other conditions. Equal keys are hashed, keys
+// with inequalities are searched in order, and with no keys every pair is tested.
+//
+// Either side of any kind of join can be the one that is built: what the join owes to build rows
 // with or without a match is noted in their flags, and given once the probe input has ended.
 package join
 
@@ -35,8 +37,9 @@ const (
 // output is any of their columns, and the mark.
 type Join struct {
 	Kind      Kind
-	BuildLeft bool // the build side is the join's left
-	Keys      []Key
+	BuildLeft bool  // the build side is the join's left
+	Keys      []Key // equalities, and then at most two inequalities
+	Nearest   bool  // only the nearest match in the one inequality counts: an ASOF join
 	Residual  []*expr.Expr
 
 	Mark expr.ColumnID
@@ -46,19 +49,18 @@ type Join struct {
 	NullAware bool
 }
 
-// Key is a pair of expressions that must be equal.
+// Key is a pair of expressions that must compare as given, with the probe side on the left.
 type Key struct {
 	Probe, Build *expr.Expr
-	NullsEqual   bool
+	Comparison   types.Comparison
 	Hint         int // the slot for a filter of the build side's values, or 0
 }
 
+// IsEquality reports whether the key can be hashed.
+func (k Key) IsEquality() bool { return k.Comparison == types.Eq || k.Comparison == types.NotDistinct }
+
 func (k Key) String() string {
-	comparison := types.Eq
-	if k.NullsEqual {
-		comparison = types.NotDistinct
-	}
-	text := expr.Compare(comparison, k.Probe, k.Build).String()
+	text := expr.Compare(k.Comparison, k.Probe, k.Build).String()
 	if k.Hint != 0 {
 		text += fmt.Sprintf(" (makes run-time filter #%d)", k.Hint)
 	}
@@ -66,11 +68,9 @@ func (k Key) String() string {
 }
 
 func (j *Join) String() string {
-	parts := []string{"HashJoin " + [...]string{"inner", "left", "full", "semi", "anti", "mark", "single"}[j.Kind]}
+	parts := []string{j.method() + "Join " + [...]string{"inner", "left", "full", "semi", "anti", "mark", "single"}[j.Kind]}
 	if len(j.Keys) > 0 {
 		parts = append(parts, "keys: "+expr.Join(j.Keys))
-	} else {
-		parts[0] = strings.Replace(parts[0], "Hash", "Loop", 1)
 	}
 	if len(j.Residual) > 0 {
 		parts = append(parts, "where: "+expr.And(j.Residual...).String())
@@ -84,6 +84,23 @@ func (j *Join) String() string {
 	return strings.Join(parts, "; ") + "; build: right"
 }
 
+func (j *Join) method() string {
+	switch {
+	case len(j.Keys) == 0:
+		return "Loop"
+	case j.Nearest:
+		return "AsOf"
+	case j.isOrdered():
+		return "Range"
+	}
+	return "Hash"
+}
+
+func (j *Join) isOrdered() bool { return len(j.Keys) > 0 && !j.Keys[len(j.Keys)-1].IsEquality() }
+
+// keysDecide reports whether every pair with matching keys is a match.
+func (j *Join) keysDecide() bool { return len(j.Residual) == 0 && j.Test == nil }
+
 // alone says which rows of one side a join gives by themselves, once their matches are known.
 type alone uint8
 
@@ -94,7 +111,8 @@ const (
 	allRows
 )
 
-func (j *Join) givesPairs() bool { return j.Kind != Semi && j.Kind != Anti && j.Kind != Mark }
+// GivesPairs reports whether the output has columns of both sides.
+func (j *Join) GivesPairs() bool { return j.Kind != Semi && j.Kind != Anti && j.Kind != Mark }
 
 func (j *Join) alone() (probe, build alone) {
 	left := [...]alone{Left: unmatchedRows, Full: unmatchedRows, Semi: matchedRows, Anti: unmatchedRows, Mark: allRows, Single: unmatchedRows}[j.Kind]

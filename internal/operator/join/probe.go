@@ -22,7 +22,8 @@ type prober struct {
 
 	program    *eval.Program
 	keys       *row.Keys
-	cursor     *row.Cursor
+	cursor     cursor
+	unique     bool
 	residual   *eval.Predicate
 	test       *eval.Program
 	pairs, out *assembler
@@ -36,7 +37,8 @@ type prober struct {
 func (t *table) newProber(w *pipeline.Worker, next pipeline.Push) (_ pipeline.Stream, err error) {
 	p := &prober{table: t, worker: w, next: next, keys: row.NewKeys(t.keyTypes)}
 	p.probeAlone, p.buildAlone = t.alone()
-	p.cursor, p.pairs, p.out = t.index.NewCursor(p.keys), t.newAssembler(t.pairColumns()), t.newAssembler(t.output)
+	p.cursor, p.unique = t.newCursor(p.keys)
+	p.pairs, p.out = t.newAssembler(t.pairColumns()), t.newAssembler(t.output)
 	compiler := t.query.Compiler(w, t.pairColumns())
 	if len(t.Residual) > 0 {
 		if p.residual, err = compiler.Predicate(t.Residual...); err != nil {
@@ -61,7 +63,7 @@ func (p *prober) Push(b *vector.Batch) error {
 		return err
 	}
 	rowSize := p.keyed.MaxRowSize()
-	if !p.index.Unique() { // a probe row may be repeated
+	if !p.unique { // a probe row may be repeated
 		rowSize += b.MaxRowSize()
 	}
 	for limit := vector.RowsWithin(p.query.BatchRows, rowSize); !p.cursor.Done(); {
@@ -81,12 +83,12 @@ func (p *prober) Push(b *vector.Batch) error {
 	if len(p.rows) == 0 {
 		return nil
 	}
-	p.out.setProbe(b, p.unlessAll(p.rows, b))
+	p.out.setProbe(b, unlessAll(p.rows, b))
 	return p.next(p.out.pad(p.out.build, p.flags))
 }
 
 // unlessAll returns nil for ascending rows that are all of b.
-func (*prober) unlessAll(rows []uint32, b *vector.Batch) []uint32 {
+func unlessAll(rows []uint32, b *vector.Batch) []uint32 {
 	if len(rows) == b.Len {
 		return nil
 	}
@@ -140,12 +142,12 @@ func (p *prober) step(b *vector.Batch, limit int) (err error) {
 	if err := p.noteMatches(rows, refs); err != nil {
 		return err
 	}
-	if !p.givesPairs() {
+	if !p.GivesPairs() {
 		p.cursor.Drop(p.done)
 		return nil
 	}
-	if p.index.Unique() {
-		rows = p.unlessAll(rows, b)
+	if p.unique {
+		rows = unlessAll(rows, b)
 	}
 	p.out.setProbe(b, rows)
 	p.out.setBuild(p.keyed, refs)
@@ -206,7 +208,7 @@ func (p *prober) noteMatches(rows []uint32, refs []row.Ref) error {
 	}
 	// Where keys alone decide, the probe row that first flags a key's first row goes on to flag the rest.
 	// Any other with that key can stop there, which keeps many duplicates on both sides from being quadratic.
-	firstDoesAll := !p.givesPairs() && p.residual == nil && p.test == nil
+	firstDoesAll := !p.GivesPairs() && p.keysDecide() && !p.isOrdered()
 	for i, ref := range refs {
 		if firstDoesAll && p.done[rows[i]] || p.keyed.Flag(ref, matched)&matched == 0 {
 			continue

@@ -100,6 +100,7 @@ func (s *Sort) newState(q *operator.Query, input, output []expr.Column) *state {
 		stored, shared.cutoff = append(stored, first), &hint.Slot{}
 		if s.Hint != 0 {
 			shared.cutoff = operator.Shared[hint.Slot](q, s.Hint)
+			shared.cutoff.Store(nil) // a recursive query runs the sort again
 		}
 	}
 	shared.layout = row.NewHeadedLayout(stored)

@@ -1,0 +1,115 @@
+package exchange
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/memory"
+	"github.com/tailrace-engine/tailrace/internal/operator"
+	"github.com/tailrace-engine/tailrace/internal/pipeline"
+	"github.com/tailrace-engine/tailrace/internal/row"
+	"github.com/tailrace-engine/tailrace/internal/vector"
+)
+
+// A recursion that passes either limit is taken never to end.
+const (
+	MaxRounds        = 1_000_000
+	MaxRecursiveRows = 200_000_000
+)
+
+// Recursive gives the rows of its first input, and then runs its second again and again until that gives
+// none. Each time, a [Shared] of the same ID within it reads the rows of the round before. Rows are given
+// round by round, so a limit above stops it.
+type Recursive struct {
+	ID       int
+	Distinct bool // a row that has been given before is dropped
+}
+
+func (r *Recursive) String() string {
+	if r.Distinct {
+		return fmt.Sprintf("Recursive #%d; distinct", r.ID)
+	}
+	return fmt.Sprintf("Recursive #%d", r.ID)
+}
+
+// Flow implements [operator.Operator].
+func (r *Recursive) Flow(q *operator.Query, output []expr.Column, inputs []operator.Input) pipeline.Flow {
+	return func(ctx context.Context, to pipeline.Outlet) error {
+		state := &recursion{query: q, last: operator.Shared[sharedRows](q, r.ID), account: q.Pool.Account("recursive query")}
+		*state.last = sharedRows{NewBuffer(q, "recursive query", nil), output}
+		defer func() { state.last.buffer.Release() }()
+		if r.Distinct {
+			state.seen = row.NewGroups(expr.Types(output), state.account)
+			defer state.seen.Release()
+		}
+		for round := range MaxRounds {
+			if more, err := state.round(ctx, inputs[min(round, 1)].Flow); err != nil || !more {
+				return err
+			}
+			if err := to.Drain(ctx, state.last.buffer.Source(false), q.Threads); err != nil {
+				return err
+			}
+		}
+		return runaway(MaxRounds, "rounds")
+	}
+}
+
+func runaway(limit int, of string) error {
+	return fmt.Errorf("a recursive query has not ended after %d %s: give it a condition that stops it, or use UNION to drop repeated rows", limit, of)
+}
+
+type recursion struct {
+	query   *operator.Query
+	account *memory.Account
+	last    *sharedRows
+	rows    atomic.Int64
+
+	mu   sync.Mutex
+	seen *row.Groups // nil unless distinct
+}
+
+// round makes the rows of flow the last round's, and reports whether there are any.
+func (r *recursion) round(ctx context.Context, flow pipeline.Flow) (bool, error) {
+	before := r.rows.Load()
+	buffer, err := keep(ctx, r.query, "recursive query", flow.Through(r.admit), r.last.columns)
+	r.last.buffer.Release()
+	r.last.buffer = buffer
+	return r.rows.Load() > before, err
+}
+
+// admit counts rows, and drops those that have been seen.
+func (r *recursion) admit(_ *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
+	var sel []uint32
+	var narrower vector.Narrower
+	return pipeline.PushOnly(func(b *vector.Batch) error {
+		if r.seen != nil {
+			sel = r.unseen(sel[:0], b)
+			b = narrower.Narrow(b, sel)
+		}
+		if r.rows.Add(int64(b.Len)) > MaxRecursiveRows {
+			return runaway(MaxRecursiveRows, "rows")
+		}
+		if err := r.account.Require(0); err != nil {
+			return err
+		}
+		return next(b)
+	}), nil
+}
+
+// unseen appends to sel the rows of b that are met for the first time.
+func (r *recursion) unseen(sel []uint32, b *vector.Batch) []uint32 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	known := r.seen.Len()
+	groups := r.seen.Find(b)
+	taken := make([]bool, r.seen.Len()-known)
+	for row, group := range groups {
+		if fresh := int(group) - known; fresh >= 0 && !taken[fresh] {
+			sel, taken[fresh] = append(sel, uint32(row)), true
+		}
+	}
+	return sel
+}
