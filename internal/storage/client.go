@@ -1,43 +1,83 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"slices"
 	"strings"
-
-	"github.com/tailrace-engine/tailrace/internal/memory"
+	"time"
 )
 
 // Config holds the endpoints and credentials of a session. The zero value takes them from the environment.
 type Config struct {
-	S3 S3Config
+	S3          S3Config
+	HuggingFace HuggingFaceConfig
+
+	Timeout time.Duration // how long a request may stall
+	Backoff time.Duration // the wait before the first retry
+	Stdin   io.Reader     // in place of the process's standard input
+	TempDir string        // for copies of streams, in place of the system's
 }
 
-// S3Config says how to reach S3. What is left empty comes from the environment and the AWS files.
-type S3Config struct {
-	Endpoint, Region                           string
-	AccessKeyID, SecretAccessKey, SessionToken string
-	Anonymous                                  bool // send unsigned requests
-}
+const (
+	defaultTimeout = 30 * time.Second
+	defaultBackoff = 200 * time.Millisecond
+)
 
 // Client reaches every kind of store. It is safe for concurrent use.
 type Client struct {
-	config Config
+	config  Config
+	s3      *s3Store
+	web     *web
+	stdin   *stdin
+	fetcher *fetcher
 }
 
-// NewClient returns a client. It does no work until a store is first used.
-func NewClient(config Config) *Client { return &Client{config: config} }
+// NewClient returns a client. It looks for no credentials and opens nothing until a store is first used.
+func NewClient(config Config) *Client {
+	config.Timeout, config.Backoff = cmp.Or(config.Timeout, defaultTimeout), cmp.Or(config.Backoff, defaultBackoff)
+	if config.Stdin == nil {
+		config.Stdin = os.Stdin
+	}
+	c := &Client{config: config}
+	c.fetcher = &fetcher{config: &c.config, requests: make(chan struct{}, maxRequests)}
+	c.s3 = &s3Store{fetcher: c.fetcher, uploads: make(chan struct{}, maxUploads)}
+	c.web = newWeb(c.fetcher)
+	c.stdin = &stdin{config: &c.config, done: make(chan struct{})}
+	return c
+}
 
 // Close frees the client's connections and temporary files.
-func (c *Client) Close() {}
+func (c *Client) Close() {
+	c.s3.close()
+	c.web.close()
+	c.stdin.close()
+}
 
 func (c *Client) backendOf(path string) (backend, error) {
-	if scheme := schemeOf(path); scheme != "" {
-		return nil, fmt.Errorf("%s:// is not supported: copy the data to a local disk", scheme)
+	switch scheme := schemeOf(path); {
+	case IsStdin(path):
+		return c.stdin, nil
+	case scheme == "":
+		return local{}, nil
+	case scheme == "http" || scheme == "https":
+		return c.web, nil
+	case scheme == "file":
+		return nil, errors.New("a file:// URL cannot name another machine: write file:///path")
+	case scheme != "s3" && scheme != "hf":
+		return nil, fmt.Errorf("%s:// is not supported: use a local path, s3://, http://, https:// or hf://", scheme)
+	case redactURL(path)[len(scheme):] != path[len(scheme):]:
+		return nil, errors.New("the path cannot hold credentials: give them in the environment or to the session")
+	case scheme == "hf":
+		return newHub(c.web), nil
+	case objectAt(path).bucket == "" || IsGlob(objectAt(path).bucket):
+		return nil, errors.New("write an S3 path as s3://BUCKET/key, with no wildcard in the bucket")
 	}
-	return local{}, nil
+	return c.s3, nil
 }
 
 func (c *Client) writableOf(path string) (writable, error) {
@@ -55,10 +95,10 @@ func (c *Client) writableOf(path string) (writable, error) {
 // which is searched to any depth, or a glob, in which ** crosses directories. Names that a search or a
 // wildcard finds are left out if they start with "." or "_". Finding nothing is an error.
 func (c *Client) List(ctx context.Context, pattern string) ([]File, error) {
-	files, err := c.list(ctx, pattern)
+	files, err := c.list(ctx, Resolve(pattern))
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("%s: %w", pattern, err)
+		return nil, fmt.Errorf("%s: %w", redactURL(pattern), err)
 	case len(files) == 0 && IsGlob(pattern):
 		return nil, fmt.Errorf("%s: no file matches the pattern", pattern)
 	case len(files) == 0:
@@ -73,6 +113,9 @@ func (c *Client) list(ctx context.Context, pattern string) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
+	if store, ok := store.(writable); ok {
+		return listCommitted(ctx, store, pattern)
+	}
 	return store.list(ctx, pattern)
 }
 
@@ -82,20 +125,18 @@ func (c *Client) Open(ctx context.Context, file File) (Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	if file, err = c.locate(ctx, file); err != nil {
+		return nil, err
+	}
 	return store.open(ctx, file)
 }
 
 // Create starts a file, and the directories above it. Its errors leave it to the caller to name the file.
 func (c *Client) Create(ctx context.Context, path string) (Writer, error) {
+	path = Resolve(path)
 	store, err := c.writableOf(path)
 	if err != nil {
 		return nil, err
 	}
 	return store.create(ctx, path)
-}
-
-// Prefetch reads ranges of a remote file into the account's memory, from where readers are served until
-// release is called. For a local file it does nothing.
-func (c *Client) Prefetch(context.Context, File, []Range, *memory.Account) (release func(), err error) {
-	return func() {}, nil
 }

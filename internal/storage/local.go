@@ -67,19 +67,7 @@ func (v visibleFS) ReadDir(name string) ([]fs.DirEntry, error) {
 		return nil, err
 	}
 	entries, err := fs.ReadDir(v.FS, name)
-	return slices.DeleteFunc(entries, v.hides), err
-}
-
-// hides is false for a partition's directory, such as _year=2020, and for a name whose first character
-// the glob spells out.
-func (v visibleFS) hides(entry fs.DirEntry) bool {
-	name := entry.Name()
-	if name[0] != '.' && (name[0] != '_' || entry.IsDir() && strings.Contains(name, "=")) {
-		return false
-	}
-	return !slices.ContainsFunc(v.parts, func(part string) bool {
-		return strings.HasPrefix(part, name[:1]) && doublestar.MatchUnvalidated(part, name)
-	})
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return isHidden(e.Name(), e.IsDir(), v.parts) }), err
 }
 
 func (local) open(_ context.Context, file File) (Reader, error) {

@@ -9,8 +9,11 @@ package storage
 import (
 	"context"
 	"io"
+	"net/url"
+	"path/filepath"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // File is a file as it was when listed.
@@ -19,6 +22,10 @@ type File struct {
 	Size     int64
 	Modified time.Time
 	Version  string `json:",omitempty"` // the store's ETag, if it has one
+	Staged   string `json:",omitempty"` // where it was, if it is committed but had not been moved to Path
+	// Secret is not 0 if the file's URL had a password or a query, which Path leaves out. The client
+	// that listed the file keeps the whole URL under this number.
+	Secret int `json:",omitempty"`
 }
 
 // Remote reports whether reading the file means waiting for a network.
@@ -77,11 +84,34 @@ type writable interface {
 
 // schemeOf returns "s3" for s3://bucket/key, and nothing for a local path.
 func schemeOf(path string) string {
-	if scheme, _, ok := strings.Cut(path, "://"); ok && !strings.ContainsAny(scheme, `/\`) {
+	if scheme, _, ok := strings.Cut(path, "://"); ok && !strings.ContainsFunc(scheme, notOfScheme) {
 		return strings.ToLower(scheme)
 	}
 	return ""
 }
 
+func notOfScheme(r rune) bool { return r == '/' || r == '\\' || r > unicode.MaxASCII }
+
 // IsGlob reports whether pattern has wildcards.
-func IsGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[{") }
+func IsGlob(pattern string) bool {
+	return strings.ContainsAny(pattern, "*?[{") && !strings.HasPrefix(schemeOf(pattern), "http")
+}
+
+// Resolve returns a path as listings spell it: a file:// URL as a local path, and a scheme in lower case.
+func Resolve(path string) string {
+	scheme := schemeOf(path)
+	if path = scheme + path[len(scheme):]; scheme != "file" {
+		return path
+	}
+	local := strings.TrimPrefix(path[len("file://"):], "localhost")
+	if !strings.HasPrefix(local, "/") {
+		return path
+	}
+	if unescaped, err := url.PathUnescape(local); err == nil {
+		local = unescaped
+	}
+	if filepath.VolumeName(local[1:]) != "" { // file:///C:/data
+		local = local[1:]
+	}
+	return filepath.FromSlash(local)
+}
