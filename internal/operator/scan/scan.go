@@ -2,7 +2,7 @@
 //
 // For each window of a split it runs the filters one after another, the most useful first. Each reads
 // only its own columns, and only the rows that are left. The other columns are read last, and not at all
-// if no row is left.
+// if no row is left. The bytes of remote files are fetched ahead of all this, by a stage of its own.
 package scan
 
 import (
@@ -58,7 +58,8 @@ func (s *Scan) Flow(q *operator.Query, output []expr.Column, _ []operator.Input)
 		if err != nil {
 			return err
 		}
-		return to.Drain(ctx, &source{Scan: s, query: q, table: table, output: expr.Places(s.Columns, output)}, q.Threads)
+		rows := &source{Scan: s, query: q, table: table, output: expr.Places(s.Columns, output)}
+		return rows.drain(ctx, to)
 	}
 }
 
