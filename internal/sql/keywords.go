@@ -17,7 +17,7 @@ func reserved(word string) bool {
 // What other dialects have and this one lacks, listed so that an error can name it.
 var (
 	otherStatements = []string{
-		"ALTER", "ATTACH", "BEGIN", "CALL", "COMMIT", "COPY", "DELETE", "DESCRIBE", "EXECUTE", "EXPORT", "GRANT",
+		"ALTER", "ATTACH", "BEGIN", "CALL", "COMMIT", "DELETE", "DESCRIBE", "EXECUTE", "EXPORT", "GRANT",
 		"INSERT", "INSTALL", "LOAD", "MERGE", "PIVOT", "PRAGMA", "PREPARE", "RESET", "ROLLBACK", "SET", "SHOW",
 		"SUMMARIZE", "TABLE", "TRUNCATE", "UNPIVOT", "UPDATE", "USE", "VACUUM",
 	}

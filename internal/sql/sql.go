@@ -22,7 +22,7 @@ const MaxDepth = 1000
 type Statement interface{ statement() }
 
 type (
-	// Query asks for the rows of a relation.
+	// Query asks for the rows of a relation. For COPY, that is an [unbound.Write].
 	Query struct{ Relation unbound.Relation }
 	// Explain asks for a query's plans. With Analyze, the query also runs.
 	Explain struct {
@@ -75,11 +75,11 @@ func (p *parser) statements() []Statement {
 
 func (p *parser) statement() Statement {
 	switch {
-	case p.atQuery() || p.at("("):
-		return &Query{p.query()}
+	case p.atQuery() || p.at("(") || p.at("COPY"):
+		return &Query{p.queryOrCopy()}
 	case p.accept("EXPLAIN"):
 		analyze := p.accept("ANALYZE") || p.accept("ANALYSE")
-		return &Explain{p.query(), analyze}
+		return &Explain{p.queryOrCopy(), analyze}
 	case p.accept("CREATE"):
 		return p.createView()
 	case p.accept("DROP"):

@@ -2,11 +2,11 @@ package storage
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 func (local) stat(_ context.Context, path string) (File, error) {
@@ -29,7 +29,7 @@ func (l local) walk(ctx context.Context, directory string) ([]File, error) {
 				files = append(files, file)
 			}
 		}
-		if err == nil || errors.Is(err, fs.ErrNotExist) {
+		if err == nil || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 			return ctx.Err()
 		}
 		return err
@@ -38,11 +38,11 @@ func (l local) walk(ctx context.Context, directory string) ([]File, error) {
 }
 
 func (local) create(_ context.Context, path string) (Writer, error) {
-	return newLocalWriter(path, os.Rename)
+	return newLocalWriter(path, replace)
 }
 
 func (local) createIfAbsent(_ context.Context, path string, data []byte) error {
-	w, err := newLocalWriter(path, os.Link) // unlike a rename, a link never replaces a file
+	w, err := newLocalWriter(path, renameIfAbsent)
 	if err != nil {
 		return err
 	}
@@ -53,11 +53,42 @@ func (local) createIfAbsent(_ context.Context, path string, data []byte) error {
 	return w.Commit()
 }
 
-func (local) move(_ context.Context, from File, to string) error {
-	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+// renameIfAbsent links, which never replaces a file. On a file system without links it first claims the name.
+func renameIfAbsent(from, to string) error {
+	if err := os.Link(from, to); err == nil || errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	return os.Rename(from.Path, to)
+	claim, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	return errors.Join(claim.Close(), os.Rename(from, to))
+}
+
+// replace renames, and keeps the permissions of the file that it replaces.
+func replace(from, to string) error {
+	if old, err := os.Stat(to); err == nil {
+		_ = os.Chmod(from, old.Mode().Perm()) // not every file system has them
+	}
+	return os.Rename(from, to)
+}
+
+func (local) move(_ context.Context, from File, to string) error {
+	return inDirectory(filepath.Dir(to), func() error { return os.Rename(from.Path, to) })
+}
+
+// inDirectory makes a directory and adds something to it. Between the two, another writer may remove it for being empty.
+func inDirectory(directory string, add func() error) (err error) {
+	const attempts = 8
+	for range attempts {
+		if err = os.MkdirAll(directory, 0o777); err == nil {
+			err = add()
+		}
+		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
+			break
+		}
+	}
+	return err
 }
 
 func (local) remove(_ context.Context, paths ...string) error {
@@ -78,10 +109,11 @@ type localWriter struct {
 
 func newLocalWriter(path string, publish func(temporary, path string) error) (Writer, error) {
 	directory := filepath.Dir(path)
-	if err := os.MkdirAll(directory, 0o777); err != nil {
-		return nil, err
-	}
-	temporary, err := os.OpenFile(filepath.Join(directory, ".tailrace-"+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	var temporary *os.File
+	err := inDirectory(directory, func() (err error) {
+		temporary, err = os.OpenFile(filepath.Join(directory, temporaryPrefix+newWriterID()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		return err
+	})
 	if err != nil {
 		return nil, withoutPath(err)
 	}

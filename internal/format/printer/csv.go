@@ -4,47 +4,106 @@ import (
 	"bytes"
 	"io"
 	"iter"
+	"strings"
+	"unicode"
 
+	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
-// CSV prints a header and the rows, quoted as RFC 4180 says, with a line feed after each. NULL is an empty
-// field, and empty text is "".
-func CSV(w io.Writer, schema types.Schema, batches iter.Seq2[*vector.Batch, error]) error {
-	l := layout{lineEnd: "\n"}
-	before := ""
-	for _, column := range schema {
-		l.header = appendField(append(l.header, before...), []byte(column.Name))
-		l.before, l.cells = append(l.before, before), append(l.cells, csvCell(column.Type))
-		before = ","
-	}
-	l.header = append(l.header, l.lineEnd...)
-	return l.print(w, batches)
+// Dialect is a way of writing CSV. Fields are quoted as RFC 4180 says, and each row ends in a line feed.
+type Dialect struct {
+	Separator byte
+	Header    bool
+	Null      string // a value that is spelled the same is quoted
+	// EscapeFormulas puts an apostrophe before text that a spreadsheet would run. It also quotes all text, as
+	// the spreadsheet may split lines at another separator.
+	EscapeFormulas bool
 }
 
-func csvCell(t types.Type) cell {
-	if t.Kind == types.KindString {
-		return func(dst []byte, v *vector.Vector, element int) []byte { return appendField(dst, v.Bytes(element)) }
+// CSV prints a header and the rows. NULL is an empty field, and empty text is "".
+func CSV(w io.Writer, schema types.Schema, batches iter.Seq2[*vector.Batch, error]) error {
+	return Dialect{Separator: ',', Header: true}.layout(schema).print(w, batches)
+}
+
+// NewEncoder returns an encoder of files in the dialect. Of the options it reads [CompressionOption].
+func (d Dialect) NewEncoder(schema types.Schema, options format.Options) format.Encoder {
+	return newEncoder(func() *layout { return d.layout(schema) }, options)
+}
+
+func (d Dialect) layout(schema types.Schema) *layout {
+	l := &layout{null: d.Null, lineEnd: "\n"}
+	q := &quoter{Dialect: d, special: byteSet{'"': true, '\n': true, '\r': true}}
+	q.special[d.Separator] = true
+	before := ""
+	for _, column := range schema {
+		l.header = q.appendText(append(l.header, before...), []byte(column.Name))
+		l.before, l.cells = append(l.before, before), append(l.cells, q.cell(column.Type))
+		before = string(rune(d.Separator))
 	}
-	spell := valueCell(t, types.Value.AppendText)
-	if t.Kind != types.KindBinary && !t.IsNested() {
+	if l.header = append(l.header, l.lineEnd...); !d.Header {
+		l.header = nil
+	}
+	return l
+}
+
+type quoter struct {
+	Dialect
+	special byteSet
+}
+
+func (q *quoter) cell(t types.Type) cell {
+	if t.Kind == types.KindString {
+		return func(dst []byte, v *vector.Vector, element int) []byte { return q.appendText(dst, v.Bytes(element)) }
+	}
+	spell, quote := valueCell(t, types.Value.AppendText), q.appendField
+	if t.Kind == types.KindBinary || t.IsNested() {
+		quote = q.appendText
+	} else if q.Null == "" && strings.IndexByte(",;|\t", q.Separator) >= 0 {
 		return spell // never empty, and never holds what needs quotes
 	}
 	var text []byte
 	return func(dst []byte, v *vector.Vector, element int) []byte {
 		text = spell(text[:0], v, element)
-		return appendField(dst, text)
+		return quote(dst, text)
 	}
 }
 
-var needsQuotes = byteSet{',': true, '"': true, '\n': true, '\r': true}
+// appendText appends a field that could hold anything.
+func (q *quoter) appendText(dst, text []byte) []byte {
+	switch {
+	case !q.EscapeFormulas:
+		return q.appendField(dst, text)
+	case isFormula(text):
+		return appendQuoted(append(dst, `"'`...), text)
+	}
+	return appendQuoted(append(dst, '"'), text)
+}
 
-func appendField(dst, text []byte) []byte {
-	if len(text) > 0 && !needsQuotes.meets(text) {
+// isFormula allows for spreadsheets that trim a field first, or that take the full-width signs for the usual ones.
+func isFormula(text []byte) bool {
+	for _, r := range string(text) {
+		if strings.ContainsRune("=+-@\t\r\n＝＋－＠", r) {
+			return true
+		}
+		if !unicode.IsSpace(r) && !unicode.IsControl(r) {
+			break
+		}
+	}
+	return false
+}
+
+// appendField also quotes a leading #, which some readers take for the start of a comment.
+func (q *quoter) appendField(dst, text []byte) []byte {
+	if len(text) > 0 && text[0] != '#' && !q.special.meets(text) && string(text) != q.Null {
 		return append(dst, text...)
 	}
-	dst = append(dst, '"')
+	return appendQuoted(append(dst, '"'), text)
+}
+
+// appendQuoted appends what follows a field's opening quote.
+func appendQuoted(dst, text []byte) []byte {
 	for {
 		before, after, found := bytes.Cut(text, []byte{'"'})
 		dst = append(append(dst, before...), '"')

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"unicode/utf8"
 
+	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -13,14 +14,23 @@ import (
 // JSONLines prints an object for each row. Most readers keep only one of a repeated key, so a column whose
 // name is taken gets a suffix: a, a_1, a_2.
 func JSONLines(w io.Writer, schema types.Schema, batches iter.Seq2[*vector.Batch, error]) error {
-	l := layout{null: "null", lineEnd: "}\n"}
+	return jsonLayout(schema).print(w, batches)
+}
+
+// NewJSONEncoder returns an encoder of files of what [JSONLines] prints. Of the options it reads [CompressionOption].
+func NewJSONEncoder(schema types.Schema, options format.Options) format.Encoder {
+	return newEncoder(func() *layout { return jsonLayout(schema) }, options)
+}
+
+func jsonLayout(schema types.Schema) *layout {
+	l := &layout{null: "null", lineEnd: "}\n"}
 	punctuation := "{"
 	for i, key := range uniqueNames(schema) {
 		l.before = append(l.before, punctuation+string(types.StringValue(key).AppendJSON(nil))+":")
 		l.cells = append(l.cells, jsonCell(schema[i].Type))
 		punctuation = ","
 	}
-	return l.print(w, batches)
+	return l
 }
 
 func uniqueNames(schema types.Schema) []string {

@@ -1,4 +1,5 @@
 // Package printer writes a query's result as text: an aligned table for people, or CSV or JSON lines for programs.
+// The encoders of CSV and JSON files are here too, so that a file holds just what would be printed.
 //
 // A printer writes nothing, not even a header, until the first rows or the end have arrived, so a query that
 // fails at once leaves no output. Values are spelled as [types.Value] spells them; the loops here only skip its

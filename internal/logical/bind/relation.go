@@ -107,6 +107,8 @@ func (b *binder) dispatchRelation(r unbound.Relation, in enclosing) relation {
 		return b.explode(r, in)
 	case *unbound.Repartition:
 		return b.repartition(r, in)
+	case *unbound.Write:
+		return b.write(r, in)
 	}
 	panic(fmt.Sprintf("bind: unknown relation %T", r))
 }

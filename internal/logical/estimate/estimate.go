@@ -143,6 +143,8 @@ func (e *Estimator) derive(node *logical.Node) *profile {
 		return input(1)
 	case *logical.Shared:
 		return e.read(op)
+	case *logical.Write:
+		return newProfile(1)
 	}
 	return input(0)
 }

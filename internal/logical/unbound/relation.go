@@ -156,6 +156,14 @@ type (
 		Keys  []Expr
 		Count int
 	}
+	// Write puts a relation in files, and gives a row for each. It cannot be the input of anything.
+	Write struct {
+		Pos
+		Input       Relation
+		Path        string
+		PartitionBy []Name
+		Options     []Item // name = value
+	}
 )
 
 // Item is an output column, or several if it is a [Star]. Without an alias it is named after its expression.
@@ -209,3 +217,4 @@ func (*Aggregate) relation()   {}
 func (*EquiJoin) relation()    {}
 func (*Explode) relation()     {}
 func (*Repartition) relation() {}
+func (*Write) relation()       {}
