@@ -74,6 +74,9 @@ func parseBinary(text string) ([]byte, error) {
 }
 
 func parseFloat(text string, t Type) (Value, error) {
+	if len(text) > 0 && (text[0] == '-' || text[0] == '+') && strings.EqualFold(text[1:], "nan") {
+		text = text[1:] // C prints NaN with a sign, which Go does not read
+	}
 	f, err := strconv.ParseFloat(text, 8*t.Layout().Width())
 	switch {
 	case errors.Is(err, strconv.ErrRange):
