@@ -18,20 +18,37 @@ type (
 	Star struct {
 		Pos
 		Table Name
+		// The rest edit the columns, which keep their places. Each must name at least one of them, and no
+		// column may be named twice.
+		Exclude []*Column
+		Replace []Item // Expr takes the place of the column that Alias names
+		Rename  []Item // Expr is a *Column, which is given the name Alias
 	}
 	// Literal is a constant. A text literal, a number or NULL takes its type from its use where it can.
+	// The value of a parameter is a Literal with no Pos, so that it is never an ordinal.
 	Literal struct {
 		Pos
 		Value types.Value
 	}
 	// Call is a scalar or aggregate function, or an operator under its symbol: + - * / // % ||, and "-"
-	// with one argument. The forms coalesce, nullif, ifnull, if and unnest are written as calls too.
+	// with one argument. The forms coalesce, nullif, ifnull, if and unnest are written as calls too, and so is
+	// grouping(key, ...), which has a bit for each key, the last lowest, that is set where the row's grouping set lacks it.
 	Call struct {
 		Pos
 		Function string
 		Args     []Expr
 		Distinct bool
 		Filter   Expr
+		// OrderBy is the order in which an aggregate takes its rows. An integer in it is not an ordinal.
+		OrderBy     []SortKey
+		IgnoreNulls bool
+		Over        *Window // makes it a call of a window function, or of an aggregate as one
+	}
+	// Lambda is a function written as an argument of a call. In Body its parameters hide columns of the same name.
+	Lambda struct {
+		Pos
+		Parameters []Name
+		Body       Expr
 	}
 	// Cast converts a value. With Try, a value that cannot be converted becomes NULL.
 	Cast struct {
@@ -112,6 +129,7 @@ func (*Column) expr()   {}
 func (*Star) expr()     {}
 func (*Literal) expr()  {}
 func (*Call) expr()     {}
+func (*Lambda) expr()   {}
 func (*Cast) expr()     {}
 func (*Compare) expr()  {}
 func (*Between) expr()  {}

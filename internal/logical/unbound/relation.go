@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
 // Pos is a place in SQL text, counted from 1 in lines and characters. It is zero for what a DataFrame built.
@@ -59,6 +60,8 @@ type (
 		Function string
 		Args     []Expr
 		Options  []Item // name = value
+		// Ordinality adds a last column of that name, a BIGINT that numbers the rows from 1.
+		Ordinality bool
 	}
 	// Source is a table that the front end has already resolved, such as rows in memory.
 	Source struct {
@@ -81,12 +84,20 @@ type (
 	Select struct {
 		Pos
 		Distinct bool
-		Items    []Item
-		From     Relation
-		Where    Expr
-		GroupBy  []Expr
-		Having   Expr
-		OrderBy  []SortKey
+		// DistinctOn keeps, of the rows that agree in it, the first by OrderBy. Its terms are resolved as
+		// those of OrderBy are, and need not lead them. Distinct is then false.
+		DistinctOn   []Expr
+		Items        []Item
+		From         Relation
+		Where        Expr
+		GroupBy      []Expr // with GroupingSets, the same key may be here more than once
+		GroupingSets GroupingSets
+		GroupByAll   bool // the keys are the items that read a column and hold no aggregate or window
+		Having       Expr
+		// Qualify filters rows after windows are computed and before DISTINCT. It may call window
+		// functions, and use the aliases of Items where no column has the name.
+		Qualify Expr
+		OrderBy []SortKey
 	}
 	// Join combines two relations, on a condition, on the columns in Using, or on every pair.
 	Join struct {
@@ -96,12 +107,19 @@ type (
 		On          Expr
 		Using       []Name
 		Natural     bool
+		// Lateral lets Right read the columns of Left. It is set on every join that has LATERAL somewhere on its right.
+		Lateral bool
+		// AsOf makes an inner or left join take only the nearest match. On is then equalities and one
+		// inequality, or else the last of Using stands for left >= right.
+		AsOf bool
 	}
 	// SetOp combines the rows of two relations, matching their columns by position.
 	SetOp struct {
 		Pos
-		Kind        SetOpKind
-		All         bool
+		Kind SetOpKind
+		All  bool
+		// ByName makes a union match columns by name. It has Left's and then Right's others, NULL where a side lacks one.
+		ByName      bool
 		Left, Right Relation
 	}
 	// With names relations for use in those after them and in Body.
@@ -109,6 +127,9 @@ type (
 		Pos
 		Tables []*Alias
 		Body   Relation
+		// Recursive lets a table whose Input is a union read itself, on the right of that union. A table that
+		// does not is an ordinary one.
+		Recursive bool
 	}
 	// Sort orders a relation by expressions over its output.
 	Sort struct {
@@ -132,8 +153,9 @@ type (
 	// for an ordinal or an alias.
 	Aggregate struct {
 		Pos
-		Input       Relation
-		Keys, Items []Item
+		Input        Relation
+		Keys, Items  []Item
+		GroupingSets GroupingSets
 	}
 	// EquiJoin is a DataFrame's join on pairs of keys, each resolved on its own side. Keys that are columns
 	// of the same name come out as one column. Any other right column whose name is taken gets the prefix "right.".
@@ -142,6 +164,10 @@ type (
 		Kind                JoinKind
 		Left, Right         Relation
 		LeftKeys, RightKeys []Expr
+		// AsOf makes an inner or left join take only the nearest match. The last pair of keys is then compared
+		// by Nearest, an inequality, and both of its columns come out.
+		AsOf    bool
+		Nearest types.Comparison
 	}
 	// Explode replaces list columns by their elements, a row for each. An empty or NULL list gives one NULL.
 	Explode struct {
@@ -155,6 +181,21 @@ type (
 		Input Relation
 		Keys  []Expr
 		Count int
+	}
+	// Sample keeps rows chosen at random, in their order: exactly Size of them (or all, if there are fewer), or with
+	// Percent each with a chance of Size in 100. Size and Seed are constants. The same input and Seed give the same
+	// rows under any settings, and a nil Seed is drawn for each query. Columns keep their tables' names.
+	Sample struct {
+		Pos
+		Input      Relation
+		Size, Seed Expr
+		Percent    bool
+	}
+	// Shuffle puts rows in a random order. Seed and the columns are as in [Sample].
+	Shuffle struct {
+		Pos
+		Input Relation
+		Seed  Expr
 	}
 	// Write puts a relation in files, and gives a row for each. It cannot be the input of anything.
 	Write struct {
@@ -173,6 +214,7 @@ type Item struct {
 }
 
 // SortKey is one term of an ordering. The front end has applied the default that NULL is largest.
+// ORDER BY ALL, in a [Select] or a [Sort], is one key whose Expr is a [Star]: every output column, from the left.
 type SortKey struct {
 	Expr                   Expr
 	Descending, NullsFirst bool
@@ -217,4 +259,6 @@ func (*Aggregate) relation()   {}
 func (*EquiJoin) relation()    {}
 func (*Explode) relation()     {}
 func (*Repartition) relation() {}
+func (*Sample) relation()      {}
+func (*Shuffle) relation()     {}
 func (*Write) relation()       {}
