@@ -2,8 +2,10 @@ package eval
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
+	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/kernel"
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -13,6 +15,7 @@ import (
 // call runs a function's kernel, and deals with NULLs for it if it is strict.
 type call struct {
 	function.Properties
+	source *expr.Expr
 	kernel function.Kernel
 	args   []node
 
@@ -24,9 +27,9 @@ type call struct {
 	result, wide *vector.Vector
 }
 
-func newCall(ctx context.Context, bound function.Bound, args []node) *call {
+func newCall(ctx context.Context, source *expr.Expr, bound function.Bound, args []node) *call {
 	return &call{
-		Properties: bound.Properties, kernel: bound.NewKernel(ctx), args: args,
+		Properties: bound.Properties, source: source, kernel: bound.NewKernel(ctx), args: args,
 		values: vector.Batch{Columns: make([]*vector.Vector, len(args))}, flat: make([]*vector.Vector, len(args)),
 		result: vector.New(bound.Result), wide: vector.New(bound.Result),
 	}
@@ -94,7 +97,11 @@ func (c *call) run(args *vector.Batch) error {
 		}
 	}
 	c.result.Reset(args.Len)
-	return c.kernel(c.result, args.Columns)
+	err := c.kernel(c.result, args.Columns)
+	if err == nil || c.Waits { // a function that waits names itself, and its error may be the query's cancellation
+		return err
+	}
+	return fmt.Errorf("in %.200s: %w", c.source, err)
 }
 
 // runWithoutNulls gives the kernel only the rows that have no NULL, and spreads its results out again.

@@ -96,17 +96,17 @@ func (s *scope) compileOperator(e *expr.Expr) (node, error) {
 	case expr.OpCompare:
 		return newCompare(e.Comparison, e.Args[0].Type, args[0], args[1]), nil
 	case expr.OpIn:
-		return newCall(s.Context, inList(e.Args[0].Type, e.Values), args), nil
+		return newCall(s.Context, e, inList(e.Args[0].Type, e.Values), args), nil
 	case expr.OpIsNull:
 		return &isNull{arg: args[0], result: vector.New(e.Type)}, nil
 	case expr.OpNot:
-		return newCall(s.Context, not, args), nil
+		return newCall(s.Context, e, not, args), nil
 	}
 	bound, err := cast.Bind(e.Args[0].Type, e.Type, e.Op == expr.OpTryCast)
 	if err != nil {
 		return nil, err
 	}
-	return newCall(s.Context, bound, args), nil
+	return newCall(s.Context, e, bound, args), nil
 }
 
 // compileChain compiles operands that each run on some of the rows of the one before.
@@ -153,7 +153,7 @@ func (s *scope) compileCall(e *expr.Expr) (node, error) {
 	if err != nil {
 		return nil, err
 	}
-	call := newCall(s.Context, bound, args)
+	call := newCall(s.Context, e, bound, args)
 	if bound.Result.Equal(e.Type) {
 		return call, nil
 	}
@@ -162,5 +162,5 @@ func (s *scope) compileCall(e *expr.Expr) (node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newCall(s.Context, conversion, []node{call}), nil
+	return newCall(s.Context, e, conversion, []node{call}), nil
 }
