@@ -6,13 +6,14 @@ import (
 	"maps"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/format/csv"
 	"github.com/tailrace-engine/tailrace/internal/format/dataset"
 	"github.com/tailrace-engine/tailrace/internal/format/parquet"
 )
 
 // All returns every format.
 func All() []format.Format {
-	return []format.Format{parquet.Format()}
+	return []format.Format{parquet.Format(), csv.Format()}
 }
 
 // Named returns the format that has a name.

@@ -170,9 +170,13 @@ func (f *File) Ranges(split int) (storage.File, []storage.Range) {
 	if !f.Seekable() {
 		return f.Stored, nil
 	}
-	from, _ := f.Bounds(split)
-	start, end := max(0, from-1)+f.markBytes, min(from+f.SplitSize(split)+overrunBytes, f.Size())+f.markBytes
-	return f.Stored, []storage.Range{{Offset: start, Length: end - start}}
+	from, to := f.Bounds(split)
+	return f.Stored, []storage.Range{f.Range(max(0, from-1), to)}
+}
+
+// Range returns the stored bytes that a [Buffer] usually reads of a seekable file between two offsets.
+func (f *File) Range(from, to int64) storage.Range {
+	return storage.Range{Offset: from + f.markBytes, Length: min(min(to, f.Size())+overrunBytes, f.Size()) - from}
 }
 
 // stream returns the text of a file that is not seekable, and a function to call when done with it.

@@ -1,0 +1,239 @@
+package csv
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/format/textfile"
+	"github.com/tailrace-engine/tailrace/internal/storage"
+)
+
+// opener holds what is needed only while a file is being opened.
+type opener struct {
+	*table
+	ctx     context.Context
+	buffer  *textfile.Buffer
+	scanner *scanner
+
+	top        []string // the cells of the table's first row
+	topOffset  int64
+	topWidth   int        // without the empty cells at its end
+	evidence   []evidence // for each of those cells, of the rows below
+	typesGiven bool
+	whole      bool // the sample is the whole file
+}
+
+func open(ctx context.Context, env *format.Env, stored storage.File, options format.Options) (format.Table, error) {
+	file, err := textfile.Open(ctx, env, stored, options)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", stored.Path, err)
+	}
+	return openText(ctx, env, file, options)
+}
+
+func openText(ctx context.Context, env *format.Env, file *textfile.File, options format.Options) (format.Table, error) {
+	account := env.Pool.Account("reading CSV")
+	o := &opener{
+		table: &table{file: file, options: options, badRows: env.BadRows},
+		ctx:   ctx, buffer: file.NewBuffer(ctx, account), scanner: &scanner{account: account},
+		typesGiven: options.Has("types") || options.Has("columns"),
+	}
+	defer o.buffer.Close()
+	defer o.scanner.release()
+	if err := o.open(env.Storage); err != nil {
+		return nil, fmt.Errorf("%s: %w", file.Stored.Path, err)
+	}
+	return o.table, nil
+}
+
+func (o *opener) open(client *storage.Client) (err error) {
+	if o.spelling, err = spellingOf(o.options); err != nil {
+		return err
+	}
+	release, err := o.prefetchSamples(client)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if err := o.findTable(); err != nil {
+		return err
+	}
+	start := o.buffer.Offset()
+	if err := o.sample(); err != nil {
+		return err
+	}
+	names := o.givenNames()
+	header := o.top != nil && o.options.Bool("header", isHeader(o.spelling, o.top, o.evidence, names))
+	if !header && o.top != nil {
+		start, o.sampledRows = o.topOffset, o.sampledRows+1
+		for i, cell := range o.top {
+			o.evidence[i].add(o.spelling, []byte(cell), start)
+		}
+	}
+	o.boundaries = &boundaries{dialect: o.scanner.dialect, file: o.file, start: start, edges: make([]edge, o.file.Splits())}
+	if err := o.nameColumns(header, names); err != nil {
+		return err
+	}
+	return o.typeColumns()
+}
+
+// findTable settles the dialect, and leaves the buffer after the table's first row, if there is one.
+func (o *opener) findTable() error {
+	if err := o.skipLines(); err != nil {
+		return err
+	}
+	s := sniffer{scanner: o.scanner, spelling: o.spelling, options: o.options}
+	var declared byte
+	for {
+		if err := o.fillHead(); err != nil {
+			return err
+		}
+		if separator, length := declaredSeparator(o.buffer.Bytes()); length > 0 && declared == 0 {
+			declared = separator
+			o.buffer.Discard(length)
+		}
+		s.head, s.whole = o.buffer.Bytes(), o.buffer.AtEnd()
+		if err := s.chooseDialect(declared); err != nil {
+			return err
+		}
+		if len(s.rows) > 0 {
+			return o.takeTop(&s)
+		}
+		if o.buffer.Discard(s.consumed); s.whole && s.consumed == len(s.head) {
+			return nil
+		}
+		if s.consumed == 0 { // the first record is longer than the head
+			if err := o.buffer.Fill(); err != nil {
+				return o.at(o.buffer.Offset(), err)
+			}
+		}
+	}
+}
+
+func (o *opener) skipLines() error {
+	skip := o.options.Int("skip", 0)
+	if skip < 0 {
+		return errors.New("option skip cannot be negative")
+	}
+	for ; skip > 0 && (!o.buffer.AtEnd() || len(o.buffer.Bytes()) > 0); skip-- {
+		if err := (dialect{',', noQuote, noQuote}).skipRecord(o.buffer, atFieldStart, math.MaxInt64); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fillHead reads enough to judge the file by: some kilobytes, and more than a line.
+func (o *opener) fillHead() error {
+	for !o.buffer.AtEnd() {
+		head := o.buffer.Bytes()
+		if end := bytes.IndexAny(head, "\r\n"); end >= 0 && len(head)-end > sampleBytes {
+			break
+		}
+		if err := o.buffer.Fill(); err != nil {
+			return o.at(o.buffer.Offset(), err)
+		}
+	}
+	return nil
+}
+
+// takeTop reads the table's first row, and notes the shape that the others must have.
+func (o *opener) takeTop(s *sniffer) error {
+	rows := s.rows[s.tableStart():]
+	top := rows[0]
+	o.topOffset, o.topWidth = o.buffer.Offset()+int64(s.start(top)), s.width(top)
+	switch line := s.line(top); {
+	case !utf8.Valid(line) || bytes.Count(line, []byte{0}) > len(line)/3:
+		return o.at(o.topOffset, fmt.Errorf("%s: %w", brief(line), textfile.ErrNotUTF8))
+	case top.flaw != flawless:
+		return o.at(o.topOffset, errors.New(top.flaw.reason()))
+	}
+	for column := range int(top.fields) {
+		text, quoted := s.inQuotes(s.field(top, column))
+		if quoted {
+			text = s.appendUnescaped(nil, text)
+		}
+		o.top = append(o.top, string(trimSpaces(text)))
+	}
+	o.evidence = make([]evidence, len(o.top))
+	o.maxFields = max(len(o.top), s.usual)
+	o.trim = o.options.Bool("trim", s.padded(rows))
+	o.keepBlank = o.options.Bool("keep_blank_rows", len(o.top) == 1)
+	if o.keepBlank && !o.options.Bool("header", true) {
+		o.topOffset = o.buffer.Offset()
+	}
+	end := s.start(top) + len(s.line(top))
+	if end < len(s.head) {
+		end += breakLength(s.head[end:])
+	}
+	o.buffer.Discard(end)
+	return nil
+}
+
+func (o *opener) givenNames() []string {
+	names := o.options.Strings("names")
+	if names == nil {
+		for _, column := range o.options.Schema("columns") {
+			names = append(names, column.Name)
+		}
+	}
+	return names
+}
+
+// nameColumns makes the columns. Those at the end that have neither a name nor a value are left out.
+func (o *opener) nameColumns(header bool, given []string) error {
+	count := len(o.top)
+	for count > max(o.topWidth, len(given), 1) && o.evidence[count-1].kinds == 0 && (header || o.whole) {
+		count--
+	}
+	if len(given) > count && (o.top == nil || o.options.Bool("null_padding", false)) {
+		o.evidence = append(o.evidence, make([]evidence, len(given)-count)...)
+		count, o.maxFields = len(given), max(o.maxFields, len(given))
+	}
+	if len(given) > count || o.options.Has("columns") && len(given) != count {
+		return o.at(o.topOffset, fmt.Errorf("the row has %s, but the options name %s: check them, or set delim or skip",
+			counted(count, "field"), counted(len(given), "column")))
+	}
+	names := make([]string, count)
+	if header {
+		copy(names, o.top)
+	}
+	copy(names, given)
+	for i, name := range distinctNames(names) {
+		o.columns = append(o.columns, column{name: name, place: i, sampledBytes: o.evidence[i].bytes})
+	}
+	o.evidence = slices.Clip(o.evidence[:count])
+	return nil
+}
+
+// at adds to err the line that holds an offset.
+func (o *opener) at(offset int64, err error) error {
+	line, lineErr := o.lineAt(offset)
+	if lineErr != nil {
+		return err
+	}
+	return fmt.Errorf("line %d: %w", line, err)
+}
+
+func (o *opener) lineAt(offset int64) (int64, error) {
+	if err := o.buffer.Move(offset, offset); err != nil {
+		return 0, err
+	}
+	if err := o.buffer.Fill(); err != nil {
+		return 0, err
+	}
+	return o.buffer.Line(offset)
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
