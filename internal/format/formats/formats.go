@@ -8,12 +8,19 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/format/csv"
 	"github.com/tailrace-engine/tailrace/internal/format/dataset"
+	"github.com/tailrace-engine/tailrace/internal/format/ipc"
+	"github.com/tailrace-engine/tailrace/internal/format/json"
+	"github.com/tailrace-engine/tailrace/internal/format/lines"
 	"github.com/tailrace-engine/tailrace/internal/format/parquet"
+	"github.com/tailrace-engine/tailrace/internal/format/wholefile"
 )
 
 // All returns every format.
 func All() []format.Format {
-	return []format.Format{parquet.Format(), csv.Format()}
+	return []format.Format{
+		parquet.Format(), csv.Format(), json.Format(), ipc.Format(), ipc.StreamFormat(),
+		lines.Format(), wholefile.Binary(), wholefile.Text(), wholefile.Listing(),
+	}
 }
 
 // Named returns the format that has a name.
