@@ -1,6 +1,7 @@
 # Everything that these targets download or generate goes under .cache.
 
-PYTHON ?= python3
+PYTHON     ?= python3
+MICROMAMBA ?= micromamba
 
 export CGO_ENABLED = 0
 
@@ -8,8 +9,9 @@ MODULES   = $(patsubst %/go.mod,%,$(shell find . -name '.?*' -prune -o -name go.
 PLATFORMS = $(foreach os,linux darwin windows,$(os)/amd64 $(os)/arm64)
 TEST_DEPS = .cache/venv/oracle/ready .cache/tpch/sf0.01
 LINTERS   = .cache/venv/lint/bin
+WEED      = .cache/seaweedfs/bin/weed
 
-.PHONY: build test test-race test-all test-long lint lint-go lint-python generate check-generated cross bench
+.PHONY: build test test-race test-s3 test-all test-long lint lint-go lint-python generate check-generated cross bench
 
 build:
 	go build -o bin/tailrace ./cmd/tailrace
@@ -22,7 +24,11 @@ test: $(TEST_DEPS)
 test-race: $(TEST_DEPS)
 	CGO_ENABLED=1 go test -race -timeout 30m ./...
 
-test-all: test test-race
+# The tests that need a real S3 server have S3Server in their names, and start their own.
+test-s3: $(TEST_DEPS) $(WEED)
+	TAILRACE_WEED="$(CURDIR)/$(WEED)" go test -run S3Server ./...
+
+test-all: test test-race test-s3
 
 test-long: $(TEST_DEPS) .cache/tpch/sf1
 	TAILRACE_LONG=1 go test -timeout 2h ./...
@@ -52,7 +58,8 @@ cross:
 
 # For the options, run: make bench ARGS=--help
 SCALE ?= 1
-bench: build .cache/venv/peers/ready .cache/tpch/sf$(SCALE)
+bench: build .cache/venv/peers/ready .cache/tpch/sf$(SCALE) $(WEED)
+	go build -o .cache/bin/slows3 ./bench/slows3
 	.cache/venv/peers/bin/python -m bench --scale $(SCALE) $(ARGS)
 
 # A Python environment for each list of requirements. "ready" is written last,
@@ -65,6 +72,10 @@ bench: build .cache/venv/peers/ready .cache/tpch/sf$(SCALE)
 
 .cache/tpch/sf%: | .cache/venv/tpch/ready
 	.cache/venv/tpch/bin/python -m bench.generate_tpch $* $@
+
+# SeaweedFS, as the S3 server. To use one that is installed already, link its weed here.
+$(WEED):
+	$(MICROMAMBA) create --yes --quiet --prefix "$(CURDIR)/.cache/seaweedfs" --override-channels --channel conda-forge seaweedfs=4.18
 
 .cache/bin/golangci-lint: tools/go.mod
 	nice go -C tools build -o ../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint

@@ -5,5 +5,7 @@ in a process of its own (`measure`); for a peer that process is `worker`. `trial
 every engine and checks what comes back (`reference`, `answers`), and `report` prints time and
 memory against the project's targets.
 
-To add a suite, write a function in `suites`. To add a peer, write a module in `peers`.
+To add a suite, write a function that returns its queries, and give it a line in `catalog`, with its
+peers and targets. `Query` says how to read from elsewhere than local Parquet files, as `files` and
+`s3` do, and how to measure writing. To add a peer, write a module in `peers`.
 """

@@ -7,9 +7,10 @@ import platform
 import sys
 
 from bench import trial
+from bench.catalog import SUITES
 from bench.engines import PEERS, TAILRACE, Settings
 from bench.report import Report
-from bench.suites import SUITES, Query
+from bench.suites import Query
 
 
 def positive(text: str) -> int:
@@ -42,7 +43,9 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def select(suites: list[str], prefixes: tuple[str, ...], scale: str) -> dict[str, list[Query]]:
-    found = {s: [q for q in SUITES[s](scale) if q.name.startswith(prefixes)] for s in suites}
+    found = {
+        s: [q for q in SUITES[s].queries(scale) if q.name.startswith(prefixes)] for s in suites
+    }
     for prefix in prefixes:
         if not any(q.name.startswith(prefix) for queries in found.values() for q in queries):
             sys.exit(f"no query at scale {scale} begins with {prefix!r}")
@@ -66,9 +69,10 @@ def main() -> int:
 
     failed = False
     for suite, queries in suites.items():
-        report = Report(suite, args.engines)
+        engines = [e for e in args.engines if e in (TAILRACE, *SUITES[suite].peers)]
+        report = Report(suite, engines, SUITES[suite].targets)
         for query in queries:
-            outcome = trial.run(query, args.engines, settings)
+            outcome = trial.run(query, engines, settings)
             report.add(outcome)
             failed |= any(TAILRACE in run.failures for run in outcome.runs())
         report.finish()

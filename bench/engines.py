@@ -6,10 +6,11 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from bench import measure, peers
+from bench import measure, peers, reference
 from bench.answers import Table, read_csv
 from bench.suites import ROOT, Query
 
@@ -29,28 +30,34 @@ class Cost:
     seconds: float
     peak: float  # Resident bytes.
     idle: float = 0  # The part of the peak that Python and the import hold before any query.
+    size: float = 0  # Bytes of the file, if one was written.
 
 
 class EngineError(Exception):
     """An engine refused a query, crashed or ran out of time."""
 
 
-def run(engine: str, query: Query, settings: Settings) -> tuple[Cost, Table]:
+def run(
+    engine: str, query: Query, places: dict[str, str], settings: Settings
+) -> tuple[Cost, Table]:
     """Run a query once to warm up and then repeatedly; return the median cost and the result."""
-    tables = [f"{name}={path}" for name, path in query.tables.items()]
+    tables = [f"{name}={place}" for name, place in places.items()]
+    timed = run_tailrace if engine == TAILRACE else partial(run_peer, engine)
     with tempfile.TemporaryDirectory() as scratch:
-        sql, result = Path(scratch, "query.sql"), Path(scratch, "result.csv")
-        sql.write_text(query.sql)
-        if engine == TAILRACE:
-            cost = run_tailrace(sql, tables, result, settings)
-        else:
-            cost = run_peer(engine, sql, tables, result, settings)
-        return cost, read_csv(result)
+        if not query.copies:
+            result = Path(scratch, "result.csv")
+            return timed(query.sql, tables, result, settings), read_csv(result)
+        written = Path(scratch, "written.parquet")
+        cost = timed(f"SELECT * FROM {query.copies}", tables, written, settings)
+        check = replace(query, tables={query.copies: written}, answer=None)
+        return replace(cost, size=written.stat().st_size), reference.answer(check, 1).rows
 
 
-def run_tailrace(sql: Path, tables: list[str], result: Path, settings: Settings) -> Cost:
+def run_tailrace(sql: str, tables: list[str], result: Path, settings: Settings) -> Cost:
     """Time the whole process, start-up included."""
-    command = [ROOT / "bin/tailrace", "sql", "-f", sql, "--format", "csv"]
+    if result.suffix == ".parquet":
+        sql, result = f"COPY ({sql}) TO '{result}' (MODE 'overwrite')", result.with_suffix(".csv")
+    command = [ROOT / "bin/tailrace", "sql", "-f", saved(sql, result), "--format", "csv"]
     command += ["--threads", str(settings.threads), *(f"--table={table}" for table in tables)]
     _, *costs = (
         run_process(command, result, settings.timeout) for _ in range(1 + settings.repeats)
@@ -61,12 +68,18 @@ def run_tailrace(sql: Path, tables: list[str], result: Path, settings: Settings)
     )
 
 
-def run_peer(peer: str, sql: Path, tables: list[str], result: Path, settings: Settings) -> Cost:
+def run_peer(peer: str, sql: str, tables: list[str], result: Path, settings: Settings) -> Cost:
     """Have the worker time the query alone, without Python's start-up and imports."""
     cost = result.with_name("cost.json")
-    arguments = [peer, settings.threads, settings.repeats, sql, result, *tables]
+    arguments = [peer, settings.threads, settings.repeats, saved(sql, result), result, *tables]
     run_process([sys.executable, "-m", "bench.worker", *arguments], cost, settings.timeout)
     return Cost(**json.loads(cost.read_text()))
+
+
+def saved(sql: str, beside: Path) -> Path:
+    path = beside.with_name("query.sql")
+    path.write_text(sql)
+    return path
 
 
 def run_process(command: list[object], stdout: Path, timeout: int) -> Cost:

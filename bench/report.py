@@ -8,7 +8,7 @@ from functools import partial
 
 from bench import targets
 from bench.engines import TAILRACE
-from bench.targets import Metric
+from bench.targets import Metric, Target
 from bench.trial import Trial
 
 MIB = 2**20
@@ -55,8 +55,9 @@ def print_line(name: str, cells: list[str]) -> None:
 
 
 class Report:
-    def __init__(self, suite: str, engines: list[str]) -> None:
+    def __init__(self, suite: str, engines: list[str], goals: list[Target]) -> None:
         self.engines = engines
+        self.goals = goals
         self.trials: list[Trial] = []
         rivals = [engine for engine in engines if engine != TAILRACE and TAILRACE in engines]
         self.columns = [
@@ -84,7 +85,7 @@ class Report:
         for engine in self.engines:
             self.print_engine(engine)
         if TAILRACE in self.engines:
-            for target in targets.TARGETS:
+            for target in self.goals:
                 goal = f"{target.what}, at most {target.limit} x {target.peer}"
                 print(f"Target: {goal}: {target.verdict(self.trials)}")
 

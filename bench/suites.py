@@ -2,10 +2,18 @@
 
 import re
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+
+Stage = Callable[[dict[str, Path]], AbstractContextManager[dict[str, str]]]
+"""Puts tables where the timed engines are to read them, and gives their paths or URLs."""
+
+
+def in_place(tables: dict[str, Path]) -> AbstractContextManager[dict[str, str]]:
+    return nullcontext({name: str(path) for name, path in tables.items()})
 
 
 @dataclass(frozen=True)
@@ -14,6 +22,10 @@ class Query:
     sql: str
     tables: dict[str, Path]
     answer: Path | None  # The reference answer as CSV. Without one, DuckDB's is taken.
+    stage: Stage = in_place
+    # If set, what is timed is writing this table to a Parquet file. DuckDB then runs the query on
+    # that file, to check it.
+    copies: str | None = None
 
 
 def read_queries(texts: Path, data: Path, answers: Path | None = None) -> list[Query]:
@@ -41,6 +53,3 @@ def tpch(scale: str) -> list[Query]:
 def shapes(scale: str) -> list[Query]:
     """Queries unlike TPC-H's on its files, to show tuning that is specific to the benchmark."""
     return read_queries(ROOT / "bench/shapes", tpch_directory(scale))
-
-
-SUITES: dict[str, Callable[[str], list[Query]]] = {"tpch": tpch, "shapes": shapes}

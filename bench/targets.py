@@ -1,4 +1,4 @@
-"""The project's targets for speed and memory, and whether a suite's trials meet them."""
+"""Targets for speed, memory and size, and whether a suite's trials meet them."""
 
 import statistics
 from collections.abc import Callable
@@ -16,6 +16,10 @@ def seconds(cost: Cost) -> float:
 
 def peak(cost: Cost) -> float:
     return cost.peak
+
+
+def size(cost: Cost) -> float:
+    return cost.size
 
 
 def peak_over_idle(cost: Cost) -> float:
@@ -58,12 +62,3 @@ class Target:
         # A query that Tailrace failed has no ratio, and must not make a target easier.
         met = value <= self.limit and all(TAILRACE in trial.costs for trial in trials)
         return f"{'met' if met else 'NOT MET'} ({detail}; {len(found)} of {len(trials)} queries)"
-
-
-TARGETS = [
-    Target("time, geometric mean", "duckdb", seconds, 1.25, of_mean=True),
-    Target("time, geometric mean", "daft", seconds, 0.5, of_mean=True),
-    Target("time, every query", "duckdb", seconds, 2.5),
-    Target("peak memory, every query", "duckdb", peak, 2),
-    Target("peak memory less idle Python, every query", "duckdb", peak_over_idle, 2),
-]

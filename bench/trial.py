@@ -36,19 +36,27 @@ def run(query: Query, engine_names: list[str], settings: Settings) -> Trial:
 def run_as_given(query: Query, engine_names: list[str], settings: Settings) -> Trial:
     trial = Trial(query.name)
     answer = reference.answer(query, settings.threads)
-    for engine in engine_names:
-        attempt(trial, engine, query, answer, settings)
-        if engine in trial.failures and (rewrite := REWRITES.get((engine, query.name))):
-            trial.rewritten[engine] = trial.failures.pop(engine)
-            equivalent = dataclasses.replace(query, sql=rewrite(query.sql))
-            attempt(trial, engine, equivalent, answer, settings)
+    with query.stage(query.tables) as places:
+        for engine in engine_names:
+            attempt(trial, engine, query, places, answer, settings)
+            if engine in trial.failures and (rewrite := REWRITES.get((engine, query.name))):
+                trial.rewritten[engine] = trial.failures.pop(engine)
+                equivalent = dataclasses.replace(query, sql=rewrite(query.sql))
+                attempt(trial, engine, equivalent, places, answer, settings)
     return trial
 
 
-def attempt(trial: Trial, engine: str, query: Query, answer: Answer, settings: Settings) -> None:
+def attempt(
+    trial: Trial,
+    engine: str,
+    query: Query,
+    places: dict[str, str],
+    answer: Answer,
+    settings: Settings,
+) -> None:
     """Add to the trial either an engine's cost or its failure."""
     try:
-        cost, result = engines.run(engine, query, settings)
+        cost, result = engines.run(engine, query, places, settings)
     except EngineError as error:
         trial.failures[engine] = str(error)
         return

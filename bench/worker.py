@@ -30,7 +30,7 @@ def main(peer: str, threads: str, repeats: str, sql_file: str, result: str, *tab
     module = importlib.import_module(f"bench.peers.{peer}")
     idle = peak_so_far()
 
-    paths = {name: Path(path) for name, path in (table.split("=", 1) for table in tables)}
+    paths = dict(table.split("=", 1) for table in tables)
     run = module.connect(paths, int(threads))
     sql = Path(sql_file).read_text()
     run(sql, Path(result))

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import duckdb
 
-from bench.peers import Run
+from bench.peers import Run, Tables
 
 
-def open_database(tables: dict[str, Path], threads: int) -> duckdb.DuckDBPyConnection:
+def open_database(tables: Tables, threads: int) -> duckdb.DuckDBPyConnection:
     db = duckdb.connect(config={"threads": threads, "autoinstall_known_extensions": False})
     db.execute("SET enable_external_file_cache = false")
     db.execute("SET parquet_metadata_cache = false")
@@ -18,10 +18,10 @@ def open_database(tables: dict[str, Path], threads: int) -> duckdb.DuckDBPyConne
     return db
 
 
-def connect(tables: dict[str, Path], threads: int) -> Run:
+def connect(tables: Tables, threads: int) -> Run:
     db = open_database(tables, threads)
 
     def run(sql: str, result: Path) -> None:
-        db.execute(f"COPY ({sql}) TO '{result}' (FORMAT csv, HEADER)")
+        db.execute(f"COPY ({sql}) TO '{result}'")
 
     return run
