@@ -23,6 +23,7 @@ import (
 	"sync"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/format/parquet/encode"
 	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
@@ -45,7 +46,10 @@ func (s split) chunk(leaf *node) *chunk { return &s.rowGroup().Columns[leaf.ordi
 
 // Format describes Parquet.
 func Format() format.Format {
-	return format.Format{Name: "parquet", Extensions: []string{".parquet", ".parq", ".pq"}, Open: Open}
+	return format.Format{Name: "parquet",
+		Extensions: []string{".parquet", ".parq", ".pq"}, Open: Open,
+		WriteOptions: encode.Options(), NewEncoder: encode.New,
+	}
 }
 
 // Open reads the footer of a file.
