@@ -1,11 +1,31 @@
 package format
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
-	"sync/atomic"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
-// BadRow is a row of a file that cannot be read. As an error it names the place and the reason.
+// BadRowOptions returns the options that set the bad-row policy, which every reader takes.
+func BadRowOptions() []Option {
+	return []Option{
+		{Name: "on_error", Type: types.String, Choices: []string{"raise", "skip"}, Doc: "what to do with a row that cannot be read"},
+		{Name: "rejects", Type: types.String, Doc: "a file for the rows that are skipped, as JSON lines"},
+	}
+}
+
+// SkipsBadRows reports whether a reader is to leave out the rows that it cannot read, rather than fail.
+func (o Options) SkipsBadRows() bool {
+	return o.String("on_error", "") == "skip" || o.Has("rejects") && !o.Has("on_error")
+}
+
+// BadRow is a row of a file that cannot be read.
 type BadRow struct {
 	File string
 	Line int64 // where the row starts, from 1
@@ -16,33 +36,108 @@ type BadRow struct {
 	Reason string // what is wrong and, where there is one, the remedy
 }
 
-func (r BadRow) Error() string {
+// String names the place and the reason.
+func (r BadRow) String() string {
 	place := fmt.Sprintf("%s: line %d", r.File, r.Line)
 	if r.Column != "" {
 		place += fmt.Sprintf(", column %q", r.Column)
 	}
-	return fmt.Sprintf("%s: %s (on_error = 'skip' leaves such rows out)", place, r.Reason)
+	return place + ": " + r.Reason
 }
 
-// SkipsBadRows reports whether a reader is to leave out the rows that it cannot read, rather than fail.
-func (o Options) SkipsBadRows() bool {
-	return o.String("on_error", "") == "skip" || o.Has("rejects") && !o.Has("on_error")
+// place is where a row is. Places order rows as a scan does.
+type place struct {
+	file         string
+	line, offset int64
 }
 
-// BadRows counts the rows that one query leaves out. Its zero value is ready, and is safe for concurrent use.
+func (r BadRow) place() place { return place{r.File, r.Line, r.Offset} }
+
+func (p place) compare(o place) int {
+	return cmp.Or(strings.Compare(p.file, o.file), cmp.Compare(p.line, o.line), cmp.Compare(p.offset, o.offset))
+}
+
+// placeSet is a sparse bitmap, so that a file with millions of bad lines costs a few bits for each.
+type placeSet map[place]uint64
+
+// add reports whether p is new.
+func (s placeSet) add(p place) bool {
+	number := &p.line
+	if p.offset != 0 {
+		number = &p.offset
+	}
+	bit := uint64(1) << (*number & 63)
+	*number |= 63
+	word := s[p]
+	s[p] = word | bit
+	return word&bit == 0
+}
+
+// BadRows is the rows that one query leaves out. Each counts once, however often its file is scanned. The zero
+// value is ready, and is safe for concurrent use.
 type BadRows struct {
-	count atomic.Int64
+	// SpillDir is where rejected rows wait, if they are many. By default it is the system's temporary directory.
+	SpillDir string
+
+	mu      sync.Mutex
+	seen    placeSet
+	skipped map[string]*Skipped // by file
+	rejects map[string]*rejects // by path
+}
+
+// Skipped sums up the rows that were left out of one file.
+type Skipped struct {
+	Rows  int64
+	First BadRow // without its text
 }
 
 // Reject applies the bad-row policy that a reader's options set. If it returns nil, the reader leaves the row
 // out and goes on. It keeps none of the row's strings but File, so they may point into a buffer.
 func (b *BadRows) Reject(row BadRow, options Options) error {
 	if !options.SkipsBadRows() {
-		return fmt.Errorf("%s", row.Error())
+		return errors.New(row.String() + " (on_error = 'skip' leaves such rows out)")
 	}
-	b.count.Add(1)
-	return nil
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.count(row)
+	if !options.Has("rejects") {
+		return nil
+	}
+	return b.rejectsAt(options.String("rejects", "")).add(row)
+}
+
+func (b *BadRows) count(row BadRow) {
+	if b.seen == nil {
+		b.seen, b.skipped = placeSet{}, map[string]*Skipped{}
+	}
+	if !b.seen.add(row.place()) {
+		return
+	}
+	file := b.skipped[row.File]
+	if file == nil {
+		file = &Skipped{}
+		b.skipped[row.File] = file
+	}
+	if file.Rows++; file.Rows == 1 || row.place().compare(file.First.place()) < 0 {
+		row.Column, row.Reason, row.Text = strings.Clone(row.Column), strings.Clone(row.Reason), ""
+		file.First = row
+	}
+}
+
+// Skipped returns what has been left out of each file, in the order of their paths.
+func (b *BadRows) Skipped() (files []Skipped) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, path := range slices.Sorted(maps.Keys(b.skipped)) {
+		files = append(files, *b.skipped[path])
+	}
+	return files
 }
 
 // Count returns how many rows have been left out.
-func (b *BadRows) Count() int64 { return b.count.Load() }
+func (b *BadRows) Count() (rows int64) {
+	for _, file := range b.Skipped() {
+		rows += file.Rows
+	}
+	return rows
+}

@@ -1,71 +1,166 @@
 // Package dataset makes one table of many files of one format.
+//
+// Its columns are those of the files, united by name, then the keys of Hive partitions, then the file's path if
+// that was asked for. A column that a file does not store is a constant there: a partition's value, the path, or
+// NULL. Constants have exact statistics, so the pruning that skips row groups skips partitions too.
+//
+// A split is a list of pieces, each a share of one file's own splits. A large file gives many splits, and small
+// neighbours of one partition share one. A reader has one file open at a time.
+//
+// A lone file that needs none of this is returned as its format opened it.
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
+// Options returns the options that reading files of any format takes.
+func Options() []format.Option {
+	return []format.Option{
+		{Name: "filename", Doc: "true, or a name, adds a column with the path of each row's file"},
+		{Name: "hive_partitioning", Type: types.Bool, Doc: "true makes a column of every key=value directory in the paths, and false of none"},
+		{Name: "hive_types", NamesTypes: true, Doc: "the types of partition keys"},
+		{Name: "union_by_name", Type: types.Bool, Doc: "false takes the columns from the first file, and opens the others only to read them"},
+	}
+}
+
 // Open returns the table of a source's files.
 func Open(ctx context.Context, env *format.Env, f format.Format, source format.Source) (format.Table, error) {
-	t := &table{}
-	for _, file := range source.Files {
-		opened, err := f.Open(ctx, env, file, source.Options)
-		if err != nil || len(source.Files) == 1 {
-			return opened, err
-		}
-		if t.schema == nil {
-			t.schema = opened.Schema()
-		}
-		if !types.Struct(t.schema...).Equal(types.Struct(opened.Schema()...)) {
-			return nil, fmt.Errorf("%s and %s have different columns", source.Files[0].Path, file.Path)
-		}
-		for i := range opened.Splits() {
-			t.splits = append(t.splits, split{opened, i})
+	if len(source.Files) == 0 {
+		return nil, fmt.Errorf("%s: no files", source.Name)
+	}
+	if err := env.BadRows.Prepare(source); err != nil {
+		return nil, err
+	}
+	o := opener{ctx, env, f, source}
+	known := source.Files // those that decide the schema
+	if !source.Options.Bool("union_by_name", true) {
+		known = known[:1]
+	}
+	views, stored, err := o.openAll(known)
+	if err != nil {
+		return nil, err
+	}
+	t := &table{schema: slices.Clone(stored.schema), exact: len(known) == len(source.Files)}
+	members, err := t.addConstants(source, views)
+	if err != nil {
+		return nil, err
+	}
+	if err := o.forEach(len(views), func(i int) error { return t.conform(&views[i]) }); err != nil {
+		return nil, err
+	}
+	if len(members) == 1 && len(t.overridden) == 0 && types.Struct(views[0].Schema()...).Equal(types.Struct(t.schema...)) {
+		return views[0].Table, nil
+	}
+	t.rowsPerByte = float64(views[0].rows()) / float64(max(known[0].Size, 1))
+	for i := range members {
+		if m := &members[i]; i < len(views) {
+			m.known, t.exact = &views[i], t.exact && views[i].Exact()
+		} else {
+			m.later = sync.OnceValues(func() (*view, error) { return o.openLater(t, stored, m.File) })
 		}
 	}
+	t.splits = t.pack(members)
 	return t, nil
 }
 
-type table struct {
-	schema types.Schema
-	splits []split
+// opener opens the files of one source.
+type opener struct {
+	ctx    context.Context
+	env    *format.Env
+	format format.Format
+	source format.Source
 }
 
-type split struct {
-	table  format.Table
-	number int
-}
-
-func (t *table) Schema() types.Schema { return t.schema }
-func (t *table) Splits() int          { return len(t.splits) }
-func (t *table) Exact() bool          { return false }
-func (t *table) Rows(i int) int64     { return t.splits[i].table.Rows(t.splits[i].number) }
-func (t *table) Stats(i, column int) format.Stats {
-	return t.splits[i].table.Stats(t.splits[i].number, column)
-}
-
-func (t *table) NewReader(request format.Request) format.Reader {
-	return &reader{table: t, request: request}
-}
-
-type reader struct {
-	format.Reader
-	table   *table
-	request format.Request
-}
-
-func (r *reader) Seek(i int) error {
-	r.Close()
-	r.Reader = r.table.splits[i].table.NewReader(r.request)
-	return r.Reader.Seek(r.table.splits[i].number)
-}
-
-func (r *reader) Close() {
-	if r.Reader != nil {
-		r.Reader.Close()
+// openAll opens files and unites their columns.
+func (o opener) openAll(files []storage.File) ([]view, *union, error) {
+	views := make([]view, len(files))
+	err := o.forEach(len(files), func(i int) (err error) {
+		views[i].Table, err = o.format.Open(o.ctx, o.env, files[i], o.source.Options)
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
 	}
+	u := &union{text: slices.ContainsFunc(views, view.isText)}
+	for i := range views {
+		v := &views[i]
+		if i > 0 && types.Struct(v.Schema()...).Equal(types.Struct(views[i-1].Schema()...)) {
+			v.places = views[i-1].places
+		} else if v.places, err = u.add(files[i].Path, v.Schema()); err != nil {
+			return nil, nil, err
+		}
+	}
+	return views, u, nil
+}
+
+// openLater opens a file that had no say in the schema.
+func (o opener) openLater(t *table, stored *union, file storage.File) (*view, error) {
+	opened, err := o.format.Open(o.ctx, o.env, file, o.source.Options)
+	if err != nil {
+		return nil, err
+	}
+	v := &view{Table: opened, places: make([]int, len(stored.schema))}
+	for column, place := range match(stored.schema, opened.Schema(), true) {
+		if v.places[column] = place; place < 0 || t.overridden[column] {
+			continue
+		}
+		field, own := t.schema[column], opened.Schema()[place].Type
+		if united, ok := unite(field.Type, own, stored.text); !ok || !united.Equal(field.Type) {
+			return nil, conflict(field, o.source.Files[0].Path, own, file.Path, "leave out union_by_name = false")
+		}
+	}
+	return v, t.conform(v)
+}
+
+// remoteOpens is how many remote files are opened at once. They spend their time waiting.
+const remoteOpens = 64
+
+// forEach does something to the first n files, several at a time. Its error is that of the first file that has
+// one, however the work was timed.
+func (o opener) forEach(n int, do func(i int) error) error {
+	if n == 1 {
+		return do(0)
+	}
+	workers := 2 * max(o.env.Threads, 1) // some wait for the disk while others parse
+	if slices.ContainsFunc(o.source.Files, storage.File.Remote) {
+		workers = max(workers, remoteOpens)
+	}
+	var next atomic.Int64
+	var group sync.WaitGroup
+	errs := make([]error, n)
+	for range min(workers, n) {
+		group.Go(func() {
+			for i := int(next.Add(1) - 1); i < n; i = int(next.Add(1) - 1) {
+				if errs[i] = o.try(do, i); errs[i] != nil {
+					next.Store(int64(n))
+				}
+			}
+		})
+	}
+	group.Wait()
+	return cmp.Or(errs...)
+}
+
+// try turns a panic into an error, because nothing above a goroutine can.
+func (o opener) try(do func(i int) error, i int) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("%s: internal error: %v\n%s", o.source.Files[i].Path, p, debug.Stack())
+		}
+	}()
+	if err := o.ctx.Err(); err != nil {
+		return err
+	}
+	return do(i)
 }
