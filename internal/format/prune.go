@@ -90,7 +90,9 @@ func (s Stats) mayCompare(c types.Comparison, v types.Value) bool {
 	if s.Max != nil {
 		highest = s.Max.Compare(v)
 	}
-	return c.Holds(lowest) || c.Holds(highest) || (lowest < 0 && highest > 0 && c.Holds(0))
+	inBounds := c.Holds(lowest) || c.Holds(highest) || (lowest < 0 && highest > 0 && c.Holds(0))
+	isEquality := c == types.Eq || c == types.NotDistinct
+	return inBounds && (!isEquality || s.MayContain == nil || s.MayContain(v))
 }
 
 // SplitStats returns what [MayMatch] should be told of a column of a split: the table's statistics,

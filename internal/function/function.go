@@ -32,6 +32,9 @@ type Properties struct {
 	Expensive bool `json:",omitempty"`
 	// Waits: the call may block, so it runs in a stage of its own.
 	Waits bool `json:",omitempty"`
+	// Field, unless empty, says that the result is this field of the first argument, a struct, and that the
+	// call reads no other.
+	Field string `json:",omitempty"`
 }
 
 // Doc is a function's entry in docs/functions.md, which is generated from the declarations.

@@ -26,6 +26,8 @@ type ScanColumn struct {
 	expr.Column
 	Field      int  // its place in the table's schema
 	FilterOnly bool // it is not part of the output
+	// Subfields, unless nil, are the paths of the only struct fields that are used. The others may be read as NULL.
+	Subfields [][]string `json:",omitempty"`
 }
 
 // Values is a table written out in the plan. It has no inputs, and may have no rows or no columns.

@@ -36,7 +36,7 @@ func isEmpty(node *logical.Node) bool {
 func givesNothing(node *logical.Node) bool {
 	neverTrue := func(c *expr.Expr) bool { return isLiteral(c) && !c.Value.Bool() }
 	switch op := node.Op.(type) {
-	case *logical.Values, *logical.Shared:
+	case *logical.Values, *logical.Shared, *logical.Write:
 		return false
 	case *logical.Scan:
 		return slices.ContainsFunc(op.Filters, neverTrue)

@@ -52,6 +52,7 @@ var stages = []stage{
 		{"prune columns", wholePlan, pruneColumns},
 		{"merge projections", bottomUp, mergeProjections},
 		{"drop identity projections", bottomUp, dropIdentity},
+		{"prune struct fields", wholePlan, pruneFields},
 	}},
 }
 

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/memory"
-	"github.com/tailrace-engine/tailrace/internal/storage"
 )
 
 // padding is how far past its end a buffer may be read, so that a short value can be fetched with wide loads.
@@ -33,8 +32,7 @@ func (b *buffer) release(account *memory.Account) {
 // workspace is what the leaves of one reader share. None of its scratch memory outlives a call.
 type workspace struct {
 	account *memory.Account
-	file    storage.Reader
-	size    int64 // of the file
+	file    lazyFile
 	thrift  thriftReader
 
 	compressed buffer

@@ -7,52 +7,50 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/tailrace-engine/tailrace/internal/format/parquet/encode"
 	"github.com/tailrace-engine/tailrace/internal/storage"
 )
 
 const (
-	magic          = "PAR1"
+	magic          = encode.Magic
 	encryptedMagic = "PARE"
-	trailerSize    = 8 // the footer's length, then the magic
-	maxFooterSize  = 1 << 30
+	trailerSize    = 8       // the footer's length, then the magic
+	usualFooter    = 8 << 10 // for a remote file, the storage turns this into one generous request
+	maxFooterSize  = 256 << 20
 	maxGroupRows   = 1 << 40
 )
-
-// file is a Parquet file's footer.
-type file struct {
-	storage.File
-	columns []*node // in the order of the table's schema
-	groups  []rowGroup
-}
 
 // corrupt returns an error for bytes that break the format.
 func corrupt(format string, args ...any) error {
 	return fmt.Errorf("corrupt Parquet data: "+format, args...)
 }
 
-func openFile(ctx context.Context, client *storage.Client, listed storage.File) (*file, error) {
-	reader, err := client.Open(ctx, listed)
+func (t *table) readMetadata(ctx context.Context) error {
+	file := lazyFile{ctx: ctx, table: t}
+	defer file.close()
+	data, err := readFooter(&file, t.Size)
 	if err != nil {
-		return nil, err
-	}
-	data, err := readFooter(reader, listed.Size)
-	if err := errors.Join(err, reader.Close()); err != nil {
-		return nil, err
+		return err
 	}
 	var meta footer
 	if _, err := new(thriftReader).decode(data, &meta); err != nil {
-		return nil, corrupt("footer: %w", err)
+		return corrupt("footer: %w", err)
 	}
 	root, err := parseSchema(meta.Schema)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for i := range meta.RowGroups {
 		if err := meta.RowGroups[i].check(root.leaves); err != nil {
-			return nil, fmt.Errorf("row group %d: %w", i, err)
+			return fmt.Errorf("row group %d: %w", i, err)
 		}
 	}
-	return &file{File: listed, columns: root.children, groups: meta.RowGroups}, nil
+	for i, order := range meta.Orders[:min(len(meta.Orders), len(root.leaves))] {
+		root.leaves[i].unordered = !order.OfType.Valid && !order.IEEE754Total.Valid
+	}
+	root.restoreChildren(storedSchema(meta.Metadata))
+	t.columns, t.schema, t.groups = root.children, root.typ.Fields, meta.RowGroups
+	return nil
 }
 
 func readFooter(reader io.ReaderAt, size int64) ([]byte, error) {
@@ -60,21 +58,28 @@ func readFooter(reader io.ReaderAt, size int64) ([]byte, error) {
 	if room < 0 {
 		return nil, fmt.Errorf("not a Parquet file: it has only %d bytes", size)
 	}
-	var trailer [trailerSize]byte
-	if _, err := reader.ReadAt(trailer[:], size-trailerSize); err != nil {
+	tail := make([]byte, min(usualFooter, size))
+	if _, err := reader.ReadAt(tail, size-int64(len(tail))); err != nil {
 		return nil, err
 	}
-	length := int64(binary.LittleEndian.Uint32(trailer[:]))
+	tail, trailer := tail[:len(tail)-trailerSize], tail[len(tail)-trailerSize:]
+	length := int64(binary.LittleEndian.Uint32(trailer))
 	switch {
 	case string(trailer[4:]) == encryptedMagic:
 		return nil, errors.New("encrypted Parquet is not supported")
 	case string(trailer[4:]) != magic:
 		return nil, errors.New("not a Parquet file, or a truncated one: it does not end in " + magic)
-	case length > min(room, maxFooterSize):
+	case length > room:
 		return nil, corrupt("the footer claims %d bytes", length)
+	case length > maxFooterSize:
+		return nil, fmt.Errorf("the footer has %d bytes, over the limit of %d: rewrite the file with larger row groups", length, maxFooterSize)
 	}
 	data := make([]byte, length)
-	_, err := reader.ReadAt(data, size-trailerSize-length)
+	missing := max(len(data)-len(tail), 0)
+	if copy(data[missing:], tail[max(len(tail)-len(data), 0):]); missing == 0 {
+		return data, nil
+	}
+	_, err := reader.ReadAt(data[:missing], size-trailerSize-length)
 	return data, err
 }
 
@@ -94,4 +99,37 @@ func (g *rowGroup) check(leaves []*node) error {
 		}
 	}
 	return nil
+}
+
+// lazyFile opens a table's file when it is first read, which for a count of rows it never is.
+type lazyFile struct {
+	ctx    context.Context
+	table  *table
+	reader storage.Reader
+}
+
+func (f *lazyFile) ReadAt(into []byte, offset int64) (n int, err error) {
+	if f.reader == nil {
+		reader, err := f.table.storage.Open(f.ctx, f.table.File)
+		if err != nil {
+			return 0, err
+		}
+		f.reader = reader
+	}
+	return f.reader.ReadAt(into, offset)
+}
+
+// verify fails if the file was read, and has changed since it was listed.
+func (f *lazyFile) verify() error {
+	if f.reader == nil {
+		return nil
+	}
+	return f.reader.Verify()
+}
+
+func (f *lazyFile) close() {
+	if f.reader != nil {
+		_ = f.reader.Close() // nothing was written, so nothing can be lost
+	}
+	f.reader = nil
 }

@@ -14,8 +14,9 @@ type leafReader struct {
 	pager
 	leaf       *node
 	dictionary dictionary
-	row        int64 // the row that the decoders are at
-	unseen     int64 // entries in the pages after this one
+	row        int64     // the row that the decoders are at
+	unseen     int64     // entries in the pages after this one, and in those that were jumped over
+	locations  locations // nil unless some pages are to be jumped over
 
 	page   page
 	left   int  // entries of the page that are yet to be consumed
@@ -40,12 +41,14 @@ func newLeafReader(w *workspace, leaf *node) *leafReader {
 	return &leafReader{pager: pager{workspace: w}, leaf: leaf, values: values, dictionary: dictionary{values: values}, out: vector.New(leaf.typ)}
 }
 
-func (l *leafReader) start(c *chunk) error {
-	l.row, l.unseen, l.left = 0, c.Entries, 0
+func (l *leafReader) start(c *chunk, pages locations) error {
+	l.row, l.unseen, l.left, l.locations = 0, c.Entries, 0, pages
 	l.dictionary.found, l.dictionary.loaded = false, false
 	if l.leaf.unusable != nil {
 		return l.leaf.unusable
 	}
+	l.values.countDigits = (&boundDecoder{out: l.out}).mayBeTooLong(l.leaf, c)
+	l.dictionary.values.countDigits = l.values.countDigits
 	return l.pager.start(c)
 }
 
@@ -61,24 +64,31 @@ func (l *leafReader) release() {
 
 // nextPage moves to the next data page that is not empty, without reading its body.
 func (l *leafReader) nextPage() error {
-	for l.left, l.loaded = 0, false; l.left == 0; {
-		if err := l.pager.next(&l.page); err != nil {
+	for l.left = 0; l.left == 0; {
+		if err := l.nextHeader(); err != nil {
 			return err
 		}
-		switch l.page.Type {
-		case spec.DictionaryPage:
-			if l.dictionary.found {
-				return corrupt("a column chunk has two dictionaries")
-			}
-			l.dictionary.page, l.dictionary.found = l.page, true
-		case spec.DataPage, spec.DataPageV2:
-			entries, encoding := l.page.data()
-			if entries < 0 || int64(entries) > l.unseen {
-				return corrupt("the page at byte %d has more values than its column", l.page.offset)
-			}
-			l.left, l.coded = entries, encoding == spec.RLEDictionary || encoding == legacyDictionary
-			l.unseen -= int64(entries)
+	}
+	return nil
+}
+
+func (l *leafReader) nextHeader() error {
+	if err := l.pager.next(&l.page); err != nil {
+		return err
+	}
+	switch l.loaded = false; l.page.Type {
+	case spec.DictionaryPage:
+		if l.dictionary.found {
+			return corrupt("a column chunk has two dictionaries")
 		}
+		l.dictionary.page, l.dictionary.found = l.page, true
+	case spec.DataPage, spec.DataPageV2:
+		entries, encoding := l.page.data()
+		if entries < 0 || int64(entries) > l.unseen {
+			return corrupt("the page at byte %d has more values than its column", l.page.offset)
+		}
+		l.left, l.coded = entries, encoding == spec.RLEDictionary || encoding == legacyDictionary
+		l.unseen -= int64(entries)
 	}
 	return nil
 }
@@ -131,6 +141,8 @@ func (l *leafReader) cutLevels(body []byte, highest uint32, v1Encoding spec.Enco
 		levels.data, rest = body[:v2Size], body[v2Size:]
 	case highest > 0 && v1Encoding == spec.RLE:
 		levels, rest, err = cutRuns(body, levels.width)
+	case highest > 0 && v1Encoding == legacyLevels:
+		levels, rest, err = cutLegacyLevels(body, levels.width, l.left)
 	case highest > 0:
 		err = fmt.Errorf("levels in encoding %s are not supported: rewrite the file", v1Encoding)
 	}

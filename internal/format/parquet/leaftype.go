@@ -11,10 +11,12 @@ import (
 
 // leafType says how a leaf's values are stored, and how they become the elements of a vector.
 type leafType struct {
-	physical spec.Type
-	width    int        // of a PLAIN value, with a boolean as one byte; 0 for a byte array
-	convert  conversion // nil if the stored bytes are the element, or what its view points to
-	unusable error      // why the column cannot be read, though the rest of its file can
+	physical  spec.Type
+	width     int                      // of a PLAIN value, with a boolean as one byte; 0 for a byte array
+	convert   conversion               // nil if the stored bytes are the element, or what its view points to
+	accepts   func(stored []byte) bool // nil, or whether the conversion is exact for all of some values
+	unordered bool                     // its statistics are in an order that we do not know
+	unusable  error                    // why the column cannot be read, though the rest of its file can
 }
 
 var physicalTypes = [...]struct {

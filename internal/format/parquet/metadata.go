@@ -7,6 +7,8 @@ import (
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	spec "github.com/parquet-go/parquet-go/format"
+
+	"github.com/tailrace-engine/tailrace/internal/storage"
 )
 
 // The Thrift structures below are parquet.thrift's, cut down to the fields in use. Unlike the library's
@@ -15,6 +17,19 @@ import (
 type footer struct {
 	Schema    thrift.Slice[spec.SchemaElement] `thrift:"2,required"`
 	RowGroups thrift.Slice[rowGroup]           `thrift:"4,required"`
+	Metadata  thrift.Slice[keyValue]           `thrift:"5"`
+	Orders    thrift.Slice[columnOrder]        `thrift:"7"`
+}
+
+type keyValue struct {
+	Key   []byte `thrift:"1,required"`
+	Value []byte `thrift:"2"`
+}
+
+// columnOrder is a union. Its two orders agree on all but NaN and the sign of zero.
+type columnOrder struct {
+	OfType       thrift.Null[struct{}] `thrift:"1"`
+	IEEE754Total thrift.Null[struct{}] `thrift:"2"`
 }
 
 type rowGroup struct {
@@ -23,8 +38,20 @@ type rowGroup struct {
 }
 
 type columnChunk struct {
-	OtherFile string `thrift:"1"`
-	Meta      chunk  `thrift:"3,required"`
+	OtherFile         string `thrift:"1"`
+	Meta              chunk  `thrift:"3,required"`
+	OffsetIndex       int64  `thrift:"4"`
+	OffsetIndexLength int32  `thrift:"5"`
+	ColumnIndex       int64  `thrift:"6"`
+	ColumnIndexLength int32  `thrift:"7"`
+}
+
+func (c *columnChunk) offsetIndex() storage.Range {
+	return storage.Range{Offset: c.OffsetIndex, Length: int64(c.OffsetIndexLength)}
+}
+
+func (c *columnChunk) columnIndex() storage.Range {
+	return storage.Range{Offset: c.ColumnIndex, Length: int64(c.ColumnIndexLength)}
 }
 
 // chunk describes the pages of one leaf column in one row group.
@@ -37,7 +64,25 @@ type chunk struct {
 	DataOffset       int64                 `thrift:"9,required"`
 	DictionaryOffset int64                 `thrift:"11"`
 	Statistics       statistics            `thrift:"12"`
+	BloomOffset      int64                 `thrift:"14"`
+	BloomLength      int32                 `thrift:"15"`
 	Sizes            sizeStatistics        `thrift:"16"`
+}
+
+// start returns the offset of the first page.
+func (c *chunk) start() int64 {
+	if c.DictionaryOffset > 0 && c.DictionaryOffset < c.DataOffset {
+		return c.DictionaryOffset
+	}
+	return c.DataOffset
+}
+
+type columnIndex struct {
+	NullPages thrift.Slice[bool]   `thrift:"1,required"`
+	Min       thrift.Slice[[]byte] `thrift:"2,required"`
+	Max       thrift.Slice[[]byte] `thrift:"3,required"`
+	Nulls     thrift.Slice[int64]  `thrift:"5"`
+	NaNs      thrift.Slice[int64]  `thrift:"8"`
 }
 
 type statistics struct {

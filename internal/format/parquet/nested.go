@@ -31,7 +31,7 @@ func (l *leafReader) advance(rows int, consume func(entries int) error) error {
 	l.row += int64(rows)
 	for rows > 0 || l.leaf.repetition > 0 {
 		if l.left == 0 {
-			if l.unseen == 0 {
+			if l.unseen == 0 || l.locations != nil && l.offset == l.end {
 				break
 			}
 			if err := l.nextPage(); err != nil {
@@ -108,6 +108,7 @@ type assembler struct {
 	out      *vector.Vector
 	children []*assembler
 	vectors  []*vector.Vector // the children's
+	unread   []*vector.Vector // those among them that are not wanted, and so are all NULL
 	starts   []uint32         // the entry at which each row starts
 	spans    []vector.Span
 	nulls    []bool
@@ -120,11 +121,17 @@ func newAssembler(n *node, leaves []*leafReader) *assembler {
 		a.out = vector.New(n.typ)
 		a.shred.values = a.out
 	}
-	for _, child := range n.children {
+	for i, child := range n.children {
+		if child == nil {
+			a.vectors = append(a.vectors, vector.New(n.typ.Fields[i].Type))
+			a.unread = append(a.unread, a.vectors[i])
+			continue
+		}
 		built := newAssembler(child, leaves)
 		a.children, a.vectors = append(a.children, built), append(a.vectors, built.out)
 		leaves = leaves[len(child.leaves):]
 	}
+	a.vectors = a.vectors[:len(n.typ.Fields)] // a struct with no fields has a placeholder
 	return a
 }
 
@@ -141,9 +148,32 @@ func (a *assembler) assemble(rows int) error {
 	if a.out.Len != rows {
 		return errBadLevels
 	}
+	if err := a.checkSizes(); err != nil {
+		return err
+	}
+	for _, field := range a.unread {
+		if field.Len != rows {
+			field.Reset(rows)
+			for row := range rows {
+				field.SetNull(row)
+			}
+		}
+	}
 	for _, child := range a.children {
 		if err := child.assemble(childRows); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// checkSizes holds a fixed-size list to its size, which only the stored schema gives.
+func (a *assembler) checkSizes() error {
+	if t := a.node.typ; t.Kind == types.KindFixedList {
+		for row, span := range a.spans {
+			if int32(span.Len) != t.Size && !a.nulls[row] {
+				return corrupt("a list has %d elements, where the file's Arrow schema says %s", span.Len, t)
+			}
 		}
 	}
 	return nil

@@ -31,11 +31,8 @@ type pager struct {
 }
 
 func (p *pager) start(c *chunk) error {
-	p.codec, p.offset, p.ahead = c.Codec, c.DataOffset, nil
-	if c.DictionaryOffset > 0 && c.DictionaryOffset < c.DataOffset {
-		p.offset = c.DictionaryOffset
-	}
-	if p.offset < 0 || c.CompressedSize < 0 || c.CompressedSize > p.size-p.offset {
+	p.codec, p.offset, p.ahead = c.Codec, c.start(), nil
+	if p.offset < 0 || c.CompressedSize < 0 || c.CompressedSize > p.file.table.Size-p.offset {
 		return corrupt("its pages lie outside the file")
 	}
 	p.end = p.offset + c.CompressedSize
@@ -44,7 +41,7 @@ func (p *pager) start(c *chunk) error {
 
 // next reads the next page's header, and steps over its body.
 func (p *pager) next(into *page) error {
-	if p.offset == p.end {
+	if p.offset >= p.end {
 		return corrupt("the pages end before the rows do")
 	}
 	for want := int64(readAhead); ; want *= 4 {

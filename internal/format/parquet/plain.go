@@ -3,6 +3,8 @@ package parquet
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	spec "github.com/parquet-go/parquet-go/format"
@@ -25,6 +27,7 @@ type plain struct {
 	offsets []uint32 // of each byte array's length, and of the end
 	buffers [1][]byte
 
+	countDigits  bool // of decimals, on whose precision arithmetic relies to rule out overflow
 	offsetBuffer buffer
 }
 
@@ -33,6 +36,9 @@ func (p *plain) reset(data []byte, count int) error {
 	p.data = data
 	if count > len(data)/max(p.leaf.width, 1) {
 		return errTooFewValues
+	}
+	if p.leaf.accepts != nil && !p.leaf.accepts(data[:count*p.leaf.width]) {
+		return fmt.Errorf("a value does not fit %s, the type that the file's Arrow schema gives it", p.leaf.typ)
 	}
 	if p.leaf.width > 0 {
 		return nil
@@ -86,9 +92,27 @@ func (p *plain) decode(out *vector.Vector, first, n int, index []uint32) error {
 	out.Reset(rows)
 	if index == nil && p.leaf.isVerbatim() && isAligned(p.data[first*width:], width) {
 		out.Data = p.data[first*width : (first+n)*width]
-		return nil
+		return p.checkDigits(out)
 	}
 	return p.decodeTo(out, first, n, index)
+}
+
+func (p *plain) checkDigits(out *vector.Vector) error {
+	if !p.countDigits {
+		return nil
+	}
+	isTooLong := func(value types.Int128) bool { return !value.HasDigits(int(out.Type.Precision)) }
+	var found bool
+	if out.Type.Layout() == types.LayoutInt128 {
+		found = slices.ContainsFunc(vector.Values[types.Int128](out), isTooLong)
+	} else {
+		limit := int64(types.Pow10(int(out.Type.Precision)).Lo)
+		found = slices.ContainsFunc(vector.Values[int64](out), func(value int64) bool { return value >= limit || value <= -limit })
+	}
+	if found {
+		return corrupt("a value is too large for %s", out.Type)
+	}
+	return nil
 }
 
 // isVerbatim reports whether a leaf's PLAIN values are a vector's elements as they are.
@@ -119,13 +143,15 @@ func (p *plain) decodeTo(out *vector.Vector, first, n int, index []uint32) error
 	case leaf.isVerbatim():
 		gather(out.Data, p.data[first*leaf.width:(first+n)*leaf.width], index, leaf.width)
 	case leaf.typ.Kind == types.KindDecimal:
-		return p.decimals(out, first, index)
+		if err := p.decimals(out, first, index); err != nil {
+			return err
+		}
 	default:
 		p.buffers[0] = p.data
 		out.ShareBuffers(p.buffers[:])
 		p.views(elements[[2]uint64](out.Data), first, index)
 	}
-	return nil
+	return p.checkDigits(out)
 }
 
 func gather(dst, src []byte, index []uint32, width int) []byte {

@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
@@ -14,17 +13,18 @@ const minLeafBudget = 64 << 10
 
 type reader struct {
 	workspace
-	ctx    context.Context
-	table  *table
-	wanted []int
+	table   *table
+	request format.Request
 
-	split   split
-	columns []column      // laid out for the split's file
+	columns []column
 	leaves  []*leafReader // of all the columns
 	budget  int           // bytes of a window for each leaf
 
-	row  int64 // the window's first
-	rows int
+	split   int
+	pending []rowRange // the wanted rows that are not yet begun
+	row     int64      // the window's first
+	rows    int
+	end     int64 // of the range that the window is in
 }
 
 // column is a leaf, or a tree of them with an assembler.
@@ -36,38 +36,11 @@ type column struct {
 }
 
 func (t *table) NewReader(request format.Request) format.Reader {
-	return &reader{workspace: workspace{account: request.Account}, ctx: request.Context, table: t, wanted: request.Columns}
-}
-
-func (r *reader) Seek(number int) error {
-	s := r.table.splits[number]
-	if s.file != r.split.file {
-		if err := r.open(s.file); err != nil {
-			return fmt.Errorf("%s: %w", s.file.Path, err)
-		}
-	}
-	r.split, r.row, r.rows = s, 0, 0
-	if s.rowGroup().Rows == 0 {
-		return nil
-	}
-	for _, l := range r.leaves {
-		if err := l.start(s.chunk(l.leaf)); err != nil {
-			return r.failed(l.leaf, err)
-		}
-	}
-	return nil
-}
-
-// open moves to another file, where the same columns may be stored in other ways.
-func (r *reader) open(f *file) (err error) {
-	r.Close()
-	if r.file, err = r.table.storage.Open(r.ctx, f.File); err != nil {
-		return err
-	}
-	r.size, r.columns = f.Size, make([]column, len(r.wanted))
+	r := &reader{table: t, request: request, columns: make([]column, len(request.Columns))}
+	r.workspace = workspace{account: request.Account, file: lazyFile{ctx: request.Context, table: t}}
 	unbounded := 0
-	for i, wanted := range r.wanted {
-		root, c := f.columns[wanted], &r.columns[i]
+	for i, root := range t.requested(request) {
+		c := &r.columns[i]
 		for _, leaf := range root.leaves {
 			c.leaves = append(c.leaves, newLeafReader(&r.workspace, leaf))
 			if leaf.isUnbounded() {
@@ -81,15 +54,44 @@ func (r *reader) open(f *file) (err error) {
 	}
 	// Leaves seldom all spend their budgets at once, so together they may have twice a batch's.
 	r.budget = max(2*vector.BatchBytes/max(unbounded, 2), minLeafBudget)
+	return r
+}
+
+func (r *reader) Seek(split int) error {
+	p := pruner{table: r.table, request: r.request, split: split, file: &r.file}
+	r.split, r.pending, r.row, r.rows, r.end = split, p.wantedRows(), 0, 0, 0
+	if len(r.pending) == 0 {
+		return nil
+	}
+	for _, l := range r.leaves {
+		if err := l.start(r.table.chunk(split, l.leaf), p.locationsFor(l.leaf, r.pending)); err != nil {
+			return r.failed(l.leaf, err)
+		}
+	}
+	return nil
+}
+
+// nextRange moves to the next of the wanted ranges.
+func (r *reader) nextRange() error {
+	rows := r.pending[0]
+	r.row, r.end, r.pending = rows.from, rows.to, r.pending[1:]
+	for _, l := range r.leaves {
+		if err := l.confine(rows); err != nil {
+			return r.failed(l.leaf, err)
+		}
+	}
 	return nil
 }
 
 func (r *reader) Next(maxRows int) (int, error) {
-	r.row += int64(r.rows)
-	r.rows = int(min(int64(maxRows), r.split.rowGroup().Rows-r.row))
-	if r.rows == 0 {
-		if err := r.file.Verify(); err != nil {
-			return 0, fmt.Errorf("%s: %w", r.split.file.Path, err)
+	if r.row += int64(r.rows); r.row == r.end && len(r.pending) > 0 {
+		if err := r.nextRange(); err != nil {
+			return 0, err
+		}
+	}
+	if r.rows = int(min(int64(maxRows), r.end-r.row)); r.rows == 0 {
+		if err := r.file.verify(); err != nil {
+			return 0, fmt.Errorf("%s: %w", r.table.Path, err)
 		}
 		return 0, nil
 	}
@@ -130,7 +132,7 @@ func (r *reader) Column(i int, sel []uint32) (*vector.Vector, error) {
 
 // failed names the place of an error. A file that was rewritten under the reader only looks corrupt.
 func (r *reader) failed(at *node, err error) error {
-	return fmt.Errorf("%s: row group %d, column %s: %w", r.split.file.Path, r.split.group, at.path(), cmp.Or(r.file.Verify(), err))
+	return fmt.Errorf("%s: row group %d, column %s: %w", r.table.Path, r.split, at.path(), cmp.Or(r.file.verify(), err))
 }
 
 func (r *reader) Close() {
@@ -139,8 +141,5 @@ func (r *reader) Close() {
 	}
 	r.compressed.release(r.account)
 	r.lengths.release(r.account)
-	if r.file != nil {
-		_ = r.file.Close() // nothing was written, so nothing can be lost
-	}
-	r.file, r.split, r.columns, r.leaves = nil, split{}, nil, nil
+	r.file.close()
 }

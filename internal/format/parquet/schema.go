@@ -8,11 +8,11 @@ import (
 	"github.com/parquet-go/parquet-go/deprecated"
 	spec "github.com/parquet-go/parquet-go/format"
 
+	"github.com/tailrace-engine/tailrace/internal/format/parquet/encode"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
-// maxSchemaDepth limits the nesting of lists, maps and structs.
-const maxSchemaDepth = 256
+const maxSchemaDepth = encode.MaxDepth
 
 // node is a column or a part of one. The tree has the shape of the column's type, without the groups that
 // Parquet wraps around lists and maps.

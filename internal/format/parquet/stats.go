@@ -13,32 +13,32 @@ import (
 
 // columnStats converts a column's statistics in every split.
 func (t *table) columnStats(column int) []format.Stats {
-	all := make([]format.Stats, len(t.splits))
+	all := make([]format.Stats, len(t.groups))
 	bounds := boundDecoder{out: vector.New(t.schema[column].Type)}
-	for i, s := range t.splits {
-		root, stats := s.file.columns[column], &all[i]
+	for i := range t.groups {
+		root, stats := t.columns[column], &all[i]
 		stats.Nulls = -1
 		for _, leaf := range root.leaves {
-			stats.Bytes += decodedSize(leaf, s.chunk(leaf))
+			stats.Bytes += decodedSize(leaf, t.chunk(i, leaf))
 		}
 		if !root.isLeaf() || root.unusable != nil {
 			continue
 		}
-		c := s.chunk(root)
-		stats.Nulls = nullCount(root, c)
+		c := t.chunk(i, root)
+		stats.Nulls = nullCount(root, &c.Statistics, c.Entries)
 		stats.Distinct = distinctCount(root, c, c.Entries-max(stats.Nulls, 0))
-		stats.Min, stats.Max = bounds.of(root, &c.Statistics)
+		stats.Min, stats.Max = bounds.of(root, &c.Statistics, c.Entries-stats.Nulls)
 	}
 	return all
 }
 
-func nullCount(leaf *node, c *chunk) int64 {
-	switch nulls := c.Statistics.Nulls; {
+func nullCount(leaf *node, s *statistics, entries int64) int64 {
+	switch nulls := s.Nulls; {
 	case leaf.typ.Kind == types.KindNull:
-		return c.Entries
+		return entries
 	case leaf.definition == 0:
 		return 0
-	case nulls.Valid && nulls.V >= 0 && nulls.V <= c.Entries:
+	case nulls.Valid && nulls.V >= 0 && nulls.V <= entries:
 		return nulls.V
 	}
 	return -1
@@ -107,14 +107,19 @@ type boundDecoder struct {
 	padded []byte
 }
 
-// of returns the bounds that can be trusted. A writer may have shortened them, which leaves them bounds.
-func (d *boundDecoder) of(leaf *node, s *statistics) (lo, hi *types.Value) {
+// of returns the bounds that can be trusted, of at most so many values. A writer may have shortened them,
+// which leaves them bounds.
+func (d *boundDecoder) of(leaf *node, s *statistics, values int64) (lo, hi *types.Value) {
+	if leaf.typ.IsFloat() && s.NaNs.V > 0 && s.NaNs.V == values {
+		nan := new(types.FloatValue(leaf.typ, math.NaN()))
+		return nan, nan
+	}
 	least, most := s.Min, s.Max
 	// The older fields were compared as signed numbers or signed bytes, whatever the type.
 	if least == nil && most == nil && !leaf.isBytes() && !leaf.typ.IsUnsigned() {
 		least, most = s.LegacyMin, s.LegacyMax
 	}
-	if leaf.physical == spec.Int96 || leaf.typ.Kind == types.KindInterval || leaf.typ.Kind == types.KindNull {
+	if leaf.unordered || leaf.physical == spec.Int96 || leaf.typ.Kind == types.KindInterval || leaf.typ.Kind == types.KindNull {
 		return nil, nil // these have no agreed order
 	}
 	lo, hi = d.value(leaf, least), d.value(leaf, most)
@@ -125,6 +130,16 @@ func (d *boundDecoder) of(leaf *node, s *statistics) (lo, hi *types.Value) {
 		hi = nil
 	}
 	return lo, hi
+}
+
+// mayBeTooLong reports whether a chunk of decimals may have more digits than its type. Writers do not all
+// check, but their statistics tell.
+func (d *boundDecoder) mayBeTooLong(leaf *node, c *chunk) bool {
+	if leaf.typ.Kind != types.KindDecimal {
+		return false
+	}
+	lo, hi := d.of(leaf, &c.Statistics, c.Entries)
+	return lo == nil || hi == nil
 }
 
 func isNaN(v *types.Value) bool { return v != nil && v.Type.IsFloat() && math.IsNaN(v.Float()) }
@@ -142,7 +157,7 @@ func (d *boundDecoder) value(leaf *node, stored []byte) *types.Value {
 	copy(data, stored)
 	fixed := *leaf // a byte array is stored without its length
 	fixed.width = len(stored)
-	if err := (&plain{leaf: &fixed, data: data}).decode(d.out, 0, 1, nil); err != nil {
+	if err := (&plain{leaf: &fixed, data: data, countDigits: leaf.typ.Kind == types.KindDecimal}).decode(d.out, 0, 1, nil); err != nil {
 		return nil
 	}
 	return new(d.out.Value(0))

@@ -40,7 +40,7 @@ func TestLegacyBoundsAreUsedOnlyWhereSigned(t *testing.T) {
 		{types.Decimal(9, 0), spec.FixedLenByteArray, "? ?"},
 	} {
 		decoder := boundDecoder{out: vector.New(c.typ)}
-		lo, hi := decoder.of(&node{typ: c.typ, leafType: leafType{physical: c.physical, width: 4}}, &legacy)
+		lo, hi := decoder.of(&node{typ: c.typ, leafType: leafType{physical: c.physical, width: 4}}, &legacy, 2)
 		if got := boundText(lo) + " " + boundText(hi); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.typ, got, c.want)
 		}

@@ -1,10 +1,11 @@
-// Package parquet reads Parquet files. A split is a row group.
+// Package parquet reads Parquet files, and has the package encode write them. A split is a row group.
 //
 // Libraries parse the Thrift and undo the compression. Pages are decoded here, so that dictionaries
 // survive, values are borrowed from the page that holds them, and nothing is decoded for rows that a
 // filter has dropped. From the top down:
 //
-//	reader      cuts a row group into windows, and assembles nested columns from their leaves
+//	pruner      finds the rows of a row group that statistics, Bloom filters and the page index leave
+//	reader      cuts those rows into windows, and assembles nested columns from their leaves
 //	leafReader  follows one column chunk, and catches up with the window only when asked for it
 //	pager       walks a chunk's page headers, and fetches the bodies that are wanted
 //	runs        decodes levels and dictionary codes
@@ -28,53 +29,50 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
+// table is a file's footer.
 type table struct {
+	storage.File
 	storage *storage.Client
 	schema  types.Schema
-	splits  []split
+	columns []*node
+	groups  []rowGroup
 	stats   []func() []format.Stats // for each column, converted on first use
+
+	fetchIndex sync.Once // of a remote file
+	index      []byte
+	indexAt    storage.Range
 }
-
-type split struct {
-	file  *file
-	group int
-}
-
-func (s split) rowGroup() *rowGroup { return &s.file.groups[s.group] }
-
-func (s split) chunk(leaf *node) *chunk { return &s.rowGroup().Columns[leaf.ordinal].Meta }
 
 // Format describes Parquet.
 func Format() format.Format {
-	return format.Format{Name: "parquet",
-		Extensions: []string{".parquet", ".parq", ".pq"}, Open: Open,
+	return format.Format{
+		Name: "parquet", Extensions: []string{".parquet", ".parq", ".pq"}, Open: Open,
 		WriteOptions: encode.Options(), NewEncoder: encode.New,
 	}
 }
 
 // Open reads the footer of a file.
-func Open(ctx context.Context, env *format.Env, listed storage.File, _ format.Options) (format.Table, error) {
-	f, err := openFile(ctx, env.Storage, listed)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", listed.Path, err)
+func Open(ctx context.Context, env *format.Env, file storage.File, _ format.Options) (format.Table, error) {
+	t := &table{File: file, storage: env.Storage}
+	if err := t.readMetadata(ctx); err != nil {
+		return nil, fmt.Errorf("%s: %w", file.Path, err)
 	}
-	t := &table{storage: env.Storage}
-	for i, column := range f.columns {
-		t.schema = append(t.schema, types.Field{Name: column.name, Type: column.typ})
+	for i := range t.columns {
 		t.stats = append(t.stats, sync.OnceValue(func() []format.Stats { return t.columnStats(i) }))
 	}
-	for group := range f.groups {
-		t.splits = append(t.splits, split{f, group})
-	}
 	return t, nil
+}
+
+func (t *table) chunk(split int, leaf *node) *chunk {
+	return &t.groups[split].Columns[leaf.ordinal].Meta
 }
 
 func (t *table) Exact() bool { return true }
 
 func (t *table) Schema() types.Schema { return t.schema }
 
-func (t *table) Splits() int { return len(t.splits) }
+func (t *table) Splits() int { return len(t.groups) }
 
-func (t *table) Rows(split int) int64 { return t.splits[split].rowGroup().Rows }
+func (t *table) Rows(split int) int64 { return t.groups[split].Rows }
 
 func (t *table) Stats(split, column int) format.Stats { return t.stats[column]()[split] }

@@ -51,6 +51,29 @@ func cutRuns(data []byte, width int) (runs, []byte, error) {
 	return runs{data: data[lengthSize:end], width: width}, data[end:], nil
 }
 
+// legacyLevels is how the earliest writers stored levels.
+const legacyLevels = spec.BitPacked //nolint:staticcheck // deprecated for writing only
+
+// cutLegacyLevels is cutRuns for levels that are packed from the highest bit down. It rewrites them in
+// place as one run, which is packed from the lowest bit up.
+func cutLegacyLevels(data []byte, width, count int) (runs, []byte, error) {
+	size := (count*width + 7) / 8
+	if size > len(data) {
+		return runs{}, nil, corrupt("a page's levels do not fit in it")
+	}
+	for at := 0; at < size; at += width {
+		var old, repacked [16]byte
+		group := data[at:min(at+width, size)]
+		copy(old[:], group)
+		for bit := range 8 * width {
+			to := bit - bit%width + width - 1 - bit%width
+			repacked[to/8] |= old[bit/8] >> (7 - bit%8) & 1 << (to % 8)
+		}
+		copy(group, repacked[:])
+	}
+	return runs{width: width, left: count, packed: data}, data[size:], nil
+}
+
 func (w *workspace) booleans(into *buffer, bits runs, count int) ([]byte, error) {
 	out, err := into.reserve(w.account, count)
 	for done := 0; done < count && err == nil; done += vector.BatchRows {

@@ -14,6 +14,9 @@ import (
 // MaxDepth limits the nesting of lists, maps and structs, in writing and in reading.
 const MaxDepth = 256
 
+// Placeholder names the field, always NULL, that a struct with none is given.
+const Placeholder = "empty"
+
 // node is a column or a part of one, with the shape of its type.
 type node struct {
 	name     string
@@ -72,7 +75,7 @@ func (l *layout) node(name string, t types.Type, above place, required bool) (*n
 	case t.Kind != types.KindStruct:
 		fields, inside.path = []types.Field{{Name: "element", Type: t.Elem()}}, append(slices.Clip(at.path), "list")
 	case len(fields) == 0: // a group needs a field
-		fields = []types.Field{{Name: "empty", Type: types.Null}}
+		fields = []types.Field{{Name: Placeholder, Type: types.Null}}
 	}
 	for i, field := range fields {
 		isMapKey := required && i == 0
