@@ -85,7 +85,7 @@ func (s *Session) RegisterFunction(f function.Scalar) error {
 	})
 }
 
-func (s *Session) createView(ctx context.Context, create *sql.CreateView) error {
+func (s *Session) createView(ctx context.Context, create *sql.Create) error {
 	return s.change(func(c *catalog) error {
 		key, exists := c.spelling(create.Name)
 		if exists && !create.Replace {
@@ -103,7 +103,7 @@ func (s *Session) createView(ctx context.Context, create *sql.CreateView) error 
 	})
 }
 
-func (s *Session) dropView(drop *sql.DropView) error {
+func (s *Session) dropView(drop *sql.Drop) error {
 	return s.change(func(c *catalog) error {
 		key, exists := c.spelling(drop.Name)
 		if !exists && !drop.IfExists {

@@ -112,9 +112,9 @@ func (s *Session) Execute(ctx context.Context, statement sql.Statement) (*Result
 		return s.Query(ctx, statement.Relation)
 	case *sql.Explain:
 		return s.explainStatement(ctx, statement)
-	case *sql.CreateView:
+	case *sql.Create:
 		err = s.createView(ctx, statement)
-	case *sql.DropView:
+	case *sql.Drop:
 		err = s.dropView(statement)
 	default:
 		err = fmt.Errorf("internal error: unknown statement %T", statement)

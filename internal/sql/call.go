@@ -15,7 +15,6 @@ func (p *parser) functionName() string { return strings.ToLower(p.advance().text
 
 func (p *parser) functionCall() *unbound.Call {
 	p.refuse("COLUMNS", "(")
-	p.refuse("GROUPING", "(")
 	c := call(p.pos(), p.functionName())
 	p.expect("(")
 	switch c.Function {
@@ -25,27 +24,68 @@ func (p *parser) functionCall() *unbound.Call {
 		p.positionArguments(c)
 	case "substring":
 		p.substringArguments(c)
+	case "overlay":
+		p.overlayArguments(c)
+	case "grouping_id":
+		c.Function = "grouping"
+		p.arguments(c)
 	case "trim":
 		p.trimArguments(c)
 	default:
 		p.arguments(c)
 	}
 	p.expect(")")
-	p.refuse("WITHIN", "GROUP")
+	if p.accept("WITHIN", "GROUP") {
+		p.withinGroup(c)
+	}
 	if p.accept("FILTER", "(") {
 		p.accept("WHERE")
 		c.Filter = p.expr()
 		p.expect(")")
 	}
-	if p.sees("OVER") || p.peek(1).key == "NULLS" && p.peek(2).key == "OVER" {
-		p.unsupported("a window function (OVER)")
+	p.nullTreatment(c)
+	if p.accept("OVER") {
+		c.Over = p.over()
 	}
 	return c
+}
+
+func (p *parser) nullTreatment(c *unbound.Call) {
+	if !c.IgnoreNulls && !p.accept("RESPECT", "NULLS") {
+		c.IgnoreNulls = p.accept("IGNORE", "NULLS")
+	}
+}
+
+// withinGroup parses (ORDER BY ...), and makes c an ordinary call. The ordered-set aggregates take their values from
+// the key, and any other takes its rows in that order.
+func (p *parser) withinGroup(c *unbound.Call) {
+	if c.OrderBy != nil {
+		fail(c.Pos, "a call cannot have both ORDER BY and WITHIN GROUP")
+	}
+	p.expect("(", "ORDER", "BY")
+	keys := list(p, p.sortKey)
+	p.expect(")")
+	kind, isPercentile := strings.CutPrefix(c.Function, "percentile_")
+	switch {
+	case c.Function == "mode" && len(c.Args) == 0 && len(keys) == 1:
+		c.Args, c.OrderBy = []unbound.Expr{keys[0].Expr}, keys
+	case !isPercentile:
+		c.OrderBy = keys
+	case len(c.Args) != 1 || len(keys) != 1:
+		fail(c.Pos, "%s takes one fraction, and one key after WITHIN GROUP", c.Function)
+	case keys[0].Descending:
+		fail(c.Pos, "%s with a descending key is not supported", c.Function)
+	default:
+		c.Function, c.Args = "quantile_"+kind, []unbound.Expr{keys[0].Expr, c.Args[0]}
+	}
 }
 
 func (p *parser) arguments(c *unbound.Call) {
 	if p.at(")") {
 		return
+	}
+	if p.sees("ORDER", "BY") {
+		p.unsupported("ORDER BY in a call with no arguments")
 	}
 	c.Distinct = !p.accept("ALL") && p.accept("DISTINCT")
 	if star := p.star(); star != nil {
@@ -60,13 +100,13 @@ func (p *parser) arguments(c *unbound.Call) {
 			c.Args = append(c.Args, text(p.pos(), p.label().Text))
 			p.advance()
 		}
-		c.Args = append(c.Args, p.expr())
+		c.Args = append(c.Args, p.callArgument(c.Function, len(c.Args)))
 	}
-	if p.sees("ORDER", "BY") {
-		p.unsupported("ORDER BY inside a call")
+	p.nullTreatment(c)
+	if p.clause("ORDER", "BY") {
+		c.OrderBy = list(p, p.sortKey)
 	}
-	p.refuse("IGNORE", "NULLS")
-	p.refuse("RESPECT", "NULLS")
+	p.nullTreatment(c)
 }
 
 func (p *parser) atNamedArgument() bool { return p.peek(1).key == ":=" || p.peek(1).key == "=>" }
@@ -108,6 +148,20 @@ func (p *parser) substringArguments(c *unbound.Call) {
 		}
 	default:
 		p.moreArguments(c)
+	}
+}
+
+// overlayArguments parses: text PLACING other FROM start [FOR count].
+func (p *parser) overlayArguments(c *unbound.Call) {
+	c.Args = []unbound.Expr{p.expr()}
+	if !p.accept("PLACING") {
+		p.moreArguments(c)
+		return
+	}
+	c.Args = append(c.Args, p.expr())
+	p.expect("FROM")
+	if c.Args = append(c.Args, p.expr()); p.accept("FOR") {
+		c.Args = append(c.Args, p.expr())
 	}
 }
 

@@ -16,11 +16,7 @@ func (p *parser) queryOrCopy() unbound.Relation {
 		fail(p.pos(), "COPY FROM is not supported: query the file in place, as in SELECT * FROM 'path'")
 	}
 	p.expect("TO")
-	if p.peek(0).kind != stringToken {
-		p.expected("a path in single quotes")
-	}
-	write.Pos, write.Path = p.pos(), p.peek(0).text
-	p.advance()
+	write.Pos, write.Path = p.pos(), p.path()
 	if p.accept("WITH") || p.at("(") {
 		p.expect("(")
 		p.until(")", func() { p.copyOption(write) })
@@ -34,7 +30,7 @@ func (p *parser) copySource() unbound.Relation {
 	switch {
 	case p.at("("):
 		return p.subquery()
-	case p.peek(0).kind == stringToken:
+	case p.atText():
 		return p.bareTable()
 	case !p.atName():
 		p.expected("a table, or a query in parentheses")

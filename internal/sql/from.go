@@ -13,12 +13,20 @@ var joinWords = []string{"INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"}
 // from parses tables separated by commas, which bind less tightly than JOIN.
 func (p *parser) from() unbound.Relation {
 	defer p.ascend(p.descend())
+	defer func(outer int) { p.laterals = outer }(p.laterals)
 	left := p.joins()
 	for p.at(",") {
 		p.sink()
-		left = &unbound.Join{Pos: p.advance().pos, Left: left, Right: p.joins()}
+		left = p.rightSide(&unbound.Join{Pos: p.advance().pos, Left: left}, p.joins)
 	}
 	return left
+}
+
+func (p *parser) rightSide(join *unbound.Join, operand func() unbound.Relation) *unbound.Join {
+	before := p.laterals
+	join.Right = operand()
+	join.Lateral = p.laterals > before
+	return join
 }
 
 func (p *parser) joins() unbound.Relation {
@@ -33,8 +41,11 @@ func (p *parser) joins() unbound.Relation {
 
 func (p *parser) atJoin() bool {
 	// The words that are not reserved start a join only if the rest of it follows.
-	if after := p.peek(1).key; after == "JOIN" || slices.Contains(joinWords, after) && p.sees("ASOF") {
-		p.refuseAny("the join kind ", "ASOF", "POSITIONAL")
+	if p.sees("POSITIONAL", "JOIN") {
+		p.unsupported("the join kind POSITIONAL")
+	}
+	if p.sees("ASOF") && (p.peek(1).key == "JOIN" || slices.Contains(joinWords, p.peek(1).key)) {
+		return true
 	}
 	return p.at("JOIN") || p.at("INNER") || p.at("LEFT") || p.at("RIGHT") || p.at("FULL") || p.at("CROSS") ||
 		p.at("NATURAL") || p.at("SEMI", "JOIN") || p.at("ANTI", "JOIN")
@@ -43,16 +54,18 @@ func (p *parser) atJoin() bool {
 func (p *parser) join(left unbound.Relation) *unbound.Join {
 	join := &unbound.Join{Pos: p.pos(), Left: left}
 	if p.clause("CROSS", "JOIN") {
-		join.Right = p.table()
-		return join
+		return p.rightSide(join, p.table)
 	}
-	join.Natural, join.Kind = p.accept("NATURAL"), p.joinKind()
+	join.AsOf = p.accept("ASOF")
+	join.Natural, join.Kind = !join.AsOf && p.accept("NATURAL"), p.joinKind()
+	if join.AsOf && join.Kind > unbound.LeftJoin {
+		fail(join.Pos, "ASOF %s JOIN is not supported", joinWords[join.Kind])
+	}
 	p.expect("JOIN")
 	if join.Natural {
-		join.Right = p.table()
-		return join
+		return p.rightSide(join, p.table)
 	}
-	join.Right = p.joins() // in a JOIN b JOIN c ON x ON y, the inner join takes the first condition
+	p.rightSide(join, p.joins) // in a JOIN b JOIN c ON x ON y, the inner join takes the first condition
 	switch {
 	case p.accept("ON"):
 		join.On = p.expr()
@@ -79,27 +92,44 @@ func (p *parser) joinKind() unbound.JoinKind {
 	return unbound.InnerJoin
 }
 
-// table parses one operand of a join, with its alias.
+// table parses one operand of a join, with its alias and what samples or reshapes it.
 func (p *parser) table() unbound.Relation {
-	table := p.bareTable()
-	p.refuse("WITH", "ORDINALITY")
+	if p.accept("LATERAL") {
+		p.laterals++
+	}
+	table := p.tableAlias(p.bareTable())
+	for {
+		switch {
+		case p.at("TABLESAMPLE"):
+			table = p.sample(p.advance().pos, table)
+		case p.at("PIVOT"):
+			table = p.pivotTable(table)
+		case p.at("UNPIVOT"):
+			table = p.unpivotTable(table)
+		default:
+			return table
+		}
+		p.sink()
+		table = p.tableAlias(table)
+	}
+}
+
+func (p *parser) tableAlias(table unbound.Relation) unbound.Relation {
 	if !p.atJoin() {
 		if name := p.alias(); name.Text != "" {
-			table = &unbound.Alias{Pos: table.Position(), Input: table, Name: name, Columns: p.optionalNames()}
+			return &unbound.Alias{Pos: table.Position(), Input: table, Name: name, Columns: p.optionalNames()}
 		}
 	}
-	p.refuseAny("", "TABLESAMPLE", "PIVOT", "UNPIVOT")
 	return table
 }
 
 func (p *parser) bareTable() unbound.Relation {
-	p.refuse("LATERAL")
 	switch t := p.peek(0); {
-	case t.holdsQuery:
+	case p.atSubquery():
 		return p.subquery()
 	case t.key == "(":
 		return parenthesised(p, p.joins)
-	case t.kind == stringToken:
+	case p.atText():
 		return &unbound.TableCall{Pos: t.pos, Function: "read", Args: []unbound.Expr{p.primary()}}
 	case p.sees("VALUES", "("):
 		fail(t.pos, "VALUES in FROM needs parentheses around it")
@@ -131,5 +161,6 @@ func (p *parser) tableCall() *unbound.TableCall {
 		p.advance()
 		call.Options = append(call.Options, unbound.Item{Alias: name, Expr: p.expr()})
 	})
+	call.Ordinality = p.accept("WITH", "ORDINALITY")
 	return call
 }

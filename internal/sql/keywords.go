@@ -17,12 +17,9 @@ func reserved(word string) bool {
 // What other dialects have and this one lacks, listed so that an error can name it.
 var (
 	otherStatements = []string{
-		"ALTER", "ATTACH", "BEGIN", "CALL", "COMMIT", "DELETE", "DESCRIBE", "EXECUTE", "EXPORT", "GRANT",
-		"INSERT", "INSTALL", "LOAD", "MERGE", "PIVOT", "PRAGMA", "PREPARE", "RESET", "ROLLBACK", "SET", "SHOW",
-		"SUMMARIZE", "TABLE", "TRUNCATE", "UNPIVOT", "UPDATE", "USE", "VACUUM",
+		"ALTER", "ATTACH", "BEGIN", "CALL", "COMMIT", "DELETE", "EXECUTE", "EXPORT", "GRANT", "INSERT", "INSTALL",
+		"LOAD", "MERGE", "PRAGMA", "PREPARE", "ROLLBACK", "TRUNCATE", "UPDATE", "USE", "VACUUM",
 	}
-	otherObjects = []string{
-		"DATABASE", "FUNCTION", "INDEX", "MACRO", "MATERIALIZED", "SCHEMA", "SECRET", "SEQUENCE", "TABLE", "TYPE",
-	}
-	otherOperators = []string{"->", "->>", "<<", ">>", "&", "&&", "|", "~", "!~", "!", "@", "@>", "<@", "^@", "#"}
+	otherObjects   = []string{"DATABASE", "FUNCTION", "INDEX", "MACRO", "MATERIALIZED", "SCHEMA", "SECRET", "SEQUENCE", "TYPE"}
+	otherOperators = []string{"~*", "!~*", "~~~", "@", "#"}
 )

@@ -1,7 +1,6 @@
 package sql
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -18,46 +17,47 @@ const (
 	stringToken
 	hexToken // X'...'
 	numberToken
+	parameterToken // ?, $1 or $name
 	symbolToken
 )
 
 type token struct {
-	text       string // as written, but without quotes
-	key        string // what the grammar matches: a word in upper case, a symbol, or else nothing
-	pos        unbound.Pos
-	closer     int // of "(": the index of its ")", or of the last token if it has none
-	kind       tokenKind
-	holdsQuery bool // of "(": it encloses a query, not an expression or a join
+	text                 string // as written, but without quotes
+	key                  string // what the grammar matches: a word in upper case, a symbol, or else nothing
+	pos                  unbound.Pos
+	closer               int // of "(": the place of its ")", once that has been read
+	kind                 tokenKind
+	examined, holdsQuery bool // of "(": what [stream.opensQuery] has found
+}
+
+func (t *token) isName() bool {
+	return t.kind == quotedToken || t.kind == wordToken && !reserved(t.key)
 }
 
 // longSymbols has each symbol before those that it starts with.
 var longSymbols = []string{
+	"!~~*", "!~~", "!~*", "~~~", "~~*", "~~", "~*", "<->", "<=>",
 	"->>", "->", "::", ":=", "=>", "==", "<>", "!=", "<=", ">=", "||", "//", "**", "<<", ">>", "&&", "!~", "@>", "<@", "^@",
 }
 
-const shortSymbols = "()[]{},;.:+-*/%^=<>&|~!@#?$"
+const shortSymbols = "()[]{},;.:+-*/%^=<>&|~!@#"
 
 type lexer struct {
 	rest string
 	pos  unbound.Pos
 }
 
-// lex splits text into tokens, of which the last is an endToken.
-func lex(text string) []token {
-	l := lexer{strings.TrimPrefix(text, "\uFEFF"), unbound.Pos{Line: 1, Column: 1}}
-	var tokens []token
-	for {
-		l.skipSpace()
-		pos := l.pos
-		t := l.token()
-		t.pos = pos
-		tokens = append(tokens, t)
-		if t.kind == endToken {
-			matchParentheses(tokens)
-			markQueries(tokens)
-			return tokens
-		}
-	}
+func newLexer(text string) lexer {
+	return lexer{strings.TrimPrefix(text, "\uFEFF"), unbound.Pos{Line: 1, Column: 1}}
+}
+
+// next returns the next token, which after the last is an endToken.
+func (l *lexer) next() token {
+	l.skipSpace()
+	pos := l.pos
+	t := l.token()
+	t.pos = pos
+	return t
 }
 
 // take consumes n bytes.
@@ -130,6 +130,10 @@ func (l *lexer) token() token {
 		return token{kind: numberToken, text: l.number()}
 	case first == '_' || unicode.IsLetter(first):
 		return l.word()
+	case first == '?':
+		return token{kind: parameterToken, text: l.take(1)}
+	case first == '$':
+		return l.dollar()
 	}
 	symbol := l.symbol()
 	return token{kind: symbolToken, text: symbol, key: symbol}
@@ -148,6 +152,24 @@ func (l *lexer) word() token {
 		}
 	}
 	return token{kind: wordToken, text: word, key: key}
+}
+
+// dollar reads a parameter, or a string between two of the same $tag$.
+func (l *lexer) dollar() token {
+	pos := l.pos
+	tag := l.take(1) + l.takeWhile(func(r rune) bool { return r != '$' && inWord(r) })
+	if !strings.HasPrefix(l.rest, "$") {
+		if tag == "$" {
+			fail(pos, "expected a parameter's number or name after $")
+		}
+		return token{kind: parameterToken, text: tag}
+	}
+	tag += l.take(1)
+	n := strings.Index(l.rest, tag)
+	if n < 0 {
+		fail(pos, "this string has no closing %s", clip(tag))
+	}
+	return token{kind: stringToken, text: l.take(n + len(tag))[:n]}
 }
 
 // quoted reads up to the closing quote. A doubled quote stands for itself.
@@ -225,35 +247,4 @@ func upperASCII(r rune) rune {
 		return unicode.ToUpper(r)
 	}
 	return r
-}
-
-func matchParentheses(tokens []token) {
-	var open []int
-	for i := range tokens {
-		if tokens[i].key == "(" {
-			tokens[i].closer = len(tokens) - 1
-			open = append(open, i)
-		} else if last := len(open) - 1; tokens[i].key == ")" && last >= 0 {
-			tokens[open[last]].closer, open = i, open[:last]
-		}
-	}
-}
-
-// markQueries tells ((SELECT 1) UNION ...) from ((SELECT 1) + 1) by what follows the inner parentheses.
-func markQueries(tokens []token) {
-	last := len(tokens) - 1
-	continuations := []string{")", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT", "OFFSET", "FETCH"}
-	for i := last - 1; i >= 0; i-- {
-		if tokens[i].key != "(" {
-			continue
-		}
-		switch first := tokens[i+1]; first.key {
-		case "SELECT", "FROM", "WITH":
-			tokens[i].holdsQuery = true
-		case "VALUES":
-			tokens[i].holdsQuery = tokens[i+2].key == "("
-		case "(":
-			tokens[i].holdsQuery = first.holdsQuery && slices.Contains(continuations, tokens[min(first.closer+1, last)].key)
-		}
-	}
 }

@@ -59,17 +59,19 @@ func exactNumber(written string) (types.Value, bool) {
 
 // atTypedLiteral reports whether a type's name and then a string come next.
 func (p *parser) atTypedLiteral() bool {
+	if _, known := lookupType(p.peek(0).key); !known {
+		return false
+	}
 	ahead := 1
 	if p.peek(1).key == "(" {
-		ahead = p.peek(1).closer - p.next + 1
+		ahead = p.closer(p.next+1) - p.next + 1
 	}
 	if key := p.peek(ahead).key; key == "PRECISION" || key == "VARYING" {
 		ahead++
 	} else if (key == "WITH" || key == "WITHOUT") && p.peek(ahead+1).key == "TIME" {
 		ahead += 3
 	}
-	_, known := lookupType(p.peek(0).key)
-	return known && p.peek(ahead).kind == stringToken
+	return p.peek(ahead).kind == stringToken
 }
 
 func (p *parser) typedLiteral() *unbound.Cast {
@@ -89,7 +91,7 @@ var intervalUnits = []string{
 // atInterval tells an interval from a column named interval.
 func (p *parser) atInterval() bool {
 	after := p.peek(1)
-	return p.at("INTERVAL") && (after.kind == stringToken || after.kind == numberToken || after.key == "(" ||
+	return p.at("INTERVAL") && (after.kind == stringToken || after.kind == numberToken || after.kind == parameterToken || after.key == "(" ||
 		after.key == "-" && p.peek(2).kind == numberToken && intervalUnit(p.peek(3)) != "")
 }
 
@@ -104,8 +106,8 @@ func intervalUnit(t *token) string {
 // interval parses INTERVAL 'text', and INTERVAL amount unit, where the amount may be quoted or in parentheses.
 func (p *parser) interval() unbound.Expr {
 	pos := p.advance().pos
-	if p.at("(") {
-		amount := parenthesised(p, p.expr)
+	if p.at("(") || p.peek(0).kind == parameterToken {
+		amount := p.primary()
 		return call(pos, "to_"+p.unit()+"s", amount)
 	}
 	sign := ""

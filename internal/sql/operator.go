@@ -18,7 +18,7 @@ const (
 	precIs
 	precCompare
 	precMatch // BETWEEN, IN, LIKE
-	precConcat
+	precOther // || and every symbol that has no level of its own
 	precAdd
 	precMultiply
 	precPower
@@ -51,8 +51,8 @@ func (p *parser) operator() (precedence, infixRule) {
 			return precIs, (*parser).is
 		}
 		return precMatch, (*parser).match
-	case "||":
-		return precConcat, (*parser).arithmetic
+	case "!":
+		return precOther, (*parser).factorial
 	case "+", "-":
 		return precAdd, (*parser).arithmetic
 	case "*", "/", "//", "%":
@@ -61,6 +61,9 @@ func (p *parser) operator() (precedence, infixRule) {
 		return precPower, (*parser).arithmetic
 	case "::", "[", ".":
 		return precPostfix, (*parser).postfix
+	}
+	if otherFunction(key) != "" {
+		return precOther, (*parser).other
 	}
 	if p.sees("AT", "TIME") {
 		return precZone, (*parser).atTimeZone
@@ -72,6 +75,48 @@ func (p *parser) operator() (precedence, infixRule) {
 	p.refuseAny("the operator ", otherOperators...)
 	p.tried = append(p.tried, operatorWords...)
 	return precNone, nil
+}
+
+// otherFunction returns the function behind a symbol of precOther, or "". A "!" before the symbol negates it.
+func otherFunction(symbol string) string {
+	switch symbol {
+	case "||", "&", "|", "<<", ">>":
+		return symbol
+	case "->":
+		return "json_extract"
+	case "->>":
+		return "json_extract_string"
+	case "~", "!~":
+		return "regexp_full_match"
+	case "~~", "!~~":
+		return "like"
+	case "~~*", "!~~*":
+		return "ilike"
+	case "^@":
+		return "starts_with"
+	case "@>", "<@":
+		return "list_has_all"
+	case "&&":
+		return "list_has_any"
+	case "<->":
+		return "list_distance"
+	case "<=>":
+		return "list_cosine_distance"
+	}
+	return ""
+}
+
+func (p *parser) other(left unbound.Expr, prec precedence) unbound.Expr {
+	op := p.advance()
+	right := p.exprAbove(prec)
+	if op.key == "<@" {
+		left, right = right, left
+	}
+	return negateIf(op.key[0] == '!', call(op.pos, otherFunction(op.key), left, right))
+}
+
+func (p *parser) factorial(left unbound.Expr, _ precedence) unbound.Expr {
+	return call(p.advance().pos, "factorial", left)
 }
 
 func comparison(symbol string) (types.Comparison, bool) {
@@ -115,6 +160,8 @@ func (p *parser) prefix() unbound.Expr {
 	switch {
 	case p.accept("NOT"):
 		return &unbound.Not{Pos: pos, Arg: p.exprAbove(precNot)}
+	case p.accept("~"):
+		return call(pos, "~", p.exprAbove(precOther))
 	case p.accept("+"):
 		return p.exprAbove(precSign)
 	case p.accept("-"):
@@ -160,17 +207,7 @@ func (p *parser) postfix(left unbound.Expr, _ precedence) unbound.Expr {
 	case ".":
 		return call(op.pos, "struct_extract", left, text(p.pos(), p.field().Text))
 	}
-	p.refuseSlice()
-	index := p.expr()
-	p.refuseSlice()
-	p.expect("]")
-	return call(op.pos, "element_at", left, index)
-}
-
-func (p *parser) refuseSlice() {
-	if p.sees(":") {
-		p.unsupported("a slice [from:to]")
-	}
+	return p.subscript(op.pos, left)
 }
 
 func (p *parser) compare(left unbound.Expr, prec precedence) unbound.Expr {
@@ -191,7 +228,7 @@ func (p *parser) compare(left unbound.Expr, prec precedence) unbound.Expr {
 
 // anyOf parses what follows ANY: a subquery, or a list, which stands for a query of its elements.
 func (p *parser) anyOf(pos unbound.Pos, c types.Comparison, arg unbound.Expr) unbound.Expr {
-	if p.peek(0).holdsQuery {
+	if p.atSubquery() {
 		return &unbound.Any{Pos: pos, Comparison: c, Arg: arg, Query: p.subquery()}
 	}
 	elements := &unbound.Select{Pos: pos, Items: []unbound.Item{{Expr: call(pos, "unnest", parenthesised(p, p.expr))}}}
@@ -227,7 +264,7 @@ func (p *parser) is(left unbound.Expr, prec precedence) unbound.Expr {
 	return test
 }
 
-// match parses [NOT] BETWEEN, IN, LIKE and ILIKE.
+// match parses [NOT] BETWEEN, IN, LIKE, ILIKE and SIMILAR TO.
 func (p *parser) match(left unbound.Expr, prec precedence) unbound.Expr {
 	pos, not := p.pos(), p.accept("NOT")
 	switch {
@@ -238,12 +275,16 @@ func (p *parser) match(left unbound.Expr, prec precedence) unbound.Expr {
 		p.expect("AND")
 		return negateIf(not, &unbound.Between{Pos: pos, Arg: left, Low: low, High: p.exprAbove(prec)})
 	case p.accept("IN"):
-		if p.peek(0).holdsQuery {
+		if p.atSubquery() {
 			return negateIf(not, p.anyOf(pos, types.Eq, left))
 		}
 		return negateIf(not, &unbound.In{Pos: pos, Arg: left, List: p.exprTuple()})
-	case p.at("LIKE") || p.at("ILIKE"):
+	case p.at("LIKE") || p.at("ILIKE") || p.at("SIMILAR"):
 		op := p.advance().key
+		if op == "SIMILAR" {
+			p.expect("TO")
+			op = "SIMILAR_TO"
+		}
 		p.refuseAny(op+" ", "ANY", "SOME", "ALL")
 		like := call(pos, strings.ToLower(op), left, p.exprAbove(prec))
 		if p.accept("ESCAPE") {
@@ -251,7 +292,6 @@ func (p *parser) match(left unbound.Expr, prec precedence) unbound.Expr {
 		}
 		return negateIf(not, like)
 	}
-	p.refuse("SIMILAR", "TO")
 	p.expected("BETWEEN, IN, LIKE or ILIKE")
 	return nil
 }

@@ -10,11 +10,16 @@ import (
 )
 
 type parser struct {
-	tokens []token
-	next   int
+	stream
+	next       int
+	parameters parameters
+
+	windows     windows
+	windowCalls int // how many times OVER has been read
+	laterals    int // how many times LATERAL has been read in this FROM
 
 	tried     []string // what would have been accepted at next, from which to suggest a keyword
-	bareAlias *token   // the last alias without AS, which may be a misspelt keyword
+	bareAlias int      // the place after the last alias without AS, which may be a misspelt keyword
 
 	depth   int // the level of the node being parsed
 	deepest int // the level of its deepest descendant so far
@@ -26,7 +31,7 @@ type bailout struct{ err error }
 func fail(pos unbound.Pos, format string, args ...any) { panic(bailout{pos.Errorf(format, args...)}) }
 
 // parse applies a rule to the whole of text.
-func parse[T any](text string, rule func(*parser) T) (_ T, err error) {
+func parse[T any](text string, rule func(*parser) T, arguments ...Argument) (_ T, err error) {
 	defer func() {
 		r := recover()
 		if b, ok := r.(bailout); ok {
@@ -35,15 +40,20 @@ func parse[T any](text string, rule func(*parser) T) (_ T, err error) {
 			panic(r)
 		}
 	}()
-	p := &parser{tokens: lex(text)}
+	p := &parser{stream: stream{lexer: newLexer(text)}}
+	p.supply(arguments)
 	result := rule(p)
+	p.resolveWindows()
 	if p.peek(0).kind != endToken {
 		p.expected("the end of the text")
 	}
+	p.parameters.checkUsed()
 	return result, nil
 }
 
-func (p *parser) peek(ahead int) *token { return &p.tokens[min(p.next+ahead, len(p.tokens)-1)] }
+func (p *parser) peek(ahead int) *token { return p.token(p.next + ahead) }
+
+func (p *parser) atSubquery() bool { return p.opensQuery(p.next) }
 
 func (p *parser) pos() unbound.Pos { return p.peek(0).pos }
 
@@ -110,7 +120,8 @@ func (p *parser) suggestion() string {
 			return "; did you mean " + keyword + "?"
 		}
 	}
-	if alias := p.bareAlias; alias != nil && alias == p.peek(-1) {
+	if p.bareAlias > 0 && p.bareAlias == p.next {
+		alias := p.peek(-1)
 		if keyword, ok := unbound.Nearest(alias.text, slices.Concat(p.tried, operatorWords)); ok && keyword != alias.key {
 			return fmt.Sprintf("; did you mean %s instead of %s?", keyword, alias.describe())
 		}
@@ -151,8 +162,12 @@ func (p *parser) ascend(outer int) {
 // sink notes that all that was parsed since descend becomes the child of a new node, as in a left-deep chain.
 func (p *parser) sink() {
 	if p.deepest++; p.deepest > MaxDepth {
-		fail(p.pos(), "the statement nests more than %d levels deep", MaxDepth)
+		failTooDeep(p.pos())
 	}
+}
+
+func failTooDeep(pos unbound.Pos) {
+	fail(pos, "the statement nests more than %d levels deep", MaxDepth)
 }
 
 // list parses one or more items separated by commas.
@@ -177,6 +192,14 @@ func tuple[T any](p *parser, item func() T) []T {
 	return parenthesised(p, func() []T { return list(p, item) })
 }
 
+// oneOrTuple parses items in parentheses, or one without.
+func oneOrTuple[T any](p *parser, item func() T) []T {
+	if p.at("(") {
+		return tuple(p, item)
+	}
+	return []T{item()}
+}
+
 // until parses any number of items and then closer. A comma may follow the last item.
 func (p *parser) until(closer string, item func()) {
 	for !p.accept(closer) {
@@ -187,10 +210,7 @@ func (p *parser) until(closer string, item func()) {
 	}
 }
 
-func (p *parser) atName() bool {
-	t := p.peek(0)
-	return t.kind == quotedToken || t.kind == wordToken && !reserved(t.key)
-}
+func (p *parser) atName() bool { return p.peek(0).isName() }
 
 func (p *parser) name() unbound.Name {
 	if t := p.peek(0); t.kind == wordToken && reserved(t.key) {
@@ -230,7 +250,7 @@ func (p *parser) alias() unbound.Name {
 	case p.accept("AS"):
 		return p.labelOrString()
 	case p.atName():
-		p.bareAlias = p.peek(0)
+		p.bareAlias = p.next + 1
 		return p.name()
 	}
 	return unbound.Name{}

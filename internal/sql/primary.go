@@ -14,6 +14,8 @@ func (p *parser) primary() unbound.Expr {
 		return text(t.pos, p.advance().text)
 	case hexToken:
 		return blob(t.pos, p.advance().text)
+	case parameterToken:
+		return p.argument()
 	case symbolToken:
 		return p.bracketed()
 	}
@@ -28,6 +30,10 @@ func (p *parser) primary() unbound.Expr {
 	case !p.atName():
 		p.expected("an expression")
 	}
+	return p.column()
+}
+
+func (p *parser) column() *unbound.Column {
 	column := &unbound.Column{Pos: p.pos(), Path: []unbound.Name{p.name()}}
 	for p.accept(".") {
 		p.sink() // each further name may be a field of a struct
@@ -47,7 +53,7 @@ func (p *parser) field() unbound.Name {
 func (p *parser) bracketed() unbound.Expr {
 	pos := p.pos()
 	switch {
-	case p.peek(0).holdsQuery:
+	case p.atSubquery():
 		return &unbound.Subquery{Pos: pos, Query: p.subquery()}
 	case p.at("("):
 		items := p.exprTuple()
@@ -56,9 +62,7 @@ func (p *parser) bracketed() unbound.Expr {
 		}
 		return &unbound.Row{Pos: pos, Items: items}
 	case p.accept("["):
-		items := call(pos, "list_value")
-		p.until("]", func() { items.Args = append(items.Args, p.expr()) })
-		return items
+		return p.listLiteral(pos)
 	case p.accept("{"):
 		fields := call(pos, "struct_pack")
 		p.until("}", func() {
@@ -67,8 +71,6 @@ func (p *parser) bracketed() unbound.Expr {
 			fields.Args = append(fields.Args, name, p.expr())
 		})
 		return fields
-	case p.sees("?") || p.sees("$"):
-		p.unsupported("a parameter or a dollar-quoted string")
 	}
 	p.refuseAny("the operator ", otherOperators...)
 	p.expected("an expression")
@@ -104,8 +106,10 @@ func (p *parser) keywordForm() unbound.Expr {
 			fail(pos, "a row needs at least two values")
 		}
 		return row
-	case p.peek(1).key != "(" && (p.sees("CURRENT_DATE") || p.sees("CURRENT_TIMESTAMP")):
+	case p.peek(1).key != "(" && (p.sees("CURRENT_DATE") || p.sees("CURRENT_TIMESTAMP") || p.sees("LOCALTIME") || p.sees("LOCALTIMESTAMP")):
 		return call(pos, p.functionName())
+	case p.sees("CURRENT_TIME"):
+		fail(pos, "CURRENT_TIME is not supported, as there is no TIME WITH TIME ZONE; use LOCALTIME")
 	}
 	return nil
 }

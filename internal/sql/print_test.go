@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
@@ -27,7 +28,13 @@ func describe(node any) string {
 		return joinWords[node]
 	case unbound.SetOpKind:
 		return [...]string{"UNION", "INTERSECT", "EXCEPT"}[node]
-	case types.Type, types.Comparison, string:
+	case expr.FrameUnits:
+		return unbound.FrameUnitWords[node]
+	case expr.FrameExclusion:
+		return unbound.ExclusionWords[node]
+	case expr.BoundKind:
+		return expr.FrameBound{Kind: node}.String()
+	case types.Type, types.Comparison, string, Object, int:
 		return fmt.Sprint(node)
 	}
 	v := reflect.Indirect(reflect.ValueOf(node))

@@ -1,42 +1,54 @@
 package sql
 
 import (
-	"slices"
-
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
 func (p *parser) atQuery() bool {
-	return p.at("SELECT") || p.at("FROM") || p.at("WITH") || p.at("VALUES")
+	return p.at("SELECT") || p.at("FROM") || p.at("WITH") || p.at("VALUES") || p.at("TABLE") ||
+		p.at("PIVOT") || p.at("UNPIVOT") || p.at("DESCRIBE") || p.at("SUMMARIZE")
 }
 
 // query parses [WITH ...] body [ORDER BY ...] [LIMIT ...].
 func (p *parser) query() unbound.Relation {
 	defer p.ascend(p.descend())
 	pos := p.pos()
-	if !p.accept("WITH") {
-		return p.orderedQuery()
+	switch {
+	case p.accept("DESCRIBE"):
+		return &unbound.Describe{Pos: pos, Input: p.queryOrTable()}
+	case p.accept("SUMMARIZE"):
+		return &unbound.Summarize{Pos: pos, Input: p.queryOrTable()}
+	case p.accept("WITH"):
+		return &unbound.With{Pos: pos, Recursive: p.accept("RECURSIVE"), Tables: list(p, p.commonTable), Body: p.orderedQuery()}
 	}
-	p.refuse("RECURSIVE")
-	return &unbound.With{Pos: pos, Tables: list(p, p.commonTable), Body: p.orderedQuery()}
+	return p.orderedQuery()
+}
+
+func (p *parser) queryOrTable() unbound.Relation {
+	if p.atQuery() || p.at("(") {
+		return p.query()
+	}
+	return p.bareTable()
 }
 
 func (p *parser) subquery() unbound.Relation { return parenthesised(p, p.query) }
 
 func (p *parser) commonTable() *unbound.Alias {
 	table := &unbound.Alias{Pos: p.pos(), Name: p.name(), Columns: p.optionalNames()}
+	p.refuse("USING", "KEY")
 	p.expect("AS")
 	_ = p.accept("MATERIALIZED") || p.accept("NOT", "MATERIALIZED") // hints, which never change an answer
 	table.Input = p.subquery()
+	p.refuseAny("", "SEARCH", "CYCLE")
 	return table
 }
 
 func (p *parser) orderedQuery() unbound.Relation {
+	endWindows := p.scopeWindows()
 	body := p.unions()
 	if pos := p.pos(); p.clause("ORDER", "BY") {
-		p.refuseAny("ORDER BY ", "ALL")
-		keys := list(p, p.sortKey)
+		keys := p.orderBy()
 		// A block's own ORDER BY can also see the columns of its FROM.
 		if block, ok := body.(*unbound.Select); ok && block.OrderBy == nil {
 			block.OrderBy = keys
@@ -47,6 +59,7 @@ func (p *parser) orderedQuery() unbound.Relation {
 	body = p.limit(body)
 	p.refuse("FOR", "UPDATE")
 	p.refuse("FOR", "SHARE")
+	endWindows()
 	return body
 }
 
@@ -78,7 +91,12 @@ func (p *parser) setOp(kind unbound.SetOpKind, left unbound.Relation, operand fu
 	defer p.ascend(p.descend())
 	op := &unbound.SetOp{Pos: p.advance().pos, Kind: kind, Left: left}
 	op.All = !p.accept("DISTINCT") && p.accept("ALL")
-	p.refuse("BY", "NAME")
+	if kind != unbound.Union && p.sees("BY", "NAME") {
+		p.unsupported("BY NAME after anything but UNION")
+	}
+	op.ByName = p.clause("BY", "NAME")
+	p.resolveWindows()
+	p.windows = windows{} // each block has its own
 	op.Right = operand()
 	return op
 }
@@ -91,39 +109,65 @@ func (p *parser) simpleQuery() unbound.Relation {
 		return p.block()
 	case p.at("VALUES"):
 		return &unbound.Values{Pos: p.advance().pos, Rows: list(p, p.exprTuple)}
+	case p.at("TABLE"):
+		return everyColumn(p.advance().pos, p.bareTable())
+	case p.at("PIVOT"):
+		return p.pivotQuery()
+	case p.at("UNPIVOT"):
+		return p.unpivotQuery()
 	}
 	p.refuseAny("", otherStatements...)
 	p.expected("a query")
 	return nil
 }
 
-// block parses SELECT ... FROM ... or FROM ... [SELECT ...], and the clauses up to HAVING.
+func everyColumn(pos unbound.Pos, from unbound.Relation) *unbound.Select {
+	return &unbound.Select{Pos: pos, Items: []unbound.Item{{Expr: &unbound.Star{Pos: pos}}}, From: from}
+}
+
+// block parses SELECT ... FROM ... or FROM ... [SELECT ...], and the clauses before ORDER BY.
 func (p *parser) block() *unbound.Select {
-	block := &unbound.Select{Pos: p.pos(), Items: []unbound.Item{{Expr: &unbound.Star{Pos: p.pos()}}}}
+	block := everyColumn(p.pos(), nil)
 	if p.accept("FROM") {
 		block.From = p.from()
 	}
 	if p.accept("SELECT") {
-		p.refuse("DISTINCT", "ON")
-		block.Distinct = !p.accept("ALL") && p.accept("DISTINCT")
+		if p.accept("DISTINCT", "ON") {
+			block.DistinctOn = p.exprTuple()
+		} else {
+			block.Distinct = !p.accept("ALL") && p.accept("DISTINCT")
+		}
 		block.Items = p.items()
 		p.refuseAny("SELECT ", "INTO")
 	}
 	if block.From == nil && p.accept("FROM") {
 		block.From = p.from()
 	}
+	p.usingSample(block)
+	p.filtersAndGroups(block)
+	p.usingSample(block)
+	return block
+}
+
+func (p *parser) filtersAndGroups(block *unbound.Select) {
 	if p.accept("WHERE") {
 		block.Where = p.expr()
 	}
 	if p.clause("GROUP", "BY") {
-		block.GroupBy = slices.Concat(list(p, p.groupKeys)...)
+		p.groupBy(block)
 	}
 	if p.accept("HAVING") {
 		block.Having = p.expr()
 	}
-	p.refuseAny("", "WINDOW", "QUALIFY")
-	p.refuse("USING", "SAMPLE")
-	return block
+	if p.accept("WINDOW") {
+		p.windowClause()
+	}
+	if p.accept("QUALIFY") {
+		block.Qualify = p.expr()
+	}
+	if p.windows.named == nil && p.accept("WINDOW") { // dialects differ on which comes first
+		p.windowClause()
+	}
 }
 
 // items parses a select list, which may end in a comma before FROM.
@@ -136,44 +180,27 @@ func (p *parser) items() []unbound.Item {
 }
 
 func (p *parser) item() unbound.Item {
-	if star := p.star(); star != nil {
+	if star := p.editedStar(); star != nil {
 		return unbound.Item{Expr: star}
 	}
-	return unbound.Item{Expr: p.expr(), Alias: p.alias()}
+	return p.aliased()
 }
 
-// star parses * or table.*, or returns nil.
-func (p *parser) star() *unbound.Star {
-	star := &unbound.Star{Pos: p.pos()}
-	if p.atName() && p.peek(1).key == "." && p.peek(2).key == "*" {
-		star.Table = p.name()
-		p.advance()
+// aliased parses an expression and its alias, if it has one.
+func (p *parser) aliased() unbound.Item { return unbound.Item{Expr: p.expr(), Alias: p.alias()} }
+
+// orderBy parses the keys of a query's ORDER BY.
+func (p *parser) orderBy() []unbound.SortKey {
+	if p.at("ALL") {
+		return []unbound.SortKey{p.direction(&unbound.Star{Pos: p.advance().pos})}
 	}
-	if !p.accept("*") {
-		return nil
-	}
-	p.refuseAny("* ", "EXCLUDE", "REPLACE", "RENAME")
-	return star
+	return list(p, p.sortKey)
 }
 
-// groupKeys parses one term of GROUP BY. As in PostgreSQL, (a, b) there is two keys.
-func (p *parser) groupKeys() []unbound.Expr {
-	p.refuseAny("GROUP BY ", "ALL")
-	p.refuse("GROUPING", "SETS")
-	p.refuse("ROLLUP", "(")
-	p.refuse("CUBE", "(")
-	if p.sees("(", ")") {
-		p.unsupported("the empty grouping set")
-	}
-	key := p.expr()
-	if row, ok := key.(*unbound.Row); ok {
-		return row.Items
-	}
-	return []unbound.Expr{key}
-}
+func (p *parser) sortKey() unbound.SortKey { return p.direction(p.expr()) }
 
-func (p *parser) sortKey() unbound.SortKey {
-	key := unbound.SortKey{Expr: p.expr()}
+func (p *parser) direction(e unbound.Expr) unbound.SortKey {
+	key := unbound.SortKey{Expr: e}
 	p.refuseAny("ORDER BY ... ", "USING")
 	key.Descending = !p.accept("ASC") && p.accept("DESC")
 	key.NullsFirst = key.Descending
@@ -213,7 +240,7 @@ func (p *parser) count() unbound.Expr {
 	case !p.accept("LIMIT") || p.accept("ALL"):
 		return nil
 	}
-	if p.peek(1).key == "PERCENT" || p.peek(1).key == "%" && p.peek(2).kind != numberToken {
+	if p.peek(1).key == "PERCENT" || p.peek(1).key == "%" && p.peek(2).kind != numberToken && p.peek(2).kind != parameterToken {
 		p.unsupported("LIMIT with a percentage")
 	}
 	return p.expr()

@@ -2,6 +2,8 @@ package unbound
 
 import (
 	"strings"
+
+	"github.com/tailrace-engine/tailrace/internal/expr"
 )
 
 // maxLabel is about the most bytes in a label. It keeps the name of a huge expression readable and cheap.
@@ -57,6 +59,12 @@ func (l *labeler) expr(e Expr) {
 		l.write(e.Value.SQL())
 	case *Call:
 		l.call(e)
+	case *Lambda:
+		l.write("(lambda")
+		for i, name := range e.Parameters {
+			l.write(when(i > 0, ","), " ", name.Text)
+		}
+		l.write(": ", e.Body, ")")
 	case *Cast:
 		l.write(when(e.Try, "TRY_"), "CAST(", e.Arg, " AS ", e.Type.String(), ")")
 	case *Compare:
@@ -92,22 +100,48 @@ func (l *labeler) expr(e Expr) {
 
 func (l *labeler) call(c *Call) {
 	name := strings.ToLower(c.Function)
-	operator := strings.Trim(name, "+-*/%|") == ""
+	operator := strings.Trim(name, "+-*/%|&<>") == ""
 	star := len(c.Args) == 0
 	if len(c.Args) == 1 {
 		_, star = c.Args[0].(*Star)
 	}
 	switch {
-	case name == "count" && star:
+	case name == "count" && star && c.Over == nil:
 		l.write("count_star()")
 	case operator && len(c.Args) == 2:
 		l.write("(", c.Args[0], " ", name, " ", c.Args[1], ")")
 	default:
-		l.write(name, "(", when(c.Distinct, "DISTINCT "), c.Args, ")")
+		l.write(name, "(", when(c.Distinct, "DISTINCT "), c.Args)
+		l.order(" ", c.OrderBy)
+		l.write(when(c.IgnoreNulls, " IGNORE NULLS"), ")")
 	}
 	if c.Filter != nil {
 		l.write(" FILTER (WHERE ", c.Filter, ")")
 	}
+	if w := c.Over; w != nil {
+		l.write(" OVER (", when(w.Partition != nil, "PARTITION BY "), w.Partition)
+		l.order(when(w.Partition != nil, " "), w.OrderBy)
+		l.frame(when(w.Partition != nil || w.OrderBy != nil, " "), w.Frame)
+		l.write(")")
+	}
+}
+
+func (l *labeler) order(space string, keys []SortKey) {
+	for i, key := range keys {
+		l.write(when(i == 0, space+"ORDER BY "), when(i > 0, ", "), key.Expr, when(key.Descending, " DESC"),
+			when(key.NullsFirst && !key.Descending, " NULLS FIRST"), when(!key.NullsFirst && key.Descending, " NULLS LAST"))
+	}
+}
+
+func (l *labeler) frame(space string, f *Frame) {
+	if f == nil {
+		return
+	}
+	l.write(space, FrameUnitWords[f.Units])
+	for i, bound := range []FrameBound{f.Start, f.End} {
+		l.write(when(i == 0, " BETWEEN "), when(i > 0, " AND "), bound.Offset, when(bound.Offset != nil, " "), expr.FrameBound{Kind: bound.Kind}.String())
+	}
+	l.write(when(f.Exclude != expr.ExcludeNothing, " EXCLUDE "+ExclusionWords[f.Exclude]))
 }
 
 func when(condition bool, text string) string {

@@ -17,6 +17,12 @@ type Frame struct {
 	Exclude    expr.FrameExclusion
 }
 
+// The spellings of each [expr.FrameUnits] and [expr.FrameExclusion].
+var (
+	FrameUnitWords = []string{"ROWS", "RANGE", "GROUPS"}
+	ExclusionWords = []string{"NO OTHERS", "CURRENT ROW", "GROUP", "TIES"}
+)
+
 // FrameBound is one end of a frame. Offset is the distance, for Preceding and Following alone.
 type FrameBound struct {
 	Kind   expr.BoundKind
