@@ -12,6 +12,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/format/textfile"
 	"github.com/tailrace-engine/tailrace/internal/storage"
+	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
 // opener holds what is needed only while a file is being opened.
@@ -88,32 +89,54 @@ func (o *opener) findTable() error {
 	if err := o.skipLines(); err != nil {
 		return err
 	}
+	if err := o.fillHead(); err != nil {
+		return err
+	}
+	declared, length := declaredSeparator(o.buffer.Bytes())
+	o.buffer.Discard(length)
+	start := o.buffer.Offset()
 	s := sniffer{scanner: o.scanner, spelling: o.spelling, options: o.options}
-	var declared byte
-	for {
-		if err := o.fillHead(); err != nil {
+	s.head, s.whole = o.buffer.Bytes(), o.buffer.AtEnd()
+	if err := s.chooseDialect(declared); err != nil {
+		return err
+	}
+	if len(s.rows) == 0 { // the head is blank, or shorter than its first record
+		found, err := o.skipBlankRows()
+		if err != nil || !found {
 			return err
 		}
-		if separator, length := declaredSeparator(o.buffer.Bytes()); length > 0 && declared == 0 {
-			declared = separator
-			o.buffer.Discard(length)
-		}
+		first := s.dialect
 		s.head, s.whole = o.buffer.Bytes(), o.buffer.AtEnd()
 		if err := s.chooseDialect(declared); err != nil {
 			return err
 		}
-		if len(s.rows) > 0 {
-			return o.takeTop(&s)
-		}
-		if o.buffer.Discard(s.consumed); s.whole && s.consumed == len(s.head) {
-			return nil
-		}
-		if s.consumed == 0 { // the first record is longer than the head
-			if err := o.buffer.Fill(); err != nil {
-				return o.at(o.buffer.Offset(), err)
-			}
+		if len(s.rows) == 0 {
+			s.try(first)
 		}
 	}
+	return o.takeTop(&s, start)
+}
+
+// skipBlankRows moves to the first record that is not blank, and has all of it in the buffer.
+func (o *opener) skipBlankRows() (found bool, err error) {
+	s := o.scanner
+	for {
+		if err := o.nextRecords(math.MaxInt64, vector.BatchRows); err != nil || len(s.records) == 0 {
+			return false, err
+		}
+		if i := slices.IndexFunc(s.records, func(r record) bool { return !s.blank(r) }); i >= 0 {
+			o.buffer.Discard(s.start(s.records[i]) - s.consumed)
+			return true, o.fillHead()
+		}
+	}
+}
+
+func (o *opener) nextRecords(end int64, maxRecords int) error {
+	err := o.scanner.next(o.buffer, end, maxRecords)
+	if errors.Is(err, textfile.ErrLineTooLong) {
+		return o.at(o.buffer.Offset(), o.scanner.tooLong())
+	}
+	return err
 }
 
 func (o *opener) skipLines() error {
@@ -144,7 +167,7 @@ func (o *opener) fillHead() error {
 }
 
 // takeTop reads the table's first row, and notes the shape that the others must have.
-func (o *opener) takeTop(s *sniffer) error {
+func (o *opener) takeTop(s *sniffer, start int64) error {
 	rows := s.rows[s.tableStart():]
 	top := rows[0]
 	o.topOffset, o.topWidth = o.buffer.Offset()+int64(s.start(top)), s.width(top)
@@ -163,10 +186,10 @@ func (o *opener) takeTop(s *sniffer) error {
 	}
 	o.evidence = make([]evidence, len(o.top))
 	o.maxFields = max(len(o.top), s.usual)
-	o.trim = o.options.Bool("trim", s.padded(rows))
+	o.padding = s.paddingOf(rows)
 	o.keepBlank = o.options.Bool("keep_blank_rows", len(o.top) == 1)
 	if o.keepBlank && !o.options.Bool("header", true) {
-		o.topOffset = o.buffer.Offset()
+		o.topOffset = start // blank lines above it are NULLs
 	}
 	end := s.start(top) + len(s.line(top))
 	if end < len(s.head) {

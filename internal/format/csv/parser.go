@@ -14,7 +14,7 @@ type parser struct {
 	*column
 	*scanner
 	spelling *spelling
-	trim     bool
+	padding  padding
 	clock    types.Clock
 
 	values  *vector.Vector
@@ -31,7 +31,7 @@ type misfit struct {
 func newParser(t *table, place int, s *scanner) *parser {
 	c := &t.columns[place]
 	clock, _ := c.typ.Clock() // a type's zone was checked when the type was made
-	return &parser{column: c, scanner: s, spelling: t.spelling, trim: t.trim, clock: clock, values: vector.New(c.typ)}
+	return &parser{column: c, scanner: s, spelling: t.spelling, padding: t.padding, clock: clock, values: vector.New(c.typ)}
 }
 
 func (c *column) holdsAnything() bool { return c.typ.Kind == types.KindString }
@@ -113,7 +113,7 @@ func (p *parser) parseText(rows []record) {
 	views, buffer := vector.Values[vector.View](p.values), uint32(p.values.AddBuffer(p.text))
 	for i, row := range rows {
 		text := p.field(row, p.place)
-		if len(text) == 0 || text[0] == p.quote || text[0] == ' ' || p.trim || p.spelling.nulls != nil {
+		if len(text) == 0 || text[0] == p.quote || text[0] == ' ' || p.padding.before || p.spelling.nulls != nil {
 			if text = p.unusualText(i, text); text == nil {
 				continue
 			}
@@ -140,10 +140,10 @@ func (p *parser) unusualText(i int, field []byte) []byte {
 		p.values.SetBytes(i, p.scratch)
 		return nil
 	}
-	if !quoted && p.trim {
-		text = trimSpaces(text)
+	if quoted {
+		return text
 	}
-	if !quoted && (field == nil || len(text) == 0 && p.spelling.nulls == nil || p.spelling.isNull(text)) {
+	if text = p.padding.trim(text); field == nil || len(text) == 0 && p.spelling.nulls == nil || p.spelling.isNull(text) {
 		p.values.SetNull(i)
 		return nil
 	}

@@ -1,10 +1,8 @@
 package csv
 
 import (
-	"errors"
 	"math"
 
-	"github.com/tailrace-engine/tailrace/internal/format/textfile"
 	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -93,10 +91,8 @@ func (o *opener) sampleAt(offset int64) error {
 
 func (o *opener) sampleUpTo(end, rows int64) error {
 	for o.sampledRows < rows {
-		err := o.scanner.next(o.buffer, end, int(min(rows-o.sampledRows, vector.BatchRows)))
-		if errors.Is(err, textfile.ErrLineTooLong) {
-			return o.at(o.buffer.Offset(), o.scanner.tooLong())
-		} else if err != nil || len(o.scanner.records) == 0 {
+		err := o.nextRecords(end, int(min(rows-o.sampledRows, vector.BatchRows)))
+		if err != nil || len(o.scanner.records) == 0 {
 			return err
 		}
 		o.weigh()
@@ -106,12 +102,12 @@ func (o *opener) sampleUpTo(end, rows int64) error {
 
 // weigh adds the scanner's records to the evidence, but for those that will be bad rows.
 func (o *opener) weigh() {
-	s, padding := o.scanner, o.options.Bool("null_padding", false)
+	s, pads := o.scanner, o.options.Bool("null_padding", false)
 	o.sampledText += int64(s.consumed)
 	o.sampledRows += int64(len(s.records))
 	for _, r := range s.records {
 		fields := int(r.fields)
-		if r.flaw != flawless || fields < o.topWidth && !padding || fields > len(o.top) && s.width(r) > len(o.top) {
+		if r.flaw != flawless || fields < o.topWidth && !pads || fields > len(o.top) && s.width(r) > len(o.top) {
 			continue
 		}
 		for column := range min(fields, len(o.top)) {

@@ -181,11 +181,13 @@ func (s *scanner) beginRecord(start int) {
 
 func (s *scanner) endRecord(end, next int) {
 	s.bounds.Items[s.used] = uint32(end)
-	if s.current.fields = uint32(s.used) - s.current.first; s.current.fields > maxColumns {
-		s.current.flaw = tooManyFields
+	first, flaw := s.current.first, s.current.flaw
+	fields := uint32(s.used) - first
+	if fields > maxColumns {
+		flaw = tooManyFields
 	}
 	s.used++
-	s.records = append(s.records, s.current)
+	s.records = append(s.records, record{first, fields, flaw})
 	s.beginRecord(next)
 }
 

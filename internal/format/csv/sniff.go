@@ -145,8 +145,8 @@ func (s *sniffer) fit() float64 {
 	if s.rows[top].fields < 2 || s.rows[top].flaw != flawless {
 		return 0
 	}
-	var agreeing, typed, fields float64
-	for _, r := range s.rows {
+	agreeing, typed, fields := float64(top)/2, 0.0, 0.0 // a title is neither for nor against
+	for _, r := range s.rows[top:] {
 		if r.flaw != flawless {
 			continue
 		}
@@ -169,76 +169,36 @@ func (s *sniffer) kindOf(r record, column int) kinds {
 	return e.kinds
 }
 
-// filled returns how many of a record's fields are not empty.
-func (s *sniffer) filled(r record) (n int) {
-	for column := range int(r.fields) {
-		if len(s.cell(s.field(r, column))) > 0 {
-			n++
-		}
-	}
-	return n
-}
+// padding is where spaces around unquoted text are not part of it.
+type padding struct{ before, after bool }
 
-// tableStart returns the first of the rows that is not a title or a note. Rows are passed over only
-// for the sake of a wider one below them that is plainly a header.
-func (s *sniffer) tableStart() int {
-	if s.options.Has("skip") || !s.options.Bool("header", true) {
-		return 0
+// paddingOf infers padding for a table's rows if a space follows every separator, the header's too.
+func (s *sniffer) paddingOf(rows []record) (p padding) {
+	if s.options.Has("trim") {
+		return padding{s.options.Bool("trim", false), s.options.Bool("trim", false)}
 	}
-	widest := 0
-	for i, r := range s.rows {
-		filled := s.filled(r)
-		if i > 0 && filled > widest && s.isHeaderBelow(i, filled, widest) {
-			return i
-		}
-		if widest = max(widest, filled); widest >= s.usual {
-			break
-		}
-	}
-	return 0
-}
-
-// isHeaderBelow reports whether row i is a header, below rows that fill at most so many fields.
-func (s *sniffer) isHeaderBelow(i, filled, above int) bool {
-	r, before := s.rows[i], s.rows[i-1]
-	if r.flaw != flawless || int(r.fields) != s.usual && int(r.fields)+1 != s.usual {
-		return false
-	}
-	overValues := false // it has a name above a column of numbers or dates
-	for column := range int(r.fields) {
-		var below evidence
-		for _, row := range s.rows[i+1:] {
-			below.add(s.spelling, s.cell(s.field(row, column)), 0)
-		}
-		switch cell := s.cell(s.field(r, column)); {
-		case s.kindOf(r, column) > kindText && !isYear(cell):
-			return false
-		case below.family() != 0 && s.kindOf(r, column) == kindText && !meansMissing(cell):
-			overValues = true
-		}
-	}
-	apart := r.first > before.first+before.fields+1 // a blank row comes between
-	ragged := !slices.ContainsFunc(s.rows[:i], func(above record) bool { return above.fields >= r.fields })
-	switch {
-	case overValues:
-		return apart || ragged || 2*above <= filled+1
-	case apart:
-		return ragged || above == 1
-	}
-	return above == 1 && filled > 2 && len(s.cell(s.field(before, 0))) > 0
-}
-
-// padded reports whether a space follows every separator of the rows, the first of which is the table's.
-func (s *sniffer) padded(rows []record) bool {
-	found := false
 	for _, r := range rows {
 		for column := 1; column < int(r.fields); column++ {
-			if field := s.field(r, column); len(field) > 0 {
-				if found = field[0] == ' '; !found {
-					return false
+			if field := s.field(r, column); len(field) > 0 && field[0] != s.quote {
+				if p.before = field[0] == ' '; !p.before {
+					return p
 				}
 			}
 		}
+		if !p.before {
+			return p
+		}
 	}
-	return found
+	p.after = bytes.Contains(s.line(rows[0]), []byte{' ', s.separator})
+	return p
+}
+
+func (p padding) trim(text []byte) []byte {
+	if p.before {
+		text = text[len(text)-len(bytes.TrimLeft(text, " ")):] // never nil, so still a place in the buffer
+	}
+	if p.after {
+		text = bytes.TrimRight(text, " ")
+	}
+	return text
 }

@@ -18,9 +18,9 @@ type table struct {
 	boundaries *boundaries
 	spelling   *spelling
 	columns    []column
+	padding    padding
 
 	maxFields int  // a row may have empty fields beyond the columns, up to so many in all
-	trim      bool // spaces around unquoted text are padding
 	keepBlank bool // a blank row is a row of NULLs
 
 	sampledRows, sampledText int64

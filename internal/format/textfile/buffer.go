@@ -66,7 +66,7 @@ func (b *Buffer) Offset() int64 { return b.base + int64(b.start) }
 // AtEnd reports whether no text follows [Buffer.Bytes].
 func (b *Buffer) AtEnd() bool { return b.atEnd }
 
-// Discard drops the first n of [Buffer.Bytes].
+// Discard drops the first n of [Buffer.Bytes]. A negative n takes back bytes dropped since the last Fill.
 func (b *Buffer) Discard(n int) { b.start += n }
 
 // Move empties the buffer and puts it at the offset from. Reads go little further than the offset to,
