@@ -8,6 +8,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/format/printer"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/storage"
 )
 
 // excerptReach is how many characters of a long line are shown on each side of the caret.
@@ -23,7 +24,11 @@ func withExcerpt(err error, script string) error {
 	if mistake.Pos.Line > len(lines) {
 		return err
 	}
-	line := []rune(strings.TrimSuffix(lines[mistake.Pos.Line-1], "\r"))
+	text := strings.TrimSuffix(lines[mistake.Pos.Line-1], "\r")
+	if storage.Redact(text) != text { // an excerpt could cut a URL so that its secret is no longer recognised
+		return err
+	}
+	line := []rune(text)
 	at := min(max(mistake.Pos.Column-1, 0), len(line))
 	before, after := visible(line[max(0, at-excerptReach):at]), visible(line[at:min(len(line), at+excerptReach)])
 	if at > excerptReach {

@@ -38,7 +38,7 @@ func newSQLCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := job.run(command.OutOrStdout()); err != nil {
+			if err := job.run(command.OutOrStdout(), command.ErrOrStderr()); err != nil {
 				return failure{err}
 			}
 			return nil
@@ -69,6 +69,7 @@ func (f *sqlFlags) job(command *cobra.Command, args []string) (j *job, err error
 	if j.tables, err = parseTables(f.tables); err != nil {
 		return nil, err
 	}
+	j.settings.Storage.Stdin, j.settings.Storage.TempDir = command.InOrStdin(), f.spillDir
 	j.printsPlansBare = f.format == "table"
 	j.script, err = f.script(args, command.InOrStdin())
 	return j, err

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/tailrace-engine/tailrace/internal/engine"
+	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/format/printer"
 	"github.com/tailrace-engine/tailrace/internal/sql"
 )
@@ -26,7 +27,7 @@ type job struct {
 	cpuProfile      string
 }
 
-func (j *job) run(stdout io.Writer) (err error) {
+func (j *job) run(stdout, stderr io.Writer) (err error) {
 	if j.cpuProfile != "" {
 		var profile bytes.Buffer
 		if err := pprof.StartCPUProfile(&profile); err != nil {
@@ -44,7 +45,7 @@ func (j *job) run(stdout io.Writer) (err error) {
 	context.AfterFunc(ctx, stop)
 	signal.Ignore(syscall.SIGPIPE)
 
-	switch err := j.execute(ctx, interruptibleWriter{ctx, stdout}); {
+	switch err := j.execute(ctx, interruptibleWriter{ctx, stdout}, stderr); {
 	case err == nil, isClosedPipe(err):
 		return nil
 	case ctx.Err() != nil:
@@ -54,17 +55,20 @@ func (j *job) run(stdout io.Writer) (err error) {
 	}
 }
 
-func (j *job) execute(ctx context.Context, stdout io.Writer) error {
+func (j *job) execute(ctx context.Context, stdout, stderr io.Writer) error {
 	statements, err := sql.Parse(j.script)
 	if err != nil {
 		return err
 	}
 	session := engine.NewSession(j.settings)
+	defer session.Close()
 	limitHeap(session.Pool().Limit())
 	for name, path := range j.tables {
 		session.Register(name, engine.Path(path))
 	}
 	for _, statement := range statements {
+		var skipped []format.Skipped
+		ctx := engine.WithBadRows(ctx, func(file format.Skipped) { skipped = append(skipped, file) })
 		result, err := session.Execute(ctx, statement)
 		switch {
 		case err != nil, result.Batches == nil:
@@ -73,7 +77,7 @@ func (j *job) execute(ctx context.Context, stdout io.Writer) error {
 		default:
 			err = j.print(stdout, result.Schema, result.Batches)
 		}
-		if err != nil {
+		if reportSkipped(stderr, skipped); err != nil {
 			return err
 		}
 	}

@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/tailrace-engine/tailrace/internal/storage"
 )
 
 const (
@@ -46,7 +48,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if err == nil {
 		return 0
 	}
-	root.PrintErrln("tailrace:", err)
+	root.PrintErrln("tailrace:", storage.Redact(err.Error()))
 	if errors.As(err, new(failure)) {
 		return exitFailure
 	}

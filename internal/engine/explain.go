@@ -9,6 +9,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 	"github.com/tailrace-engine/tailrace/internal/physical"
 	"github.com/tailrace-engine/tailrace/internal/sql"
+	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -21,11 +22,11 @@ func (s *Session) Explain(ctx context.Context, relation unbound.Relation, attach
 	if err != nil {
 		return "", err
 	}
-	return strings.Join([]string{
+	return storage.Redact(strings.Join([]string{
 		section("Plan as written", explain.Plan(q.env, plans.written)),
 		section("Optimized plan", explain.Plan(q.env, plans.optimized)),
 		section("Physical plan", physical.Explain(plans.physical)),
-	}, "\n"), nil
+	}, "\n")), nil
 }
 
 func section(heading, plan string) string {
@@ -40,14 +41,20 @@ func (s *Session) explainStatement(ctx context.Context, statement *sql.Explain) 
 	if err != nil {
 		return nil, err
 	}
-	var lines []types.Value
-	for line := range strings.Lines(text) {
-		lines = append(lines, types.StringValue(strings.TrimSuffix(line, "\n")))
+	result := textResult("plan", strings.Split(strings.TrimSuffix(text, "\n"), "\n"))
+	result.IsPlan = true
+	return result, nil
+}
+
+// textResult returns a table of one column.
+func textResult(name string, rows []string) *Result {
+	values := make([]types.Value, len(rows))
+	for i, row := range rows {
+		values[i] = types.StringValue(row)
 	}
-	batch := &vector.Batch{Len: len(lines), Columns: []*vector.Vector{vector.FromValues(types.String, lines...)}}
-	return &Result{
-		Schema:  types.Schema{{Name: "plan", Type: types.String}},
-		Batches: func(yield func(*vector.Batch, error) bool) { yield(batch, nil) },
-		IsPlan:  true,
-	}, nil
+	return &Result{Schema: types.Schema{{Name: name, Type: types.String}}, Batches: func(yield func(*vector.Batch, error) bool) {
+		if len(values) > 0 {
+			yield(&vector.Batch{Len: len(values), Columns: []*vector.Vector{vector.FromValues(types.String, values...)}}, nil)
+		}
+	}}
 }

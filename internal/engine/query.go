@@ -9,6 +9,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/format/formats"
 	"github.com/tailrace-engine/tailrace/internal/format/series"
+	"github.com/tailrace-engine/tailrace/internal/format/stored"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/bind"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
@@ -26,7 +27,8 @@ func (s *Session) Query(ctx context.Context, relation unbound.Relation, attachme
 	if err != nil {
 		return nil, err
 	}
-	return &Result{Schema: schemaOf(plans.written), Batches: q.run(plans.physical)}, nil
+	result := &Result{Schema: schemaOf(plans.written), Batches: q.holding(q.settling(q.run(plans.physical)))}
+	return s.replanning(ctx, result, relation, attachments), nil
 }
 
 // Schema returns the columns that a relation would give.
@@ -51,6 +53,9 @@ type query struct {
 	session *Session
 	catalog *catalog
 	env     *logical.Env
+
+	reads       []*stored.Table
+	evaluations int
 }
 
 func (s *Session) newQuery(ctx context.Context, c *catalog, attachments []*Attachment) *query {
@@ -59,12 +64,17 @@ func (s *Session) newQuery(ctx context.Context, c *catalog, attachments []*Attac
 	for _, v := range c.views {
 		all.add(v.attachments)
 	}
-	env := &format.Env{Storage: s.storage, Pool: s.pool, Threads: s.settings.Threads, BadRows: &format.BadRows{}, ParseType: sql.ParseType}
+	env := &format.Env{
+		Storage: s.storage, Pool: s.pool, Threads: c.settings.Threads,
+		BadRows: &format.BadRows{SpillDir: c.settings.SpillDir}, ParseType: sql.ParseType,
+	}
+	q := &query{session: s, catalog: c}
 	tables := formats.NewTables(env, map[string]format.Opener{
 		"series":       series.Open,
-		attachedFormat: all.open,
+		attachedFormat: q.noting(all.open),
 	})
-	return &query{s, c, &logical.Env{Context: ctx, Functions: all.extend(c.functions), Tables: tables}}
+	q.env = &logical.Env{Context: ctx, Functions: all.extend(c.functions), Tables: tables}
+	return q
 }
 
 // plans is a query at each step of its way.
@@ -78,7 +88,11 @@ func (q *query) bind(relation unbound.Relation) (root *logical.Node, err error) 
 	if err := q.env.Context.Err(); err != nil {
 		return nil, err
 	}
-	return bind.Bind(q.env, q.catalog, relation)
+	root, err = bind.Bind(q.env, q, relation)
+	if q.evaluations > maxEvaluations {
+		return nil, errEvaluations
+	}
+	return root, redact(err)
 }
 
 func (q *query) plan(relation unbound.Relation) (p plans, err error) {
@@ -92,14 +106,14 @@ func (q *query) plan(relation unbound.Relation) (p plans, err error) {
 	if p.physical, err = physical.Plan(q.env, p.optimized); err != nil {
 		return p, err
 	}
-	if q.session.settings.PlanThroughJSON {
+	if q.catalog.settings.PlanThroughJSON {
 		p.physical, err = throughJSON(p.physical)
 	}
 	return p, err
 }
 
 func (q *query) optimize(root *logical.Node) (_ *logical.Node, err error) {
-	if !q.session.settings.NoOptimizer {
+	if !q.catalog.settings.NoOptimizer {
 		if root, err = optimize.Optimize(q.env, root); err != nil {
 			return nil, err
 		}
@@ -123,14 +137,14 @@ func recoverBug(err *error) {
 }
 
 func (q *query) run(plan *physical.Node) iter.Seq2[*vector.Batch, error] {
-	s := q.session
+	s, settings := q.session, q.catalog.settings
 	runtime := physical.Runtime{
-		Threads:    s.settings.Threads,
-		BatchRows:  s.settings.BatchRows,
+		Threads:    settings.Threads,
+		BatchRows:  settings.BatchRows,
 		Pool:       s.pool,
-		SpillDir:   s.settings.SpillDir,
-		ForceSpill: s.settings.ForceSpill,
-		Transit:    s.settings.Transit,
+		SpillDir:   settings.SpillDir,
+		ForceSpill: settings.ForceSpill,
+		Transit:    settings.Transit,
 		Functions:  q.env.Functions,
 		Tables:     q.env.Tables,
 	}

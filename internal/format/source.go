@@ -32,6 +32,7 @@ func (s *Source) SetFiles(files []storage.File) {
 		record = append(append(record[:0], file.Path...), 0)
 		record = append(append(record, file.Version...), 0)
 		record = binary.AppendVarint(binary.AppendVarint(record, file.Size), file.Modified.UnixNano())
+		record = binary.AppendVarint(record, int64(file.Secret))
 		_, _ = hash.Write(record) // a hash cannot fail
 	}
 	sum := hash.Sum128()

@@ -99,20 +99,24 @@ func unmatched(places []int, n int) (rest []int) {
 	return rest
 }
 
-// unite returns a type that holds the values of two others. Where the types were inferred from text, the
-// text itself is such a type for any two that are not nested.
-func unite(a, b types.Type, text bool) (types.Type, bool) {
+// unite returns a type that holds the values of two others. Where the types were inferred from text there always
+// is one, as there would be within a single file: the text itself, or JSON if either is nested.
+func unite(a, b types.Type, text bool) (united types.Type, ok bool) {
 	switch {
 	case b.Kind == types.KindNull, a.Equal(b):
 		return a, true
 	case a.Kind == types.KindNull:
 		return b, true
+	case text && (a.Equal(types.JSON) || b.Equal(types.JSON)):
+		return types.JSON, true
 	case a.Extension != nil && b.Extension != nil:
-		return a, false
 	case a.IsNested() || b.IsNested():
-		return uniteNested(a.Storage(), b.Storage(), text)
+		if united, ok = uniteNested(a.Storage(), b.Storage(), text); !ok && text {
+			return types.JSON, true
+		}
+	default:
+		united, ok = uniteScalars(a.Storage(), b.Storage())
 	}
-	united, ok := uniteScalars(a.Storage(), b.Storage())
 	if !ok && text {
 		return types.String, true
 	}

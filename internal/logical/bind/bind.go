@@ -16,6 +16,7 @@ import (
 	"fmt"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 )
@@ -52,7 +53,7 @@ func Bind(env *logical.Env, catalog Catalog, query unbound.Relation) (root *logi
 	b := &binder{
 		env:      env,
 		catalog:  catalog,
-		files:    map[string]opened{},
+		files:    map[string]format.Source{},
 		deferred: map[expr.ColumnID]*deferred{},
 		once:     map[*expr.Expr]reuse{},
 		written:  map[*expr.Expr]unbound.Pos{},
@@ -66,7 +67,7 @@ type binder struct {
 	env     *logical.Env
 	catalog Catalog
 
-	files    map[string]opened           // paths already listed, so that a query sees one set of files
+	files    map[string]format.Source    // paths already listed, so that a query sees one set of files
 	views    []openView                  // those being expanded, outermost first
 	deferred map[expr.ColumnID]*deferred // what each subquery's or unnest's placeholder stands for
 	once     map[*expr.Expr]reuse        // expressions with several uses that must not run twice

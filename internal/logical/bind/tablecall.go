@@ -2,22 +2,16 @@ package bind
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/format"
-	"github.com/tailrace-engine/tailrace/internal/format/formats"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
-
-// readers gives the format that each function reads. With none, the files' extension picks it.
-var readers = map[string]string{"read": "", "read_parquet": "parquet", "parquet_scan": "parquet"}
 
 // generators are the table functions that give bare values, whose one column an alias of the table also names.
 var generators = []string{"generate_series", "range", "unnest"}
@@ -42,7 +36,7 @@ func (b *binder) tableCall(c *unbound.TableCall, in enclosing) relation {
 	if !isReader && !givesBareValues(c) {
 		b.unknown(c.Pos, "table function", c.Function, append(slices.Sorted(maps.Keys(readers)), generators...))
 	}
-	if len(c.Options) > 0 {
+	if len(c.Options) > 0 && !isReader {
 		b.failf(c.Options[0].Expr.Position(), "%s has no option %q", name, c.Options[0].Alias.Text)
 	}
 	switch {
@@ -73,28 +67,6 @@ func (b *binder) scan(table opened, name string) relation {
 		scan.Columns = append(scan.Columns, logical.ScanColumn{Column: b.env.NewColumn(f.Name, f.Type), Field: i})
 	}
 	return relationOf(logical.New(scan), name)
-}
-
-// read scans files. The table is named after the first path, without its directory and extension.
-func (b *binder) read(c *unbound.TableCall, name, formatName string) relation {
-	var paths []types.Value
-	if len(c.Args) == 1 {
-		if paths = []types.Value{b.constant(c.Args[0], name)}; paths[0].Type.Kind == types.KindList {
-			paths = paths[0].Items
-		}
-	}
-	if len(paths) == 0 || slices.ContainsFunc(paths, func(v types.Value) bool { return v.Null || v.Type.Kind != types.KindString }) {
-		b.failf(c.Pos, "%s takes a path, or a list of paths", name)
-	}
-	patterns := mapSlice(paths, types.Value.String)
-	key := fmt.Sprintf("%s%q", formatName, patterns)
-	if _, ok := b.files[key]; !ok {
-		source, err := formats.NewSource(b.env.Context, b.env.Tables.Env, formatName, patterns...)
-		b.check(c.Pos, err)
-		b.files[key] = b.open(c.Pos, source)
-	}
-	stem, _, _ := strings.Cut(path.Base(patterns[0]), ".")
-	return b.scan(b.files[key], stem)
 }
 
 // series binds generate_series, which includes its end, and range, which does not.
