@@ -94,6 +94,9 @@ func (r *Row) Value(arg int) types.Value { return r.args[arg].Value(r.index) }
 // Buffer returns empty scratch space in which to build a result for [Row.SetBytes].
 func (r *Row) Buffer() []byte { return r.buffer[:0] }
 
+// Reuse keeps memory that grew out of [Row.Buffer] as the next one.
+func (r *Row) Reuse(buffer []byte) { r.buffer = buffer }
+
 // Set sets a result of a fixed width. T is its layout's element. The error is always nil.
 func Set[T any](r *Row, value T) error {
 	vector.Values[T](r.result)[r.index] = value
@@ -172,6 +175,12 @@ func (b Bound) Optional(required int) []Bound {
 		forms = append(forms, b.Typed(b.Result, b.Args[:count]...))
 	}
 	return forms
+}
+
+// AsVolatile returns b, declared volatile.
+func (b Bound) AsVolatile() Bound {
+	b.Volatile = true
+	return b
 }
 
 // OfBytes returns a Binder for forms whose first argument is text, which also takes a BLOB there.

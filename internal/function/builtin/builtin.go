@@ -8,10 +8,16 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/function/aggregate"
+	"github.com/tailrace-engine/tailrace/internal/function/codec"
+	"github.com/tailrace-engine/tailrace/internal/function/digest"
+	"github.com/tailrace-engine/tailrace/internal/function/jsondoc"
 	"github.com/tailrace-engine/tailrace/internal/function/nested"
 	"github.com/tailrace-engine/tailrace/internal/function/numeric"
+	"github.com/tailrace-engine/tailrace/internal/function/regex"
 	"github.com/tailrace-engine/tailrace/internal/function/temporal"
 	"github.com/tailrace-engine/tailrace/internal/function/text"
+	"github.com/tailrace-engine/tailrace/internal/function/uuids"
+	"github.com/tailrace-engine/tailrace/internal/function/weburl"
 )
 
 // Family is one section of the function reference.
@@ -26,8 +32,28 @@ type Family struct {
 // where arguments are bare NULLs.
 func Families() []Family {
 	return []Family{
-		{Title: "Numbers", Scalars: numeric.Functions()},
-		{Title: "Text", Scalars: text.Functions()},
+		{Title: "Numbers", Scalars: numeric.Functions(),
+			Notes: "Integers and decimals are exact, and overflow is an error. So are dividing by zero and leaving a function's domain."},
+		{Title: "Bits", Scalars: numeric.Bits()},
+		{Title: "Vectors", Scalars: numeric.Vectors(),
+			Notes: "These take two lists of numbers, equally long and without NULLs, and give a DOUBLE."},
+		{Title: "Text", Scalars: text.Functions(),
+			Notes: "Positions count characters from 1, and a character is a Unicode code point. No function makes a value of more than 256 MiB."},
+		{Title: "Regular expressions", Scalars: regex.Functions(),
+			Notes: "Patterns have [RE2's syntax](https://pkg.go.dev/regexp/syntax). The flags are `i` to ignore case, `c` to heed it, " +
+				"`m` for `^` and `$` to match at every line, `s` for `.` to match a line feed, and `l` to take the pattern literally."},
+		{Title: "Distances between texts", Scalars: text.Distances(),
+			Notes: "These count characters, not bytes. The edit and Jaro measures refuse two texts whose lengths multiply to more than 2³⁰."},
+		{Title: "JSON", Scalars: jsondoc.Functions(),
+			Notes: "A document is JSON or VARCHAR, and a malformed one is an error. A path is a JSONPath such as `$.a[0]`, a pointer such as `/a/0`, " +
+				"one key, or an index from 0. A path that leads nowhere gives NULL. A list of paths, or a literal path with `*`, gives a list. " +
+				"Any type can be cast to JSON and from it."},
+		{Title: "URLs", Scalars: weburl.Functions()},
+		{Title: "Hashes", Scalars: digest.Functions(),
+			Notes: "Data is text or a BLOB. Every hash is the same on every machine and in every version."},
+		{Title: "Encodings and compression", Scalars: codec.Functions(), Notes: "Data is text or a BLOB."},
+		{Title: "UUIDs", Scalars: uuids.Functions(),
+			Notes: "The type UUID is Arrow's and Parquet's. It can be cast to and from text, and a BLOB of 16 bytes."},
 		{Title: "Dates and times", Scalars: temporal.Functions()},
 		{Title: "Lists, structs and maps", Scalars: nested.Functions()},
 		{Title: "Aggregates", Aggregates: aggregate.Functions()},

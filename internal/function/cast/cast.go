@@ -77,7 +77,13 @@ func Lossless(from, to types.Type) bool {
 }
 
 func plan(from, to types.Type) (conversion, error) {
-	if from.Extension != nil && to.Extension != nil && from.Extension.Name != to.Extension.Name {
+	if read := reader(from, to); read != nil {
+		return conversion{run: read.run, canFail: true}, checkZones(to)
+	}
+	switch {
+	case to.IsJSON() && from.Kind != types.KindString && from.Kind != types.KindNull:
+		return conversion{run: formatWith(types.Value.AppendJSON)}, nil
+	case from.Extension != nil && to.Extension != nil && from.Extension.Name != to.Extension.Name:
 		return conversion{}, errNoCast
 	}
 	from, to = from.Storage(), to.Storage()
@@ -89,10 +95,7 @@ func plan(from, to types.Type) (conversion, error) {
 	case to.Kind == types.KindNull:
 		return conversion{}, errNoCast
 	case to.Kind == types.KindString:
-		return conversion{run: format}, nil
-	case from.Kind == types.KindString && !to.IsNested():
-		_, err := to.Clock()
-		return conversion{run: parse, canFail: true}, err
+		return conversion{run: formatWith(types.Value.AppendText)}, nil
 	case isNumber(from) && isNumber(to):
 		return planNumber(from, to), nil
 	case from.IsNested() && to.IsNested():
@@ -105,9 +108,9 @@ func failed(dst, src *vector.Vector, row int) bool { return dst.IsNull(row) && !
 
 func failure(v types.Value, to types.Type) error {
 	reason := types.ErrRange
-	switch {
-	case v.Type.Kind == types.KindString:
-		_, reason = types.Parse(string(v.Bytes), to)
+	switch read := reader(v.Type, to); {
+	case read != nil:
+		_, reason = read(string(v.Bytes), to)
 	case to.Kind == types.KindFixedList && len(v.Items) != int(to.Size):
 		reason = fmt.Errorf("it has %d elements", len(v.Items))
 	case v.Type.IsNested():
@@ -124,19 +127,13 @@ func allNull(dst, _ *vector.Vector) {
 	}
 }
 
-func format(dst, src *vector.Vector) {
-	var text []byte
-	for row := range dst.Len {
-		text = src.Value(row).AppendText(text[:0])
-		dst.SetBytes(row, text)
-	}
-}
-
-func parse(dst, src *vector.Vector) {
-	for row := range dst.Len {
-		value, err := types.Parse(function.TextAt(src, row), dst.Type)
-		value.Null = err != nil
-		dst.SetValue(row, value)
+func formatWith(appendText func(types.Value, []byte) []byte) func(dst, src *vector.Vector) {
+	return func(dst, src *vector.Vector) {
+		var text []byte
+		for row := range dst.Len {
+			text = appendText(src.Value(row), text[:0])
+			dst.SetBytes(row, text)
+		}
 	}
 }
 

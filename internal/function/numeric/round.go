@@ -16,10 +16,28 @@ const (
 	towardZero
 	down
 	up
+	nearestEven // halves go to the even neighbour
 )
 
+func roundings() []function.Scalar {
+	return []function.Scalar{
+		{Name: "round", Bind: function.Overload(nearest.bind, nearest.bindPlaces),
+			Doc: doc("round(x[, places])", "x to the nearest, with halves away from zero. Negative places are before the point.", "round(2.345, 2)", "2.35")},
+		{Name: "round_even", Aliases: []string{"roundbankers"}, Bind: function.Overload(nearestEven.bind, nearestEven.bindPlaces),
+			Doc: doc("round_even(x[, places])", "x to the nearest, with halves to the even neighbour.", "round_even(2.345, 2)", "2.34")},
+		{Name: "trunc", Bind: function.Overload(towardZero.bind, towardZero.bindPlaces),
+			Doc: doc("trunc(x[, places])", "x rounded towards zero.", "trunc(-2.7)", "-2")},
+		{Name: "floor", Bind: down.bind,
+			Doc: doc("floor(x)", "x rounded down.", "floor(-2.1)", "-3")},
+		{Name: "ceil", Aliases: []string{"ceiling"}, Bind: up.bind,
+			Doc: doc("ceil(x)", "x rounded up.", "ceil(2.1)", "3")},
+		{Name: "even", Bind: function.Forms(function.Pure1(func(f float64) float64 { return math.Copysign(2*math.Ceil(math.Ceil(math.Abs(f))/2), f) })),
+			Doc: doc("even(x)", "x rounded away from zero to an even number.", "even(2.1)", "4.0")},
+	}
+}
+
 func (r rounding) float() func(float64) float64 {
-	return [...]func(float64) float64{math.Round, math.Trunc, math.Floor, math.Ceil}[r]
+	return [...]func(float64) float64{math.Round, math.Trunc, math.Floor, math.Ceil, math.RoundToEven}[r]
 }
 
 // drop removes the last digits of n.
@@ -28,8 +46,15 @@ func (r rounding) drop(n types.Int128, digits int) types.Int128 {
 		n, _ = n.Rescale(-digits)
 		return n
 	}
-	quo, rem := n.QuoRem(types.Pow10(min(digits, types.MaxPrecision)))
-	if sign := rem.Sign(); r == down && sign < 0 || r == up && sign > 0 {
+	unit := types.Pow10(min(digits, types.MaxPrecision))
+	quo, rem := n.QuoRem(unit)
+	sign := rem.Sign()
+	away := r == down && sign < 0 || r == up && sign > 0
+	if r == nearestEven && digits <= types.MaxPrecision {
+		pastHalf := rem.Abs().Compare(unit.Sub(rem.Abs()))
+		away = pastHalf > 0 || pastHalf == 0 && quo.Lo&1 == 1
+	}
+	if away {
 		return quo.Add(types.Int128From(int64(sign)))
 	}
 	return quo

@@ -1,9 +1,8 @@
 package text
 
 import (
-	"context"
 	"encoding/binary"
-	"fmt"
+	"errors"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,53 +10,11 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/types"
-	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
-// Limits on the text that one call makes. Like running out of memory, passing them is not what
-// [function.Properties.CanFail] speaks of, except where a small argument can ask for any size.
-const (
-	maxValueBytes = 256 << 20
-	maxBatchBytes = 2 << 30
-)
-
-var (
-	errValueSize = fmt.Errorf("the result would be longer than the limit of %d MiB", maxValueBytes>>20)
-	errBatchSize = fmt.Errorf("the results for one batch of rows would pass the limit of %d GiB", maxBatchBytes>>30)
-)
-
-// row is the arguments of one call.
-type row struct {
-	args  []*vector.Vector
-	index int
-}
-
-func (r row) text(arg int) string { return function.TextAt(r.args[arg], r.index) }
-
-func (r row) integer(arg int) int64 {
-	return vector.Values[int64](r.args[arg])[function.Element(r.args[arg], r.index)]
-}
-
-// built makes a strict call of a function that appends its result to dst, and reports whether it kept to
-// the limit on size.
-func built(build func(dst []byte, r row) ([]byte, bool), args ...types.Type) function.Bound {
-	return function.Strict(func(context.Context) function.Kernel {
-		var value []byte
-		return func(result *vector.Vector, args []*vector.Vector) error {
-			total := 0
-			for i := range result.Len {
-				var ok bool
-				if value, ok = build(value[:0], row{args, i}); !ok {
-					return errValueSize
-				}
-				if total += len(value); total > maxBatchBytes {
-					return errBatchSize
-				}
-				result.SetBytes(i, value)
-			}
-			return nil
-		}
-	}, types.String, args...)
+// built makes a strict call of a function that gives text.
+func built(build function.RowFunc, args ...types.Type) function.Bound {
+	return function.ByRow(build, types.String, args...)
 }
 
 // bindJoin binds ||, which makes text of any operands that are not nested, unless they are binary.
@@ -81,25 +38,43 @@ func bindConcat(args []function.Arg) (function.Bound, error) {
 	return bound, nil
 }
 
-func concat(dst []byte, r row) ([]byte, bool) {
-	for i, arg := range r.args {
-		if arg.IsNull(r.index) {
+func bindConcatWith(args []function.Arg) (function.Bound, error) {
+	if len(args) < 2 || slices.ContainsFunc(args, func(arg function.Arg) bool { return arg.Type.IsNested() }) {
+		return function.Bound{}, function.Mismatch("separator, value that is not nested, ...")
+	}
+	bound, err := bindConcat(args)
+	bound.NewKernel = built(func(r *function.Row) error {
+		if r.IsNull(0) {
+			return r.SetNull()
+		}
+		return join(r, 1, r.Text(0))
+	}).NewKernel
+	return bound, err
+}
+
+func concat(r *function.Row) error { return join(r, 0, "") }
+
+// join puts together the arguments from first on that are not NULL.
+func join(r *function.Row, first int, separator string) error {
+	dst, before := r.Buffer(), ""
+	for i := first; i < r.Count(); i++ {
+		if r.IsNull(i) {
 			continue
 		}
-		part := r.text(i)
-		if len(dst)+len(part) > maxValueBytes {
-			return nil, false
+		part := r.Text(i)
+		if len(dst)+len(before)+len(part) > function.MaxValueBytes {
+			return function.ErrValueSize
 		}
-		dst = append(dst, part...)
+		dst, before = append(append(dst, before...), part...), separator
 	}
-	return dst, true
+	return r.SetBytes(dst)
 }
 
-func lower(dst []byte, r row) ([]byte, bool) { return appendLower(dst, r.text(0)), true }
+func lower(r *function.Row) error { return r.SetBytes(appendLower(r.Buffer(), r.Text(0))) }
 
-func upper(dst []byte, r row) ([]byte, bool) {
-	return appendCase(dst, r.text(0), 'a', unicode.ToUpper), true
-}
+func upper(r *function.Row) error { return r.SetBytes(appendUpper(r.Buffer(), r.Text(0))) }
+
+func appendUpper(dst []byte, s string) []byte { return appendCase(dst, s, 'a', unicode.ToUpper) }
 
 func appendLower(dst []byte, s string) []byte { return appendCase(dst, s, 'A', unicode.ToLower) }
 
@@ -126,36 +101,49 @@ func appendCase(dst []byte, s string, first byte, mapping func(rune) rune) []byt
 	return dst
 }
 
-func reverse(dst []byte, r row) ([]byte, bool) {
-	for s := r.text(0); s != ""; {
+func reverse(r *function.Row) error {
+	dst := r.Buffer()
+	for s := r.Text(0); s != ""; {
 		at := lastCharacter(s)
 		dst, s = append(dst, s[at:]...), s[:at]
 	}
-	return dst, true
+	return r.SetBytes(dst)
 }
 
-func replace(dst []byte, r row) ([]byte, bool) {
-	s, old, with := r.text(0), r.text(1), r.text(2)
+func replace(r *function.Row) error {
+	dst, s, old, with := r.Buffer(), r.Text(0), r.Text(1), r.Text(2)
+	if mayPass := len(s)*len(with) > function.MaxValueBytes; mayPass && old != "" &&
+		len(s)+strings.Count(s, old)*(len(with)-len(old)) > function.MaxValueBytes {
+		return function.ErrValueSize
+	}
 	for old != "" {
 		before, after, found := strings.Cut(s, old)
 		if !found {
 			break
 		}
-		if len(dst)+len(s)+len(with)-len(old) > maxValueBytes {
-			return nil, false
-		}
 		dst, s = append(append(dst, before...), with...), after
 	}
-	return append(dst, s...), true
+	return r.SetBytes(append(dst, s...))
 }
 
-func repeat(dst []byte, r row) ([]byte, bool) { return appendRepeated(dst, r.text(0), r.integer(1)) }
+func repeat(r *function.Row) error { return setRepeated(r, r.Text(0), r.Int(1)) }
 
+func space(r *function.Row) error { return setRepeated(r, " ", r.Int(0)) }
+
+func setRepeated(r *function.Row, s string, times int64) error {
+	dst, ok := appendRepeated(r.Buffer(), s, times)
+	if !ok {
+		return function.ErrValueSize
+	}
+	return r.SetBytes(dst)
+}
+
+// appendRepeated reports whether it kept to the limit on size.
 func appendRepeated(dst []byte, s string, times int64) ([]byte, bool) {
 	if s == "" || times <= 0 {
 		return dst, true
 	}
-	if times > int64((maxValueBytes-len(dst))/len(s)) {
+	if times > int64((function.MaxValueBytes-len(dst))/len(s)) {
 		return nil, false
 	}
 	start, size := len(dst), int(times)*len(s)
@@ -168,24 +156,61 @@ func appendRepeated(dst []byte, s string, times int64) ([]byte, bool) {
 
 // bindPad binds lpad or rpad, which fill text to a length, or cut it down to that.
 func bindPad(before bool) function.Binder {
-	pad := func(dst []byte, r row) ([]byte, bool) {
-		s, size, fill := r.text(0), max(r.integer(1), 0), " "
-		if len(r.args) == 3 {
-			fill = r.text(2)
+	pad := func(r *function.Row) error {
+		dst, s, size, fill := r.Buffer(), r.Text(0), max(r.Int(1), 0), " "
+		if r.Count() == 3 {
+			fill = r.Text(2)
 		}
 		missing, perFill := size-count(s), count(fill)
 		if missing <= 0 || perFill == 0 {
-			return append(dst, s[:skip(s, size)]...), true
+			return r.SetText(s[:skip(s, size)])
 		}
 		if !before {
 			dst, s = append(dst, s...), ""
 		}
 		dst, ok := appendRepeated(dst, fill, missing/perFill)
-		return append(append(dst, fill[:skip(fill, missing%perFill)]...), s...), ok
+		if !ok {
+			return function.ErrValueSize
+		}
+		return r.SetBytes(append(append(dst, fill[:skip(fill, missing%perFill)]...), s...))
 	}
 	text, integer := types.String, types.Int64
 	return func(args []function.Arg) (function.Bound, error) {
 		bound, err := function.Forms(built(pad, text, integer), built(pad, text, integer, text))(args)
-		return bound.FailsIf(err == nil && (args[1].Constant == nil || args[1].Constant.Int() > maxValueBytes/utf8.UTFMax)), err
+		return bound.FailsIf(err == nil && (args[1].Constant == nil || args[1].Constant.Int() > function.MaxValueBytes/utf8.UTFMax)), err
 	}
+}
+
+func overlay(r *function.Row) error {
+	s, with, from := r.Text(0), r.Text(1), r.Int(2)
+	length := r.IntOr(3, count(with))
+	if from < 1 || length < 0 {
+		return errors.New("an overlay's position must be positive, and its length must not be negative")
+	}
+	start := skip(s, from-1)
+	end := start + skip(s[start:], length)
+	return r.SetBytes(append(append(append(r.Buffer(), s[:start]...), with...), s[end:]...))
+}
+
+func compileTranslation(settings []string) (function.RowFunc, error) {
+	mapping, to := map[string]string{}, settings[1]
+	for from := range characters(settings[0]) {
+		size := skip(to, 1)
+		if _, seen := mapping[from]; !seen {
+			mapping[from] = to[:size]
+		}
+		to = to[size:]
+	}
+	return func(r *function.Row) error {
+		dst := r.Buffer()
+		for c := range characters(r.Text(0)) {
+			if mapped, ok := mapping[c]; ok {
+				c = mapped
+			}
+			if dst = append(dst, c...); len(dst) > function.MaxValueBytes {
+				return function.ErrValueSize
+			}
+		}
+		return r.SetBytes(dst)
+	}, nil
 }

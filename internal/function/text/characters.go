@@ -2,6 +2,8 @@ package text
 
 import (
 	"errors"
+	"fmt"
+	"iter"
 	"math"
 	"math/bits"
 	"unicode/utf8"
@@ -55,6 +57,36 @@ func skip[S chars](s S, n int64) int {
 		}
 	}
 	return at
+}
+
+// characters yields each character of s.
+func characters(s string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for rest := s; rest != ""; {
+			size := skip(rest, 1)
+			if !yield(rest[:size]) {
+				return
+			}
+			rest = rest[size:]
+		}
+	}
+}
+
+// firstCode binds a function that gives the code point of the first character, or ifEmpty.
+func firstCode(ifEmpty int64) function.Binder {
+	return function.Forms(function.Pure1(func(s string) int64 {
+		for _, code := range s {
+			return int64(code)
+		}
+		return ifEmpty
+	}))
+}
+
+func fromCode(code int64) (string, error) {
+	if code != int64(rune(code)) || !utf8.ValidRune(rune(code)) {
+		return "", fmt.Errorf("%d is not the code point of a character", code)
+	}
+	return string(rune(code)), nil
 }
 
 // lastCharacter returns where the last character of s begins. There must be one.

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/tailrace-engine/tailrace/internal/function"
+	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
@@ -179,22 +180,29 @@ func (l *like) matcher() func(s string) bool {
 func asString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 func bindLike(fold bool) function.Binder {
+	compiler := function.Compiler{Settings: []int{1, 2}, Default: `\`, Compile: func(settings []string) (function.RowFunc, error) {
+		l, err := compileLike(settings[0], settings[1], fold)
+		return func(r *function.Row) error {
+			s := r.Text(0)
+			if fold {
+				lowered := appendLower(r.Buffer(), s)
+				r.Reuse(lowered)
+				s = asString(lowered)
+			}
+			return function.Set(r, l.matches(s))
+		}, err
+	}}
 	return func(args []function.Arg) (function.Bound, error) {
-		return bindPattern(args, `\`, func(pattern, escape string) (tester, error) {
-			l, err := compileLike(pattern, escape, fold)
-			if err != nil {
-				return tester{}, err
-			}
-			if !fold {
-				return tester{func() func(string) bool { return l.matches }, l.matchAll}, nil
-			}
-			return tester{newTest: func() func(string) bool {
-				var lowered []byte
-				return func(s string) bool {
-					lowered = appendLower(lowered[:0], s)
-					return l.matches(asString(lowered))
-				}
-			}}, nil
+		bound, err := compiler.Forms(types.Bool, 2, types.String, types.String, types.String)(args)
+		settings, known := compiler.Literals(args)
+		if err != nil || !known || fold {
+			return bound, err
+		}
+		l, err := compileLike(settings[0], settings[1], false)
+		bound.NewKernel = function.Flat(func(result *vector.Vector, args []*vector.Vector) error {
+			l.matchAll(vector.Values[bool](result), args[0])
+			return nil
 		})
+		return bound.Rearranged(bound.Args, 0), err
 	}
 }
