@@ -1,6 +1,6 @@
 // Package engine takes a query from an unbound plan to its rows.
 //
-// A [Session] owns what outlives a query: the settings, the memory pool, and the catalog of views and
+// A [Session] owns what outlives a query: the settings, the memory pool, and the catalog of views, tables and
 // functions. Each query works on a snapshot of the catalog and opens its tables afresh, so queries may run
 // at the same time, and nothing that one has read is remembered for the next.
 //
@@ -47,10 +47,11 @@ type Settings struct {
 
 // Session runs queries. It is safe for concurrent use.
 type Session struct {
-	settings Settings
-	pool     *memory.Pool
-	storage  *storage.Client
-	running  atomic.Int64
+	initial Settings // what RESET goes back to
+	pool    *memory.Pool
+	tables  *memory.Account // of the rows that CREATE TABLE keeps
+	storage *storage.Client
+	running atomic.Int64
 
 	catalog  atomic.Pointer[catalog]
 	changing sync.Mutex // held from reading the catalog to storing its successor
@@ -64,8 +65,9 @@ func NewSession(settings Settings) *Session {
 	if settings.MemoryLimit == 0 {
 		settings.MemoryLimit = defaultMemoryLimit()
 	}
-	s := &Session{settings: settings, pool: memory.NewPool(settings.MemoryLimit), storage: storage.NewClient(settings.Storage)}
-	s.catalog.Store(newCatalog())
+	s := &Session{initial: settings, pool: memory.NewPool(settings.MemoryLimit), storage: storage.NewClient(settings.Storage)}
+	s.tables = s.pool.Account("CREATE TABLE")
+	s.catalog.Store(newCatalog(settings))
 	return s
 }
 
@@ -88,8 +90,14 @@ func defaultMemoryLimit() int64 {
 	return int64(available / 5 * 4)
 }
 
-// Close frees what the session's storage holds, such as a copy of standard input.
-func (s *Session) Close() { s.storage.Close() }
+// Close frees the session's tables and what its storage holds, such as a copy of standard input.
+func (s *Session) Close() {
+	_ = s.change(func(c *catalog) error {
+		clear(c.views)
+		return nil
+	})
+	s.storage.Close()
+}
 
 // Pool returns the memory that the session's queries share.
 func (s *Session) Pool() *memory.Pool { return s.pool }
@@ -104,7 +112,7 @@ type Result struct {
 	IsPlan bool
 }
 
-// Execute plans a query, or carries out a statement that changes the catalog.
+// Execute plans a query, or carries out a statement that changes the catalog or a setting.
 func (s *Session) Execute(ctx context.Context, statement sql.Statement) (*Result, error) {
 	var err error
 	switch statement := statement.(type) {
@@ -113,9 +121,13 @@ func (s *Session) Execute(ctx context.Context, statement sql.Statement) (*Result
 	case *sql.Explain:
 		return s.explainStatement(ctx, statement)
 	case *sql.Create:
-		err = s.createView(ctx, statement)
+		err = s.create(ctx, statement)
 	case *sql.Drop:
-		err = s.dropView(statement)
+		err = s.drop(statement)
+	case *sql.Set:
+		err = s.set(ctx, statement)
+	case *sql.ShowTables:
+		return textResult("name", s.catalog.Load().Names()), nil
 	default:
 		err = fmt.Errorf("internal error: unknown statement %T", statement)
 	}

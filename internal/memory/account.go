@@ -22,7 +22,7 @@ func (p *Pool) Account(name string) *Account { return &Account{pool: p, name: na
 func (a *Account) Used() int64 { return a.used.Load() }
 
 // Limit returns the size of the account's pool.
-func (a *Account) Limit() int64 { return a.pool.limit }
+func (a *Account) Limit() int64 { return a.pool.Limit() }
 
 // Alloc returns a block of n bytes, aligned for any element, whose contents are arbitrary. Its capacity
 // may be larger, and must be intact when it is freed.
@@ -59,13 +59,13 @@ func (a *Account) Charge(n int) {
 // Fits reports whether an operator that can spill may take n more bytes. It gets at most half of the
 // pool, because its memory is still held while the operator that reads its result fills up.
 func (a *Account) Fits(n int) bool {
-	return a.Used()+int64(n) <= a.pool.limit/2 && a.pool.Used()+int64(n) <= a.pool.limit
+	return a.Used()+int64(n) <= a.pool.Limit()/2 && a.pool.Used()+int64(n) <= a.pool.Limit()
 }
 
 // Require is for an operator that cannot spill: it fails if n more bytes would take the account past the limit.
 func (a *Account) Require(n int) error {
-	if need := a.Used() + int64(n); need > a.pool.limit {
-		return &LimitError{Operator: a.name, Need: need, Limit: a.pool.limit}
+	if need := a.Used() + int64(n); need > a.pool.Limit() {
+		return &LimitError{Operator: a.name, Need: need, Limit: a.pool.Limit()}
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ func TestFreeBlocksStayWithinTheLimit(t *testing.T) {
 	account := pool.Account("test")
 	for n := 100_000; n < 900_000; n += 50_000 {
 		block := account.Alloc(n)
-		if pool.used+pool.idle > pool.limit {
+		if pool.used+pool.idle > pool.Limit() {
 			t.Fatalf("%d bytes used and %d idle", pool.used, pool.idle)
 		}
 		account.Free(block)

@@ -12,11 +12,12 @@ package memory
 import (
 	"math/bits"
 	"sync"
+	"sync/atomic"
 )
 
 // Pool is a memory budget and the free blocks within it. It is safe for concurrent use.
 type Pool struct {
-	limit int64
+	limit atomic.Int64
 
 	mu   sync.Mutex
 	used int64
@@ -26,10 +27,17 @@ type Pool struct {
 }
 
 // NewPool returns a pool of limit bytes.
-func NewPool(limit int64) *Pool { return &Pool{limit: limit, free: map[int][][]byte{}} }
+func NewPool(limit int64) *Pool {
+	p := &Pool{free: map[int][][]byte{}}
+	p.SetLimit(limit)
+	return p
+}
+
+// SetLimit changes the pool's size. What is taken beyond it stays taken.
+func (p *Pool) SetLimit(limit int64) { p.limit.Store(limit) }
 
 // Limit returns the pool's size.
-func (p *Pool) Limit() int64 { return p.limit }
+func (p *Pool) Limit() int64 { return p.limit.Load() }
 
 // Used returns how many bytes are taken now.
 func (p *Pool) Used() int64 {
@@ -93,7 +101,7 @@ func (p *Pool) give(block []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.used -= int64(cap(block))
-	if p.used+p.idle+int64(cap(block)) <= p.limit {
+	if p.used+p.idle+int64(cap(block)) <= p.Limit() {
 		p.idle += int64(cap(block))
 		p.free[cap(block)] = append(p.free[cap(block)], block)
 	}
@@ -108,7 +116,7 @@ func (p *Pool) charge(n int64) {
 func (p *Pool) chargeLocked(n int64) {
 	p.used += n
 	p.peak = max(p.peak, p.used)
-	if p.idle > 0 && p.used+p.idle > p.limit {
-		p.trim(p.limit - p.used)
+	if p.idle > 0 && p.used+p.idle > p.Limit() {
+		p.trim(p.Limit() - p.used)
 	}
 }

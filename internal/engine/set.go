@@ -1,0 +1,94 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/sql"
+)
+
+// A setting is what SET can change.
+type setting struct {
+	set   func(s *Settings, value string) error
+	reset func(s, initial *Settings)
+}
+
+// settable returns the settings by name. Some also have DuckDB's.
+func settable() map[string]setting {
+	spillDir := setting{setSpillDir, func(s, initial *Settings) { s.SpillDir = initial.SpillDir }}
+	return map[string]setting{
+		"threads":        {setThreads, func(s, initial *Settings) { s.Threads = initial.Threads }},
+		"memory_limit":   {setMemoryLimit, func(s, initial *Settings) { s.MemoryLimit = initial.MemoryLimit }},
+		"spill_dir":      spillDir,
+		"temp_directory": spillDir,
+		"timezone":       {checkZone, func(_, _ *Settings) {}},
+	}
+}
+
+func setThreads(s *Settings, value string) (err error) {
+	if s.Threads, err = strconv.Atoi(value); err != nil || s.Threads < 1 || s.Threads > MaxThreads {
+		return fmt.Errorf("give a whole number from 1 to %d", MaxThreads)
+	}
+	return nil
+}
+
+func setMemoryLimit(s *Settings, value string) error {
+	limit, err := humanize.ParseBytes(value)
+	if err != nil || limit == 0 || limit > math.MaxInt64/2 {
+		return errors.New("give a size such as '256MiB' or '4GB'")
+	}
+	s.MemoryLimit = int64(limit)
+	return nil
+}
+
+func setSpillDir(s *Settings, value string) error {
+	s.SpillDir = value
+	return os.MkdirAll(value, 0o700)
+}
+
+func checkZone(_ *Settings, value string) error {
+	if !strings.EqualFold(value, "UTC") {
+		return errors.New("a session's time zone is always UTC; convert values with AT TIME ZONE")
+	}
+	return nil
+}
+
+// set changes a setting for the queries that are planned from now on. The memory limit also holds for those running.
+func (s *Session) set(ctx context.Context, set *sql.Set) error {
+	all := settable()
+	setting, ok := all[set.Name]
+	if !ok {
+		return set.Errorf("unknown setting %q%s", set.Name, suggestion(set.Name, slices.Sorted(maps.Keys(all))))
+	}
+	return s.change(func(c *catalog) error {
+		if set.Value == nil {
+			setting.reset(&c.settings, &s.initial)
+		} else {
+			rows, err := s.newQuery(ctx, c, nil).Evaluate(&unbound.Select{Pos: set.Pos, Items: []unbound.Item{{Expr: set.Value}}})
+			if err != nil {
+				return err
+			}
+			if len(rows) != 1 {
+				return set.Errorf("%s takes one value", set.Name)
+			}
+			if err := setting.set(&c.settings, rows[0][0].String()); err != nil {
+				return set.Errorf("%s cannot be %.80s: %w", set.Name, rows[0][0].SQL(), err)
+			}
+		}
+		if held := s.tables.Used(); c.settings.MemoryLimit < min(2*held, s.pool.Limit()) {
+			return set.Errorf("tables hold %s, which is over half of that limit: drop some, or set the limit before creating them", humanize.IBytes(uint64(held)))
+		}
+		s.pool.SetLimit(c.settings.MemoryLimit)
+		return nil
+	})
+}
