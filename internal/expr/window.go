@@ -33,7 +33,7 @@ const (
 type FrameBound struct {
 	Kind BoundKind
 	// Offset is set for Preceding and Following. In rows or groups it is a BIGINT. In a range it is the
-	// bound itself: the one sort key, less or plus the offset as written, in the type of that key.
+	// bound itself: the one sort key, moved by the offset against or along the order, in the type of that key.
 	Offset *Expr `json:",omitempty"`
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/pipeline"
+	"github.com/tailrace-engine/tailrace/internal/row"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
@@ -71,6 +72,14 @@ func (q *Query) Compiler(w *pipeline.Worker, input []expr.Column) eval.Compiler 
 // Link returns a queue's description.
 func (q *Query) Link(name string, columns []expr.Column) pipeline.Link {
 	return pipeline.Link{Columns: expr.Types(columns), Account: q.Pool.Account(name)}
+}
+
+// SortKeys takes sort keys apart into their expressions and their orders.
+func SortKeys(keys []expr.SortKey) (exprs []*expr.Expr, orders []row.Order) {
+	for _, key := range keys {
+		exprs, orders = append(exprs, key.Expr), append(orders, row.Order{Descending: key.Descending, NullsFirst: key.NullsFirst})
+	}
+	return exprs, orders
 }
 
 // MustSpill reports whether a worker that holds so many bytes has to give them up before it takes more.

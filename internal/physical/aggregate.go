@@ -40,15 +40,30 @@ func (p *planner) aggregate(n *logical.Node, op *logical.Aggregate, input *Node)
 }
 
 // guardArguments keeps each argument from the rows that its call's filter rejects, if seeing them could matter.
-func guardArguments(op *logical.Aggregate) *logical.Aggregate {
-	calls := slices.Clone(op.Calls)
-	for i, call := range calls {
-		calls[i].Args = slices.Clone(call.Args)
-		for j, arg := range call.Args {
-			if call.Filter != nil && (arg.CanFail() || arg.Expensive()) {
-				calls[i].Args[j] = expr.Case(call.Filter, arg, expr.Literal(types.NullValue(arg.Type)))
-			}
+func guardArguments(op logical.Operator) logical.Operator {
+	switch op := op.(type) {
+	case *logical.Aggregate:
+		guarded := &logical.Aggregate{Keys: op.Keys, Calls: slices.Clone(op.Calls)}
+		for i := range guarded.Calls {
+			guard(&guarded.Calls[i])
+		}
+		return guarded
+	case *logical.Window:
+		guarded := *op
+		guarded.Calls = slices.Clone(op.Calls)
+		for i := range guarded.Calls {
+			guard(&guarded.Calls[i].AggregateCall)
+		}
+		return &guarded
+	}
+	return op
+}
+
+func guard(call *expr.AggregateCall) {
+	call.Args = slices.Clone(call.Args)
+	for i, arg := range call.Args {
+		if call.Filter != nil && (arg.CanFail() || arg.Expensive()) {
+			call.Args[i] = expr.Case(call.Filter, arg, expr.Literal(types.NullValue(arg.Type)))
 		}
 	}
-	return &logical.Aggregate{Keys: op.Keys, Calls: calls}
 }

@@ -68,7 +68,7 @@ func (r route) throughBlocking(e *expr.Expr, n *Node, at int) bool {
 	case *exchange.Exchange:
 		return r.down(e, n.Inputs[0])
 	case *sort.Sort:
-		return op.Count == operator.NoLimit && r.down(e, n.Inputs[0])
+		return op.Count == operator.NoLimit && op.Top == 0 && r.down(e, n.Inputs[0])
 	case *aggregate.Aggregate:
 		if at < len(op.Keys) && op.Mode != aggregate.Final {
 			e = op.Keys[at].Expr

@@ -14,6 +14,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/operator/scan"
 	"github.com/tailrace-engine/tailrace/internal/operator/sort"
 	"github.com/tailrace-engine/tailrace/internal/operator/stream"
+	"github.com/tailrace-engine/tailrace/internal/operator/window"
 	"github.com/tailrace-engine/tailrace/internal/operator/write"
 )
 
@@ -25,7 +26,7 @@ var operators = []operator.Operator{
 	(*scan.Scan)(nil), (*scan.Values)(nil),
 	(*stream.Project)(nil), (*stream.Wait)(nil), (*stream.Filter)(nil), (*stream.Limit)(nil), (*stream.Union)(nil), (*stream.Explode)(nil), (*stream.Expand)(nil),
 	(*exchange.Exchange)(nil), (*exchange.Gather)(nil), (*exchange.With)(nil), (*exchange.Shared)(nil), (*exchange.Recursive)(nil),
-	(*aggregate.Aggregate)(nil), (*join.Join)(nil), (*sort.Sort)(nil), (*write.Write)(nil),
+	(*aggregate.Aggregate)(nil), (*join.Join)(nil), (*sort.Sort)(nil), (*window.Window)(nil), (*window.Number)(nil), (*write.Write)(nil),
 }
 
 // encodedPlan lists the nodes with each after its inputs, and the root last.

@@ -74,11 +74,15 @@ func narrowed(input *Node, columns []expr.Column) *Node {
 	if slices.EqualFunc(input.Columns, columns, func(a, b expr.Column) bool { return a.ID == b.ID }) {
 		return input
 	}
+	return node(&stream.Project{Items: passAll(columns)}, columns, input)
+}
+
+func passAll(columns []expr.Column) []expr.Named {
 	items := make([]expr.Named, len(columns))
 	for i, column := range columns {
 		items[i] = column.Pass()
 	}
-	return node(&stream.Project{Items: items}, columns, input)
+	return items
 }
 
 // plan returns a node with at least the wanted columns of n, in any order.
@@ -121,11 +125,7 @@ func (p *planner) choose(n *logical.Node, w wanted) *Node {
 		return node(&exchange.Shared{ID: op.ID, From: op.From}, n.Columns)
 	}
 	stages := p.newStages(p.plan(n.Inputs[0], w.and(n.Exprs()...)))
-	op := n.Op
-	if aggregate, ok := op.(*logical.Aggregate); ok {
-		op = guardArguments(aggregate)
-	}
-	op = op.MapExprs(stages.hoist)
+	op := guardArguments(n.Op).MapExprs(stages.hoist)
 	return p.unary(n, op, stages.input, w)
 }
 
@@ -143,6 +143,8 @@ func (p *planner) unary(n *logical.Node, op logical.Operator, input *Node, w wan
 		return p.sort(&sort.Sort{Keys: op.Keys, Count: operator.NoLimit}, input, w)
 	case *logical.TopN:
 		return p.sort(&sort.Sort{Keys: op.Keys, Offset: op.Offset, Count: op.Count}, input, w)
+	case *logical.Window:
+		return p.window(op, input, w)
 	case *logical.Expand:
 		return node(&stream.Expand{Projections: op.Projections}, n.Columns, input)
 	case *logical.Explode:
@@ -186,10 +188,14 @@ func (p *planner) filter(op *logical.Filter, input *Node, w wanted) *Node {
 }
 
 func limit(input *Node, offset, count int64) *Node {
-	if !input.properties.oneSplit {
-		input = node(&exchange.Gather{}, input.Columns, input)
+	return node(&stream.Limit{Offset: offset, Count: count}, input.Columns, inOneSplit(input))
+}
+
+func inOneSplit(input *Node) *Node {
+	if input.properties.oneSplit {
+		return input
 	}
-	return node(&stream.Limit{Offset: offset, Count: count}, input.Columns, input)
+	return node(&exchange.Gather{}, input.Columns, input)
 }
 
 func (p *planner) sort(op *sort.Sort, input *Node, w wanted) *Node {

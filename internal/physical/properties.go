@@ -4,21 +4,26 @@ import (
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/operator"
 	"github.com/tailrace-engine/tailrace/internal/operator/aggregate"
 	"github.com/tailrace-engine/tailrace/internal/operator/exchange"
 	"github.com/tailrace-engine/tailrace/internal/operator/join"
 	"github.com/tailrace-engine/tailrace/internal/operator/scan"
 	"github.com/tailrace-engine/tailrace/internal/operator/sort"
 	"github.com/tailrace-engine/tailrace/internal/operator/stream"
+	"github.com/tailrace-engine/tailrace/internal/operator/window"
 )
 
 // properties is what is known of the way a node's rows are spread over splits and ordered.
 type properties struct {
 	oneSplit   bool
-	hashedBy   []*expr.Expr // unless empty, rows that agree on these are in the same split
-	partitions int          // how many of those there are; 0 when left to the machine
+	together   []*expr.Expr // unless empty, rows that agree on these are in the same split
+	partitions int          // how many hash partitions those splits are; 0 when left to the machine
 	order      []expr.SortKey
 }
+
+// notHashed is the number of partitions when rows are together for another reason than their hash.
+const notHashed = -1
 
 func propertiesOf(n *Node) properties {
 	switch op := n.Op.(type) {
@@ -26,7 +31,7 @@ func propertiesOf(n *Node) properties {
 		return properties{oneSplit: len(op.Splits) <= 1}
 	case *scan.Values:
 		return properties{oneSplit: true}
-	case *stream.Filter, *stream.Limit, *stream.Explode:
+	case *stream.Filter, *stream.Limit, *stream.Explode, *window.Window, *window.Number:
 		return n.Inputs[0].properties
 	case *stream.Project:
 		return n.Inputs[0].properties.through(op.Items)
@@ -35,11 +40,12 @@ func propertiesOf(n *Node) properties {
 	case *exchange.Gather:
 		return properties{oneSplit: true, order: n.Inputs[0].properties.order}
 	case *exchange.Exchange:
-		return properties{oneSplit: op.Count == 1, hashedBy: op.Keys, partitions: op.Count}
+		return properties{oneSplit: op.Count == 1, together: op.Keys, partitions: op.Count}
 	case *exchange.With:
 		return n.Inputs[1].properties
 	case *sort.Sort:
-		return properties{oneSplit: op.OneSplit(), order: op.Keys}
+		together, _ := operator.SortKeys(op.Keys[:op.Together])
+		return properties{oneSplit: op.OneSplit(), together: together, partitions: notHashed, order: op.Keys}
 	case *join.Join:
 		if !op.GivesBuildRows() {
 			return n.Inputs[0].properties.unordered()
@@ -69,11 +75,11 @@ func (p properties) through(items []expr.Named) properties {
 		return nil
 	}
 	result := properties{oneSplit: p.oneSplit, partitions: p.partitions}
-	for _, key := range p.hashedBy {
-		result.hashedBy = append(result.hashedBy, columnOf(key))
+	for _, key := range p.together {
+		result.together = append(result.together, columnOf(key))
 	}
-	if slices.Contains(result.hashedBy, nil) {
-		result.hashedBy = nil
+	if slices.Contains(result.together, nil) {
+		result.together = nil
 	}
 	for _, key := range p.order {
 		if key.Expr = columnOf(key.Expr); key.Expr == nil {
@@ -92,12 +98,12 @@ func (p properties) keepsTogether(keys []*expr.Expr) bool {
 	isNoKey := func(e *expr.Expr) bool {
 		return !slices.ContainsFunc(keys, func(key *expr.Expr) bool { return same(key, e) })
 	}
-	return p.oneSplit || len(p.hashedBy) > 0 && !slices.ContainsFunc(p.hashedBy, isNoKey)
+	return p.oneSplit || len(p.together) > 0 && !slices.ContainsFunc(p.together, isNoKey)
 }
 
 // partitionedAs reports whether an exchange with these keys and partitions would move no row.
 func (p properties) partitionedAs(keys []*expr.Expr, partitions int) bool {
-	return p.oneSplit && partitions == 1 || len(keys) > 0 && partitions == p.partitions && slices.EqualFunc(keys, p.hashedBy, same)
+	return p.oneSplit && partitions == 1 || len(keys) > 0 && partitions == p.partitions && slices.EqualFunc(keys, p.together, same)
 }
 
 // orderedBy reports whether a stable sort by the keys would move no row.

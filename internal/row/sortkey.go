@@ -31,6 +31,10 @@ type Order struct{ Descending, NullsFirst bool }
 
 // SortKeys encodes sort keys for batches with one sequence of column types.
 type SortKeys struct {
+	// After Encode, LeadingLens says how many bytes of each key stand for the first Leading columns.
+	Leading     int
+	LeadingLens []uint32
+
 	orders   []Order
 	flat     []*vector.Vector
 	encoders []encoder
@@ -53,9 +57,15 @@ func (s *SortKeys) Encode(b *vector.Batch) *vector.Vector {
 		s.encoders = append(s.encoders, orderedEncoder(s.flat[i].Flatten(b.Columns[i]), order))
 	}
 	s.keys.Reset(b.Len)
+	s.LeadingLens = vector.Resize(s.LeadingLens, b.Len)
+	leading, rest := s.encoders[:s.Leading], s.encoders[s.Leading:]
 	for row := range b.Len {
 		key := s.buffer[:0]
-		for _, encode := range s.encoders {
+		for _, encode := range leading {
+			key = encode(key, row)
+		}
+		s.LeadingLens[row] = uint32(len(key))
+		for _, encode := range rest {
 			key = encode(key, row)
 		}
 		s.keys.SetBytes(row, key)

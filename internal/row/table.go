@@ -81,6 +81,11 @@ func (t *Table) Bytes(ref Ref, column int) []byte {
 	return t.bytesAt(ref, t.layout.columns[column].offset)
 }
 
+// Uint32 returns a row's value in a column of that type.
+func (t *Table) Uint32(ref Ref, column int) uint32 {
+	return *(*uint32)(t.starts.field(ref, t.layout.columns[column].offset))
+}
+
 func (t *Table) bytesAt(ref Ref, offset int) []byte {
 	view := (*vector.View)(t.starts.field(ref, offset))
 	if view.Len <= vector.MaxInline {

@@ -1,6 +1,7 @@
 package sort
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
@@ -95,7 +96,13 @@ func (s *state) residentSource() pipeline.Source {
 		} else if cut == len(cuts) {
 			return len(run)
 		}
-		at, _ := slices.BinarySearchFunc(run, cuts[cut], s.table.Compare)
+		compare := s.table.Compare
+		if s.Together > 0 { // the cut moves back to the start of its partition
+			compare = func(e, cut row.Entry) int {
+				return bytes.Compare(s.table.Bytes(e.Ref, 0), s.partitionOf(s.table, cut.Ref))
+			}
+		}
+		at, _ := slices.BinarySearchFunc(run, cuts[cut], compare)
 		return at
 	}
 	read := func(split int, push pipeline.Push) error {

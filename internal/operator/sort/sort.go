@@ -5,7 +5,7 @@
 // or earlier onto disk when memory is short. The runs are then merged as they are read.
 //
 // When only the first rows are wanted, a worker keeps just those, and publishes the worst value that can
-// still make it as a run-time filter.
+// still make it as a run-time filter. It can likewise keep just the first rows of each partition of a window.
 package sort
 
 import (
@@ -28,6 +28,11 @@ type Sort struct {
 	Keys          []expr.SortKey
 	Offset, Count int64
 	Hint          int // the slot for a filter on the first key, or 0
+
+	// Rows that agree on the first Together keys are a partition, and stay in one split. Unless Top is 0, only
+	// that many rows of each, and those that tie with them, are needed. Neither goes with a Count.
+	Together int
+	Top      int64
 }
 
 func (s *Sort) String() string {
@@ -38,11 +43,16 @@ func (s *Sort) String() string {
 	if s.Offset > 0 {
 		text += fmt.Sprintf("; offset: %d", s.Offset)
 	}
+	if s.Top > 0 {
+		text += fmt.Sprintf("; top %d of each partition", s.Top)
+	}
 	if s.Hint != 0 {
 		text += fmt.Sprintf("; makes run-time filter #%d", s.Hint)
 	}
 	return text
 }
+
+func (s *Sort) hasPartitions() bool { return s.Together > 0 || s.Top > 0 }
 
 // OneSplit reports whether so few rows are wanted that the result is never cut into splits.
 func (s *Sort) OneSplit() bool { return s.wanted() <= splitRows }
@@ -62,7 +72,7 @@ type state struct {
 	account *memory.Account
 	input   []expr.Column
 	output  []expr.Column
-	layout  *row.Layout // the sort key, the output, and the first key's value if there is a cutoff
+	layout  *row.Layout // the sort key, the output, then the first key for a cutoff, or else how much of the key is the partition's
 	file    *memory.SpillFile
 	cutoff  *hint.Slot // nil unless only the first rows are wanted
 
@@ -103,12 +113,20 @@ func (s *Sort) newState(q *operator.Query, input, output []expr.Column) *state {
 			shared.cutoff.Store(nil) // a recursive query runs the sort again
 		}
 	}
+	if s.hasPartitions() {
+		stored = append(stored, types.Uint32)
+	}
 	shared.layout = row.NewHeadedLayout(stored)
 	shared.table = shared.newTable()
 	return shared
 }
 
 func (s *state) newTable() *row.Table { return row.NewTable(s.layout, s.account) }
+
+// partitionOf returns the start of a row's key, which all rows of its partition share.
+func (s *state) partitionOf(table *row.Table, ref row.Ref) []byte {
+	return table.Bytes(ref, 0)[:table.Uint32(ref, 1+len(s.output))]
+}
 
 func (s *state) release() {
 	for i := range s.resident {

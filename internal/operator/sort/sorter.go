@@ -1,14 +1,17 @@
 package sort
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/expr/eval"
 	"github.com/tailrace-engine/tailrace/internal/memory"
+	"github.com/tailrace-engine/tailrace/internal/operator"
 	"github.com/tailrace-engine/tailrace/internal/operator/hint"
 	"github.com/tailrace-engine/tailrace/internal/pipeline"
 	"github.com/tailrace-engine/tailrace/internal/row"
+	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
@@ -23,7 +26,9 @@ type sorter struct {
 	rows     *row.Table
 	reserved int // bytes charged ahead for sorting the rows
 	ordinal  uint64
+	kept     int // rows left by the last dropUnwanted
 	stored   vector.Batch
+	lens     vector.Vector
 	narrower vector.Narrower
 }
 
@@ -31,13 +36,9 @@ type sorter struct {
 const ordinalBits = 36
 
 func (s *state) newSorter(w *pipeline.Worker) (pipeline.Stream, error) {
-	var exprs []*expr.Expr
-	var orders []row.Order
-	for _, key := range s.Keys {
-		exprs, orders = append(exprs, key.Expr), append(orders, row.Order{Descending: key.Descending, NullsFirst: key.NullsFirst})
-	}
+	exprs, orders := operator.SortKeys(s.Keys)
 	result := &sorter{state: s, worker: w, keys: row.NewSortKeys(expr.TypesOf(exprs), orders), rows: s.newTable()}
-	if s.cutoff != nil {
+	if result.keys.Leading = s.Together; s.cutoff != nil {
 		result.tester = hint.NewTester(exprs[0].Type)
 	}
 	for _, column := range s.output {
@@ -59,13 +60,16 @@ func (s *sorter) Push(b *vector.Batch) error {
 	s.stored = vector.Batch{Len: b.Len, Columns: append(append(s.stored.Columns[:0], s.keys.Encode(b)), b.Columns[len(s.Keys):]...)}
 	if s.cutoff != nil {
 		s.stored.Columns = append(s.stored.Columns, b.Columns[0])
+	} else if s.hasPartitions() {
+		s.lens = vector.Vector{Type: types.Uint32, Len: b.Len, Data: vector.BytesOf(s.keys.LeadingLens)}
+		s.stored.Columns = append(s.stored.Columns, &s.lens)
 	}
 	for _, ref := range s.rows.Append(&s.stored, nil) {
 		*s.rows.Header(ref) = uint64(s.worker.Split)<<ordinalBits | s.ordinal
 		s.ordinal++
 	}
 	// Waiting for twice what is wanted makes the cost of each sort a constant per row.
-	if s.rows.Len()/2 >= s.wanted() {
+	if s.rows.Len()/2 >= s.wanted() || s.Top > 0 && s.rows.Len() >= max(4*s.kept, splitRows) {
 		s.dropUnwanted()
 	}
 	if s.reserve(s.rows.Len() * row.EntrySize); s.query.MustSpill(s.account, s.rows.Size()+s.reserved, 0) {
@@ -94,7 +98,26 @@ func (s *sorter) sorted() memory.Array[row.Entry] {
 		entries.Items = entries.Items[:s.wanted()]
 		s.tighten(entries.Items[s.wanted()-1].Ref)
 	}
+	if s.Top > 0 {
+		entries.Items = s.topOfEach(entries.Items)
+	}
 	return entries
+}
+
+// topOfEach keeps, in place, the first rows of each partition and those that tie with them.
+func (s *sorter) topOfEach(entries []row.Entry) []row.Entry {
+	var partition, last []byte
+	var rows int64
+	return slices.DeleteFunc(entries, func(e row.Entry) bool {
+		key := s.rows.Bytes(e.Ref, 0)
+		if last == nil || !bytes.HasPrefix(key, partition) {
+			partition, rows = s.partitionOf(s.rows, e.Ref), 0
+		}
+		if rows++; rows <= s.Top {
+			last = key
+		}
+		return !bytes.Equal(key, last)
+	})
 }
 
 // tighten makes the first key of the last wanted row the cutoff, unless another worker has a stricter one.
@@ -146,6 +169,7 @@ func (s *sorter) dropUnwanted() {
 	})
 	s.rows.Release()
 	s.rows.Absorb(kept)
+	s.kept = s.rows.Len()
 }
 
 func (s *sorter) spill() error {
