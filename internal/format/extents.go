@@ -10,16 +10,16 @@ type Extent struct {
 
 // Spanner is to a [Table] whose splits span several files what [Ranger] is to others. It may have to open them.
 type Spanner interface {
-	Extents(split int, columns []int) []Extent
+	Extents(split int, request Request) []Extent
 }
 
-// ExtentsOf returns the bytes that hold some columns of a split, or nothing if the table does not know them.
-func ExtentsOf(table Table, split int, columns []int) []Extent {
+// ExtentsOf returns the bytes that a request needs of a split, or nothing if the table does not know them.
+func ExtentsOf(table Table, split int, request Request) []Extent {
 	switch table := table.(type) {
 	case Spanner:
-		return table.Extents(split, columns)
+		return table.Extents(split, request)
 	case Ranger:
-		if file, ranges := table.Ranges(split, columns); len(ranges) > 0 {
+		if file, ranges := table.Ranges(split, request); len(ranges) > 0 {
 			return []Extent{{file, ranges}}
 		}
 	}

@@ -53,6 +53,8 @@ func (f Format) Matches(path string) bool {
 // Encoder writes any number of files of one schema, and is safe for concurrent use.
 type Encoder interface {
 	NewFile(w io.Writer) (FileWriter, error)
+	// PartRows returns how many rows fill a part.
+	PartRows() int
 }
 
 // FileWriter writes one file out of parts, which are encoded in parallel and appended in order.
@@ -68,10 +70,8 @@ type FileWriter interface {
 // Part is a run of rows of a file, such as a row group or a block of lines. One goroutine uses it at a time.
 type Part interface {
 	Write(*vector.Batch) error
-	// Size returns about how many bytes the part will take in the file.
+	// Size returns about how many bytes a sealed part will take in the file.
 	Size() int
-	// Full reports whether it is time to append the part.
-	Full() bool
 	// Seal finishes the encoding, so that little is left for [FileWriter.Append] to do.
 	Seal() error
 	// Release frees the part's memory, whether or not it was appended.

@@ -35,8 +35,8 @@ type Table interface {
 
 // Ranger is a [Table] that knows what its readers will read, so that those bytes can be fetched ahead.
 type Ranger interface {
-	// Ranges returns the bytes that hold some columns of a split.
-	Ranges(split int, columns []int) (storage.File, []storage.Range)
+	// Ranges returns the bytes that a request needs of a split. It may itself read a little, such as an index.
+	Ranges(split int, request Request) (storage.File, []storage.Range)
 }
 
 // Retyper is a [Table] whose types were inferred from text.

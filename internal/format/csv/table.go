@@ -64,7 +64,7 @@ func (t *table) Stats(split, column int) format.Stats {
 	return format.Stats{Nulls: -1, Bytes: width * t.Rows(split)}
 }
 
-func (t *table) Ranges(split int, _ []int) (storage.File, []storage.Range) {
+func (t *table) Ranges(split int, _ format.Request) (storage.File, []storage.Range) {
 	return t.file.Ranges(split)
 }
 

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/vector"
@@ -60,11 +61,7 @@ func (r *reader) Next(maxRows int) (_ int, err error) {
 
 // begin moves to a piece, unless its statistics rule it out.
 func (r *reader) begin(p piece) error {
-	t, mayMatch := r.table, r.request.MayMatch
-	if mayMatch != nil && !mayMatch(func(i int) format.Stats {
-		column := r.request.Columns[i]
-		return forPruning(t.pieceStats(p, column), t.schema[column].Type, t.rows(p))
-	}) {
+	if !r.table.mayMatch(p, r.request) {
 		return nil
 	}
 	if err := r.request.Context.Err(); err != nil {
@@ -76,40 +73,57 @@ func (r *reader) begin(p piece) error {
 	}
 	if p.member != r.member {
 		r.Close()
-		r.member, r.file = p.member, v.NewReader(r.requestFor(p.member, v))
+		r.open(p.member, v)
 	}
 	r.next, r.to = p.span(v)
 	return nil
 }
 
-// requestFor lays out the columns for a file, and returns what to ask of it.
-func (r *reader) requestFor(m *member, v *view) format.Request {
-	t, asked := r.table, r.request
-	own := format.Request{Context: asked.Context, Account: asked.Account}
-	for i, wanted := range asked.Columns {
-		place := t.place(v, wanted)
-		if place < 0 {
-			r.columns[i] = column{constant: vector.NewConstant(t.constant(m, wanted))}
-			continue
+// open lays out the columns for a file, and makes its reader.
+func (r *reader) open(m *member, v *view) {
+	own, places := r.table.translate(r.request, m, v)
+	for i, wanted := range r.request.Columns {
+		if place := places[i]; place < 0 {
+			r.columns[i] = column{constant: vector.NewConstant(r.table.constant(m, wanted))}
+		} else {
+			r.columns[i] = column{place: place, widen: newWidener(v.Schema()[own.Columns[place]].Type, r.table.schema[wanted].Type)}
 		}
-		r.columns[i] = column{place: len(own.Columns), widen: newWidener(v.Schema()[place].Type, t.schema[wanted].Type)}
-		if own.Columns = append(own.Columns, place); asked.Subfields != nil {
-			own.Subfields = append(own.Subfields, asked.Subfields[i])
+	}
+	r.member, r.file = m, v.NewReader(own)
+}
+
+// mayMatch is false if a piece's statistics rule it out.
+func (t *table) mayMatch(p piece, request format.Request) bool {
+	return request.MayMatch == nil || request.MayMatch(func(i int) format.Stats {
+		column := request.Columns[i]
+		return forPruning(t.pieceStats(p, column), t.schema[column].Type, t.rows(p))
+	})
+}
+
+// translate returns what to ask of one file, and the place in that of each column that was asked for, or -1.
+func (t *table) translate(asked format.Request, m *member, v *view) (own format.Request, places []int) {
+	own, places = format.Request{Context: asked.Context, Account: asked.Account}, slices.Repeat([]int{-1}, len(asked.Columns))
+	for i, wanted := range asked.Columns {
+		if place := t.place(v, wanted); place >= 0 {
+			places[i], own.Columns = len(own.Columns), append(own.Columns, place)
+			if asked.Subfields != nil {
+				own.Subfields = append(own.Subfields, asked.Subfields[i])
+			}
 		}
 	}
 	if asked.MayMatch == nil {
-		return own
+		return own, places
 	}
 	own.MayMatch = func(stats func(int) format.Stats) bool {
 		return asked.MayMatch(func(i int) format.Stats {
-			c, wanted := r.columns[i], t.schema[asked.Columns[i]].Type
-			if c.constant != nil {
+			wanted := t.schema[asked.Columns[i]].Type
+			if places[i] < 0 {
 				return forPruning(constantStats(t.constant(m, asked.Columns[i]), 1), wanted, 1)
 			}
-			return widenStats(stats(c.place), v.Schema()[own.Columns[c.place]].Type, wanted)
+			return widenStats(stats(places[i]), v.Schema()[own.Columns[places[i]]].Type, wanted)
 		})
 	}
-	return own
+	return own, places
 }
 
 func (r *reader) Column(i int, sel []uint32) (*vector.Vector, error) {

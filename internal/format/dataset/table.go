@@ -116,20 +116,18 @@ func (t *table) Rows(split int) (rows int64) {
 }
 
 // Extents implements [format.Spanner].
-func (t *table) Extents(split int, columns []int) (extents []format.Extent) {
+func (t *table) Extents(split int, request format.Request) (extents []format.Extent) {
 	for _, p := range t.splits[split] {
+		if !t.mayMatch(p, request) {
+			continue
+		}
 		v, err := p.open()
 		if err != nil {
 			continue // reading the piece reports it
 		}
-		var places []int
-		for _, column := range columns {
-			if place := t.place(v, column); place >= 0 {
-				places = append(places, place)
-			}
-		}
+		own, _ := t.translate(request, p.member, v)
 		for from, to := p.span(v); from < to; from++ {
-			extents = append(extents, format.ExtentsOf(v.Table, from, places)...)
+			extents = append(extents, format.ExtentsOf(v.Table, from, own)...)
 		}
 	}
 	return extents

@@ -171,8 +171,8 @@ func (t *table) Stats(split, _ int) format.Stats {
 }
 
 // Ranges implements [format.Ranger]. A stream may be of any length, and is not fetched ahead.
-func (t *table) Ranges(split int, columns []int) (storage.File, []storage.Range) {
-	if t.stream || len(columns) == 0 {
+func (t *table) Ranges(split int, request format.Request) (storage.File, []storage.Range) {
+	if t.stream || len(request.Columns) == 0 {
 		return t.file, nil
 	}
 	return t.file, t.splits[split : split+1]

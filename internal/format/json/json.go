@@ -96,7 +96,7 @@ func (t *table) Stats(split, _ int) format.Stats {
 }
 
 // Ranges implements [format.Ranger]. A file that is one long split is streamed, and not fetched ahead.
-func (t *table) Ranges(split int, _ []int) (storage.File, []storage.Range) {
+func (t *table) Ranges(split int, _ format.Request) (storage.File, []storage.Range) {
 	if t.Splits() < t.file.Splits() {
 		return t.file.Stored, nil
 	}

@@ -52,7 +52,7 @@ func (t *table) Exact() bool          { return false }
 func (t *table) Stats(split, _ int) format.Stats { return format.Stats{Bytes: t.SplitSize(split)} }
 
 // Ranges implements [format.Ranger].
-func (t *table) Ranges(split int, _ []int) (storage.File, []storage.Range) {
+func (t *table) Ranges(split int, _ format.Request) (storage.File, []storage.Range) {
 	return t.File.Ranges(split)
 }
 

@@ -210,13 +210,8 @@ func (t *table) indexRange() storage.Range {
 	return storage.Range{Offset: start, Length: end - start}
 }
 
-// Ranges implements [format.Ranger].
-func (t *table) Ranges(split int, columns []int) (storage.File, []storage.Range) {
-	return t.rangesFor(split, format.Request{Columns: columns})
-}
-
-// rangesFor includes the bytes that a reader will need to prune as this did.
-func (t *table) rangesFor(split int, request format.Request) (storage.File, []storage.Range) {
+// Ranges implements [format.Ranger]. It includes the bytes that a reader will need to prune as this did.
+func (t *table) Ranges(split int, request format.Request) (storage.File, []storage.Range) {
 	file := &lazyFile{ctx: request.Context, table: t}
 	defer file.close()
 	p := pruner{table: t, request: request, split: split, file: file}

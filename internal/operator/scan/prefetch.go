@@ -121,7 +121,7 @@ func (p *prefetcher) run(ctx context.Context) error {
 		if err := p.await(ctx, func() bool { return number < p.reached+p.lead() }); err != nil {
 			return err
 		}
-		extents, size := p.extents(p.Scan.Splits[number])
+		extents, size := p.extents(ctx, p.Scan.Splits[number])
 		if err := p.await(ctx, func() bool { return p.admit(number, size) }); err != nil {
 			return err
 		}
@@ -142,14 +142,14 @@ func (p *prefetcher) lead() int {
 }
 
 // extents returns the remote bytes that a split needs, which is none if a run-time filter rules it out.
-func (p *prefetcher) extents(split int) (extents []format.Extent, size int64) {
+func (p *prefetcher) extents(ctx context.Context, split int) (extents []format.Extent, size int64) {
 	for _, h := range p.Hints {
 		filter := operator.Shared[hint.Slot](p.query, h.ID).Load()
 		if filter != nil && !filter.MayMatch(p.table.Stats(split, p.Fields[expr.IndexOf(p.Columns, h.Column.ID)])) {
 			return nil, 0
 		}
 	}
-	for _, extent := range format.ExtentsOf(p.table, split, p.Fields) {
+	for _, extent := range format.ExtentsOf(p.table, split, p.request(ctx)) {
 		if extent.File.Remote() {
 			extents, size = append(extents, extent), size+storage.PrefetchSize(extent.File, extent.Ranges)
 		}
