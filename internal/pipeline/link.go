@@ -16,7 +16,8 @@ type Link struct {
 }
 
 // InOrder runs the flow in the background, and pushes its rows in order from the calling goroutine. If
-// push fails, the flow is stopped.
+// push fails, the flow is stopped. Each batch is the queue's own copy, so push may keep its contents by
+// swapping them for those of another batch from [vector.NewBatch].
 func (l Link) InOrder(ctx context.Context, f Flow, push Push) error {
 	q := newQueue(l.Columns, l.Account, 1)
 	defer q.fill(ctx, f)()

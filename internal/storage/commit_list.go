@@ -148,10 +148,11 @@ func (l *lister) apply(ctx context.Context, j journal, generation int, files []F
 		delete(byPath, j.path(name))
 	}
 	for i, name := range r.Added {
-		if _, listed := byPath[j.path(name)]; listed || !l.matches(j.path(name)) {
+		// One that has been copied but is still staged may be copied again, and so change.
+		file, isStaged := all[j.stagedPath(r.Writer, i)]
+		if _, listed := byPath[j.path(name)]; listed && !isStaged || !l.matches(j.path(name)) {
 			continue
 		}
-		file, isStaged := all[j.stagedPath(r.Writer, i)]
 		if isStaged {
 			file.Path, file.Staged = j.path(name), file.Path
 		} else if file, err = j.moved(ctx, r, name); err != nil {

@@ -65,7 +65,25 @@ func (t *Transaction) plan() (*record, error) {
 			r.Added = append(r.Added, t.name(file, r.generation, i))
 		}
 	}
-	return r, nil
+	return r, t.journal.checkCase(slices.Concat(names, r.Added))
+}
+
+// checkCase fails if a file system that ignores case would take two partitions for one.
+func (j journal) checkCase(names []string) error {
+	if !isLocalDirectory(j.path(strings.ToUpper(journalName))) {
+		return nil
+	}
+	spellings := map[string]string{}
+	for _, name := range names {
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			folded := strings.ToLower(dir)
+			if other, ok := spellings[folded]; ok && other != dir {
+				return fmt.Errorf("this file system ignores case, so it cannot keep %s apart from %s: partition by the lower() of the column", dir, other)
+			}
+			spellings[folded] = dir
+		}
+	}
+	return nil
 }
 
 // replaces reports whether the transaction removes a data file. It fails if the file would stay, and could

@@ -1,12 +1,15 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"golang.org/x/sync/errgroup"
 )
 
 func (local) stat(_ context.Context, path string) (File, error) {
@@ -105,7 +108,13 @@ type localWriter struct {
 	temporary *os.File
 	path      string
 	publish   func(temporary, path string) error
+
+	unsynced int
+	syncing  errgroup.Group // one at a time
 }
+
+// syncBytes is how much is written before the disk is asked to take it, in the background, so that little is left for Commit to wait for.
+const syncBytes = 8 << 20
 
 func newLocalWriter(path string, publish func(temporary, path string) error) (Writer, error) {
 	directory := filepath.Dir(path)
@@ -117,24 +126,30 @@ func newLocalWriter(path string, publish func(temporary, path string) error) (Wr
 	if err != nil {
 		return nil, withoutPath(err)
 	}
-	return &localWriter{temporary, path, publish}, nil
+	w := &localWriter{temporary: temporary, path: path, publish: publish}
+	w.syncing.SetLimit(1)
+	return w, nil
 }
 
 func (w *localWriter) Write(data []byte) (int, error) {
 	n, err := w.temporary.Write(data)
+	if w.unsynced += n; w.unsynced >= syncBytes && w.syncing.TryGo(w.temporary.Sync) {
+		w.unsynced = 0
+	}
 	return n, withoutPath(err)
 }
 
 func (w *localWriter) Commit() error {
 	defer w.Abort()
-	if err := errors.Join(withoutPath(w.temporary.Sync()), withoutPath(w.temporary.Close())); err != nil {
-		return err
+	if err := cmp.Or(w.syncing.Wait(), w.temporary.Sync(), w.temporary.Close()); err != nil {
+		return withoutPath(err)
 	}
 	return withoutPath(w.publish(w.temporary.Name(), w.path))
 }
 
 // Abort cannot fail in a way that matters: at worst a hidden file is left.
 func (w *localWriter) Abort() {
+	_ = w.syncing.Wait()
 	_ = w.temporary.Close()
 	_ = os.Remove(w.temporary.Name())
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"sync"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -57,7 +56,7 @@ func ApplyName(f format.Format, name string, options format.Options) error {
 // encoder writes files of lines. Each part is compressed by itself, since a series of gzip members or Zstd
 // frames is itself a valid file.
 type encoder struct {
-	workspaces sync.Pool
+	workspaces memory.Spares[*workspace]
 }
 
 // workspace is what a part needs, and the next can use again.
@@ -75,7 +74,7 @@ type compressor interface {
 
 func newEncoder(newLayout func() *layout, options format.Options) format.Encoder {
 	e := &encoder{}
-	e.workspaces.New = func() any {
+	e.workspaces.New = func() *workspace {
 		w := &workspace{layout: newLayout()}
 		switch options.String("compression", "") {
 		case "gzip":
@@ -93,7 +92,7 @@ func newEncoder(newLayout func() *layout, options format.Options) format.Encoder
 func (*encoder) PartRows() int { return 4 * vector.BatchRows }
 
 func (e *encoder) NewFile(w io.Writer) (format.FileWriter, error) {
-	space := e.workspaces.Get().(*workspace)
+	space := e.workspaces.Get()
 	defer e.workspaces.Put(space)
 	header, err := space.compress(space.layout.header)
 	if err == nil {
@@ -122,7 +121,7 @@ type textFile struct {
 }
 
 func (f textFile) NewPart(account *memory.Account) format.Part {
-	space := f.encoder.workspaces.Get().(*workspace)
+	space := f.encoder.workspaces.Get()
 	space.text = space.text[:0]
 	return &textPart{workspace: space, encoder: f.encoder, account: account}
 }

@@ -9,7 +9,8 @@ package printer
 import (
 	"io"
 	"iter"
-	"strconv"
+	"math/bits"
+	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
@@ -59,7 +60,11 @@ func (l *layout) print(w io.Writer, batches iter.Seq2[*vector.Batch, error]) err
 
 func (l *layout) appendRow(dst []byte, batch *vector.Batch, row int) []byte {
 	for i, column := range batch.Columns {
-		dst = append(dst, l.before[i]...)
+		if before := l.before[i]; len(before) == 1 { // saves a call
+			dst = append(dst, before[0])
+		} else {
+			dst = append(dst, before...)
+		}
 		if v, element := column.Locate(row); v.Nulls != nil && v.Nulls[element] {
 			dst = append(dst, l.null...)
 		} else {
@@ -86,7 +91,7 @@ func valueCell(t types.Type, spell func(types.Value, []byte) []byte) cell {
 		return integerCell[int64]
 	case t.Kind == types.KindDecimal && layout == types.LayoutInt64:
 		return func(dst []byte, v *vector.Vector, element int) []byte {
-			return types.Int128From(vector.Values[int64](v)[element]).AppendDecimal(dst, int(t.Scale))
+			return appendDecimal(dst, vector.Values[int64](v)[element], int(t.Scale))
 		}
 	case t.Kind == types.KindDate:
 		return dateCell(spell)
@@ -105,24 +110,52 @@ func valueCell(t types.Type, spell func(types.Value, []byte) []byte) cell {
 }
 
 func integerCell[T types.Signed](dst []byte, v *vector.Vector, element int) []byte {
-	return strconv.AppendInt(dst, int64(vector.Values[T](v)[element]), 10)
+	return appendDecimal(dst, int64(vector.Values[T](v)[element]), 0)
+}
+
+// appendDecimal appends n with a point before its last scale digits. It writes them in place, from the last.
+func appendDecimal(dst []byte, n int64, scale int) []byte {
+	rest := uint64(n)
+	if n < 0 {
+		dst, rest = append(dst, '-'), -rest
+	}
+	digits := bits.Len64(rest) * 1233 >> 12 // 1233/4096 is about log10(2), so this is right or one short
+	if rest >= types.Pow10(digits).Lo {
+		digits++
+	}
+	start, at := len(dst), len(dst)+max(digits, scale+1)+min(scale, 1)
+	dst = slices.Grow(dst, at-start)[:at]
+	if scale > 0 {
+		for range scale {
+			at--
+			dst[at], rest = '0'+byte(rest%10), rest/10
+		}
+		at--
+		dst[at] = '.'
+	}
+	for at--; at >= start; at-- {
+		dst[at], rest = '0'+byte(rest%10), rest/10
+	}
+	return dst
 }
 
 // dateCell remembers the text of the days that it has seen. Most tables span few years, and any eleven fit
 // with no two days in one slot.
 func dateCell(spell func(types.Value, []byte) []byte) cell {
 	type entry struct {
-		day  int32
-		text []byte
+		day, size int32
+		text      [24]byte // of a fixed size, so that it is copied without a call
 	}
 	var seen [1 << 12]entry
 	return func(dst []byte, v *vector.Vector, element int) []byte {
 		day := vector.Values[int32](v)[element]
 		slot := &seen[int(day)&(len(seen)-1)]
-		if slot.text == nil || slot.day != day {
-			*slot = entry{day, spell(types.IntValue(types.Date, int64(day)), slot.text[:0])}
+		if slot.size == 0 || slot.day != day {
+			slot.day, slot.size = day, int32(len(spell(types.IntValue(types.Date, int64(day)), slot.text[:0])))
 		}
-		return append(dst, slot.text...)
+		dst = slices.Grow(dst, len(slot.text))
+		*(*[len(slot.text)]byte)(dst[len(dst):cap(dst)]) = slot.text
+		return dst[:len(dst)+int(slot.size)]
 	}
 }
 

@@ -17,8 +17,7 @@ type run struct {
 // cutter cuts rows that come in order into runs, none of which spans two partitions.
 type cutter struct {
 	*Write
-	columns []types.Type
-	out     *output
+	out *output
 
 	key     []types.Value // of the current partition; nil before the first
 	pending run
@@ -26,7 +25,8 @@ type cutter struct {
 }
 
 func newCutter(w *Write, columns []expr.Column, out *output) *cutter {
-	return &cutter{Write: w, columns: expr.Types(columns), out: out}
+	out.spare.New = func() *vector.Batch { return vector.NewBatch(expr.Types(columns)) }
+	return &cutter{Write: w, out: out}
 }
 
 func (c *cutter) push(b *vector.Batch) error {
@@ -110,10 +110,7 @@ func (c *cutter) keep(b *vector.Batch, from, to int) {
 }
 
 func (c *cutter) nextBatch() *vector.Batch {
-	b, ok := c.out.spare.Get().(*vector.Batch)
-	if !ok {
-		b = vector.NewBatch(c.columns)
-	}
+	b := c.out.spare.Get()
 	c.pending.batches = append(c.pending.batches, b)
 	return b
 }

@@ -24,8 +24,10 @@ const (
 	runsInLimit = 16
 	// runsInFile is the fewest runs that make a file. A file ends with a run, so this bounds how far it misses its size.
 	runsInFile = 4
-	// maxClosing is how many files may be on their way to the store, which is mostly waiting.
-	maxClosing = 8
+	// maxClosing is how many small files may be on their way to the store, which is mostly waiting. A store may
+	// hold a file's last few MiB in memory meanwhile, so a larger one counts once for each, up to maxClosingShare.
+	maxClosing      = 32
+	maxClosingShare = 8
 )
 
 // file is a file that is being written.
@@ -64,7 +66,7 @@ type output struct {
 	stored      []int
 
 	runRows, runBytes int
-	spare             sync.Pool // of batches
+	spare             memory.Spares[*vector.Batch]
 
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
@@ -80,11 +82,8 @@ type output struct {
 
 // newOutput returns an output, and a context that ends if its work fails.
 func newOutput(ctx context.Context, w *Write, q *operator.Query, encoder format.Encoder, transaction *storage.Transaction) (*output, context.Context) {
-	o := &output{Write: w, encoder: encoder, transaction: transaction, account: q.Pool.Account("write"), stored: w.stored(), runRows: 122880}
-	if sized, ok := encoder.(interface{ PartRows() int }); ok {
-		o.runRows = sized.PartRows()
-	}
-	o.runBytes = int(min(maxRunBytes, q.Pool.Limit()/runsInLimit))
+	o := &output{Write: w, encoder: encoder, transaction: transaction, account: q.Pool.Account("write"), stored: w.stored()}
+	o.runRows, o.runBytes = encoder.PartRows(), int(min(maxRunBytes, q.Pool.Limit()/runsInLimit))
 	if w.Target.FileSize > 0 {
 		o.runBytes = int(min(int64(o.runBytes), w.Target.FileSize/runsInFile))
 	}
@@ -180,11 +179,15 @@ func (o *output) recycle(r run) {
 // endFile has the current file closed once its parts are in.
 func (o *output) endFile() {
 	f := o.current
-	if o.current = nil; f == nil || o.closing.Acquire(o.ctx, 1) != nil {
+	if o.current = nil; f == nil {
 		return
 	}
+	share := min(1+f.begun>>20, maxClosingShare)
+	if o.closing.Acquire(o.ctx, share) != nil {
+		return // wait reports why
+	}
 	o.background(func() error {
-		defer o.closing.Release(1)
+		defer o.closing.Release(share)
 		if err := o.await(f.appended); err != nil {
 			return err
 		}
