@@ -59,7 +59,7 @@ func exactNumber(written string) (types.Value, bool) {
 
 // atTypedLiteral reports whether a type's name and then a string come next.
 func (p *parser) atTypedLiteral() bool {
-	if _, known := lookupType(p.peek(0).key); !known {
+	if _, known := types.Named(p.peek(0).key); !known {
 		return false
 	}
 	ahead := 1

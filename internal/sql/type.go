@@ -2,52 +2,11 @@ package sql
 
 import (
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
-
-// typeNames lists the types that are not nested, each as it is without parameters.
-var typeNames = []struct {
-	names []string
-	is    types.Type
-}{
-	{[]string{"BOOLEAN", "BOOL", "LOGICAL"}, types.Bool},
-	{[]string{"TINYINT", "INT1"}, types.Int8},
-	{[]string{"SMALLINT", "INT2", "INT16", "SHORT"}, types.Int16},
-	{[]string{"INTEGER", "INT", "INT4", "INT32", "SIGNED"}, types.Int32},
-	{[]string{"BIGINT", "INT8", "INT64", "LONG"}, types.Int64},
-	{[]string{"HUGEINT", "INT128"}, types.Decimal(types.MaxPrecision, 0)},
-	{[]string{"UTINYINT", "UINT8"}, types.Uint8},
-	{[]string{"USMALLINT", "UINT16"}, types.Uint16},
-	{[]string{"UINTEGER", "UINT32"}, types.Uint32},
-	{[]string{"UBIGINT", "UINT64"}, types.Uint64},
-	{[]string{"FLOAT", "REAL", "FLOAT4"}, types.Float32},
-	{[]string{"DOUBLE", "FLOAT8"}, types.Float64},
-	{[]string{"DECIMAL", "NUMERIC", "DEC"}, types.Decimal(18, 3)},
-	{[]string{"VARCHAR", "TEXT", "STRING", "CHAR", "CHARACTER", "BPCHAR", "NVARCHAR"}, types.String},
-	{[]string{"BLOB", "BYTEA", "BINARY", "VARBINARY"}, types.Binary},
-	{[]string{"DATE"}, types.Date},
-	{[]string{"TIME"}, types.Time},
-	{[]string{"TIME_NS"}, types.Type{Kind: types.KindTime, Unit: types.Nano}},
-	{[]string{"TIMESTAMP", "DATETIME", "TIMESTAMP_US"}, types.Timestamp},
-	{[]string{"TIMESTAMP_S"}, types.Type{Kind: types.KindTimestamp, Unit: types.Second}},
-	{[]string{"TIMESTAMP_MS"}, types.Type{Kind: types.KindTimestamp, Unit: types.Milli}},
-	{[]string{"TIMESTAMP_NS"}, types.Type{Kind: types.KindTimestamp, Unit: types.Nano}},
-	{[]string{"TIMESTAMPTZ"}, types.TimestampTZ},
-	{[]string{"INTERVAL"}, types.Interval},
-}
-
-func lookupType(name string) (types.Type, bool) {
-	for i := range typeNames {
-		if slices.Contains(typeNames[i].names, name) {
-			return typeNames[i].is, true
-		}
-	}
-	return types.Type{}, false
-}
 
 func (p *parser) typeName() types.Type {
 	defer p.ascend(p.descend())
@@ -78,12 +37,10 @@ func (p *parser) elementType() types.Type {
 		p.expect(")")
 		return types.Map(key, value)
 	}
-	t, ok := lookupType(p.peek(0).key)
+	t, ok := types.Named(p.peek(0).key)
 	if !ok {
-		p.refuseAny("the type ", "BIT", "ENUM", "JSON", "TIMETZ", "UHUGEINT", "UNION", "UUID")
-		for _, known := range typeNames {
-			p.tried = append(p.tried, known.names...)
-		}
+		p.refuseAny("the type ", "BIT", "ENUM", "TIMETZ", "UHUGEINT", "UNION")
+		p.tried = append(p.tried, types.Names()...)
 		p.expected("a type")
 	}
 	name := p.advance().key
