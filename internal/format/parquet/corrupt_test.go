@@ -36,7 +36,7 @@ func readBytes(t *testing.T, path string, data []byte, random *rand.Rand) error 
 				table.Stats(split, column)
 			}
 		}
-		_, err = scan{random: random, visit: func(_ int, v *vector.Vector, rows []int) {
+		_, err = scan{random: random, mayMatch: skipAtRandom(table, random), visit: func(_ int, v *vector.Vector, rows []int) {
 			for row := range rows {
 				v.Value(row)
 			}
@@ -49,6 +49,29 @@ func readBytes(t *testing.T, path string, data []byte, random *rand.Rand) error 
 		t.Errorf("the error does not name the file: %v", err)
 	}
 	return err
+}
+
+// skipAtRandom wants most row groups and pages. It asks for all that a filter could.
+func skipAtRandom(table format.Table, random *rand.Rand) func(func(int) format.Stats) bool {
+	if random == nil {
+		return nil
+	}
+	return func(stats func(int) format.Stats) bool {
+		s := stats(random.IntN(len(table.Schema())))
+		return s.MayContain != nil && s.Min != nil && s.MayContain(*s.Min) || random.IntN(4) > 0
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for seed, path := range samples(f, "small/*") {
+		data, err := os.ReadFile(path)
+		must(f, err)
+		f.Add(data, uint64(seed))
+	}
+	path := filepath.Join(f.TempDir(), "fuzzed.parquet")
+	f.Fuzz(func(t *testing.T, data []byte, seed uint64) {
+		_ = readBytes(t, path, data, rand.New(rand.NewPCG(seed, 1))) // any error will do, if it names the file
+	})
 }
 
 // damage changes a few bytes, mostly to values that make extreme lengths and counts.

@@ -42,7 +42,7 @@ func TestMain(m *testing.M) {
 }
 
 // samples returns the sample files whose names, without the extension, match a pattern.
-func samples(t *testing.T, pattern string) []string {
+func samples(t testing.TB, pattern string) []string {
 	t.Helper()
 	writeSamples.Do(func() { oracle.Run(t, samplesScript, sampleDir) })
 	paths, err := filepath.Glob(filepath.Join(sampleDir, pattern+".parquet"))
@@ -117,8 +117,9 @@ func text(v types.Value) string {
 
 // scan is a way to read a table.
 type scan struct {
-	columns []int      // all if nil
-	random  *rand.Rand // if set, it picks the windows, and the columns and rows that are read of each
+	columns  []int // all if nil
+	mayMatch func(func(int) format.Stats) bool
+	random   *rand.Rand // if set, it picks the windows, and the columns and rows that are read of each
 	// visit gets a vector and the numbers in the table of its rows.
 	visit func(column int, v *vector.Vector, rows []int)
 }
@@ -126,12 +127,10 @@ type scan struct {
 // run returns the number of rows, and checks that the reader gives back its memory.
 func (s scan) run(t testing.TB, table format.Table) (total int, err error) {
 	if s.columns == nil {
-		for i := range table.Schema() {
-			s.columns = append(s.columns, i)
-		}
+		s.columns = allColumns(table)
 	}
 	pool := memory.NewPool(1 << 30)
-	reader := table.NewReader(format.Request{Context: t.Context(), Account: pool.Account("scan"), Columns: s.columns})
+	reader := table.NewReader(format.Request{Context: t.Context(), Account: pool.Account("scan"), Columns: s.columns, MayMatch: s.mayMatch})
 	defer func() {
 		if reader.Close(); pool.Used() != 0 {
 			t.Errorf("%d bytes are held after Close", pool.Used())

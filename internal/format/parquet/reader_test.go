@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -52,21 +51,23 @@ func agree(t *testing.T, path string, want []expectedColumn) {
 	}
 }
 
-func checkStats(t *testing.T, table format.Table, column int) {
-	values, name := readAll(t, table, column), table.Schema()[column].Name
-	for split := range table.Splits() {
-		stats, nulls := table.Stats(split, column), int64(0)
-		for _, v := range values[:table.Rows(split)] {
+func checkStats(t *testing.T, opened format.Table, column int) {
+	values, name := readAll(t, opened, column), opened.Schema()[column].Name
+	for split := range opened.Splits() {
+		stats, nulls := prunerOf(t, opened, split).chunkStats(column), int64(0)
+		for _, v := range values[:opened.Rows(split)] {
 			if v.Null {
 				nulls++
 			} else if stats.Min != nil && v.Compare(*stats.Min) < 0 || stats.Max != nil && v.Compare(*stats.Max) > 0 {
 				t.Fatalf("column %s: %s is outside the bounds %+v and %+v", name, text(v), stats.Min, stats.Max)
+			} else if stats.MayContain != nil && !stats.MayContain(v) {
+				t.Fatalf("column %s: the Bloom filter rules out %s", name, text(v))
 			}
 		}
 		if stats.Nulls != -1 && stats.Nulls != nulls {
 			t.Errorf("column %s: statistics give %d NULLs, want %d", name, stats.Nulls, nulls)
 		}
-		values = values[table.Rows(split):]
+		values = values[opened.Rows(split):]
 	}
 }
 
@@ -93,8 +94,7 @@ func agreeWithPyArrow(t *testing.T, paths ...string) {
 	for i, path := range paths {
 		readable[i] = strings.Replace(path, "duckdb_v2.parquet", "duckdb.parquet", 1)
 	}
-	var want [][]expectedColumn
-	must(t, json.Unmarshal(oracle.Run(t, expectScript, readable...), &want))
+	want := readElsewhere(t, readable...)
 	for i, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) { agree(t, path, want[i]) })
 	}
@@ -159,11 +159,7 @@ func TestDictionariesAreKept(t *testing.T) {
 
 func TestWindowsAllocateNothing(t *testing.T) {
 	table := open(t, sample(t, "all/default"))
-	columns := make([]int, len(table.Schema()))
-	for i := range columns {
-		columns[i] = i
-	}
-	columns = slices.DeleteFunc(columns, func(i int) bool { return table.Schema()[i].Type.IsNested() })
+	columns := slices.DeleteFunc(allColumns(table), func(i int) bool { return table.Schema()[i].Type.IsNested() })
 	reader := table.NewReader(format.Request{Context: t.Context(), Account: memory.NewPool(1 << 30).Account("scan"), Columns: columns})
 	defer reader.Close()
 	must(t, reader.Seek(0))

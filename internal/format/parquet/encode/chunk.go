@@ -73,12 +73,6 @@ func (c *chunk) dropDictionary() {
 	c.coding, c.waiting, c.source = false, nil, 0
 }
 
-// size returns about how many bytes the chunk would come to.
-func (c *chunk) size() int {
-	return int(c.out.meta.CompressedSize) + len(c.plain.Items) + len(c.dictionary.values.Items) + len(c.levels.Items) +
-		(len(c.codes.Items)*c.codeWidth()+len(c.repetitions.Items)+len(c.definitions.Items))/8
-}
-
 func (c *chunk) codeWidth() int { return bits.Len(uint(max(c.dictionary.count-1, 1))) }
 
 func (c *chunk) write(e entries) error {

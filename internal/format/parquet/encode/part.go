@@ -9,12 +9,6 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
-// A row group ends early once it comes to maxGroupBytes, or to this share of the memory limit.
-const (
-	maxGroupBytes = 128 << 20
-	limitShare    = 16
-)
-
 // workspace is what the chunks of one part share. None of its scratch memory outlives a call.
 type workspace struct {
 	account *memory.Account
@@ -31,16 +25,15 @@ func (w *workspace) scratch(n int) []byte {
 	return extend(&w.bytes, w.account, n)
 }
 
-// part is a row group. It is several only when a batch does not fit in what is left of one.
+// part is a row group, or several if it is given more rows than one may have.
 type part struct {
 	workspace
 	groupRows int
 	columns   []*shredder
 	chunks    []*chunk
 
-	rows         int // of the group that is being filled
-	largestBatch int
-	sealed       [][]sealedChunk
+	rows   int // of the group that is being filled
+	sealed [][]sealedChunk
 }
 
 func (e *encoder) newPart(account *memory.Account) *part {
@@ -55,7 +48,6 @@ func (e *encoder) newPart(account *memory.Account) *part {
 }
 
 func (p *part) Write(b *vector.Batch) error {
-	p.largestBatch = max(p.largestBatch, b.Len)
 	for from := 0; from < b.Len; {
 		if p.rows == p.groupRows {
 			if err := p.Seal(); err != nil {
@@ -73,24 +65,13 @@ func (p *part) Write(b *vector.Batch) error {
 	return nil
 }
 
-func (p *part) Size() int {
-	size := 0
-	for i, c := range p.chunks {
-		size += c.size()
-		for _, group := range p.sealed {
+func (p *part) Size() (size int) {
+	for _, group := range p.sealed {
+		for i := range group {
 			size += int(group[i].meta.CompressedSize)
 		}
 	}
 	return size
-}
-
-// Full is true as soon as the next batch might not fit, so that no group is left with the odd rows of one.
-func (p *part) Full() bool {
-	held := p.Size()
-	for _, c := range p.chunks { // codes take more room while they wait than they will in the file
-		held += 2 * len(c.codes.Items)
-	}
-	return len(p.sealed) > 0 || p.rows+p.largestBatch > p.groupRows || int64(held) >= min(maxGroupBytes, p.account.Limit()/limitShare)
 }
 
 func (p *part) Seal() (err error) {

@@ -1,4 +1,7 @@
-"""Prints what PyArrow reads from each file in sys.argv[1:], in the terms that the Go tests use."""
+"""Prints what PyArrow reads from each file in sys.argv[1:], in the terms that the Go tests use.
+
+A path after "duckdb:" is read by DuckDB, and cast to the types that PyArrow gives it.
+"""
 
 import json
 import math
@@ -6,6 +9,7 @@ import struct
 import sys
 from itertools import pairwise
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import types as is_a
@@ -38,12 +42,15 @@ def type_name(t):
         return f"MAP({type_name(t.key_type)}, {type_name(t.item_type)})"
     if is_a.is_list(t):
         return type_name(t.value_type) + "[]"
+    if is_a.is_fixed_size_list(t):
+        return f"{type_name(t.value_type)}[{t.list_size}]"
     if is_a.is_struct(t):
         return "STRUCT(" + ", ".join(f"{f.name} {type_name(f.type)}" for f in t) + ")"
     if is_a.is_decimal(t):
         return f"DECIMAL({t.precision},{t.scale})"
     if is_a.is_timestamp(t):
-        return "TIMESTAMP" + ("TZ" if t.tz else "") + DIGITS[t.unit]
+        zone = "" if t.tz in (None, "UTC") else f" '{t.tz}'"
+        return "TIMESTAMP" + ("TZ" if t.tz else "") + DIGITS[t.unit] + zone
     if is_a.is_time(t):
         return "TIME" + DIGITS[t.unit]
     return "BLOB" if is_a.is_fixed_size_binary(t) else NAMES[str(t)]
@@ -53,6 +60,8 @@ def texts(array):
     t = array.type
     if isinstance(t, pa.BaseExtensionType):
         return texts(array.storage)
+    if is_a.is_fixed_size_list(t):
+        return texts(array.cast(pa.list_(t.value_type)))
     if is_a.is_list(t) or is_a.is_map(t):
         items, ends = texts(array.values), array.offsets.to_pylist()
         rows = ["[" + " ".join(items[a:b]) + "]" for a, b in pairwise(ends)]
@@ -84,10 +93,13 @@ def text(value, t):
     return str(int(value))
 
 
-def expect(path):
+def expect(name):
+    path = name.removeprefix("duckdb:")
     table = pq.ParquetFile(
         path, coerce_int96_timestamp_unit="us", arrow_extensions_enabled=True
     ).read()
+    if name != path:
+        table = duckdb.read_parquet(path).to_arrow_table().cast(table.schema)
     return [
         {
             "Name": name,

@@ -184,6 +184,8 @@ write("small/plain", few, compression="none", use_dictionary=False, data_page_ve
 write("small/delta", few, compression="none", **delta)
 write("small/split", few, compression="none", **split)
 write("small/snappy", few)
+sieved = {"bloom_filter_options": {"c4": {"ndv": 30}}, "write_page_index": True}
+write("small/indexed", few, compression="none", data_page_size=1, write_batch_size=8, **sieved)
 write("small/zstd", few, compression="zstd", data_page_version="2.0")
 
 for_duckdb = mixed.drop_columns([f"c{TYPES.index(t)}" for t in (pa.float16(), pa.time64("ns"))])
