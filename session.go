@@ -8,6 +8,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/engine"
 	"github.com/tailrace-engine/tailrace/internal/sql"
+	"github.com/tailrace-engine/tailrace/internal/storage"
 )
 
 // Options configure a [Session]. Zero values are the defaults. No option changes the answer to a query.
@@ -19,10 +20,24 @@ type Options struct {
 	MemoryLimit int64
 	// SpillDir is where queries spill. The default is the system's temporary directory.
 	SpillDir string
+	// S3 and HuggingFace say how to reach s3:// and hf:// paths.
+	S3          S3Options
+	HuggingFace HuggingFaceOptions
 }
 
+// S3Options say how to reach S3, or a store that speaks its protocol. What is left empty comes from the AWS
+// environment variables and files.
+type S3Options struct {
+	Endpoint, Region                           string
+	AccessKeyID, SecretAccessKey, SessionToken string
+	Anonymous                                  bool // send unsigned requests, as to a public bucket
+}
+
+// HuggingFaceOptions say how to reach the Hugging Face Hub. What is left empty comes from HF_ENDPOINT and HF_TOKEN.
+type HuggingFaceOptions struct{ Endpoint, Token string }
+
 // Session runs queries within one memory limit, and holds the names of tables, views and functions. It is
-// safe for concurrent use. It keeps no files or goroutines between queries, so there is nothing to close.
+// safe for concurrent use. One that reads only local files keeps nothing open between queries, and need not be closed.
 type Session struct{ engine *engine.Session }
 
 // NewSession returns a session with no names in it.
@@ -34,8 +49,14 @@ func NewSession(options Options) (*Session, error) {
 		return nil, fmt.Errorf("the memory limit cannot be negative, but is %d", options.MemoryLimit)
 	}
 	settings := engine.Settings{Threads: options.Threads, MemoryLimit: options.MemoryLimit, SpillDir: options.SpillDir}
+	settings.Storage = storage.Config{
+		S3: storage.S3Config(options.S3), HuggingFace: storage.HuggingFaceConfig(options.HuggingFace), TempDir: options.SpillDir,
+	}
 	return &Session{engine.NewSession(settings)}, nil
 }
+
+// Close frees the session's idle connections, and its copy of standard input if it has read that.
+func (s *Session) Close() { s.engine.Close() }
 
 var defaultSession = sync.OnceValue(func() *Session { return &Session{engine.NewSession(engine.Settings{})} })
 

@@ -9,21 +9,10 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/engine"
 	"github.com/tailrace-engine/tailrace/internal/format/inmemory"
-	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 	"github.com/tailrace-engine/tailrace/internal/vector/arrowconv"
 )
-
-// ReadParquet is the rows of Parquet files, in the order of their paths. Each path is a file, a directory or
-// a glob. The files are listed and read each time that the plan runs.
-func ReadParquet(paths ...string) DataFrame {
-	if len(paths) == 0 {
-		return failed(errors.New("nothing to read: give at least one path"))
-	}
-	var df DataFrame
-	return df.then(&unbound.TableCall{Function: "read_parquet", Args: []unbound.Expr{df.use(Lit(paths))}})
-}
 
 // FromArrow is a copy of the rows of record batches, so the caller may release them at once. There must be at
 // least one, and their columns must have the same names and types.
