@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	arrowmemory "github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
@@ -42,6 +43,26 @@ func convertedSize(values arrow.Array, from, to int) int {
 		}
 	}
 	return size
+}
+
+// validate checks an array's lengths, offsets, dictionary codes and UTF-8.
+func validate(values arrow.Array) error {
+	completeNulls(values.Data().(*array.Data))
+	return array.ValidateFull(values)
+}
+
+// completeNulls gives arrays of the NULL type the one empty buffer that arrow-go's reader leaves out and
+// its validation demands.
+func completeNulls(data *array.Data) {
+	if len(data.Buffers()) == 0 {
+		data.Reset(data.DataType(), data.Len(), []*arrowmemory.Buffer{nil}, nil, data.Len(), 0)
+	}
+	for _, child := range data.Children() {
+		completeNulls(child.(*array.Data))
+	}
+	if entries, _ := data.Dictionary().(*array.Data); entries != nil {
+		completeNulls(entries)
+	}
 }
 
 func hasDictionary(data arrow.ArrayData) bool {

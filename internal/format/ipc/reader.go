@@ -145,7 +145,7 @@ func (r *reader) adopt(record arrow.RecordBatch) error {
 	for i, place := range r.request.Columns {
 		c := &r.columns[i]
 		c.values, c.whole = record.Column(place), nil
-		if err := array.ValidateFull(c.values); err != nil {
+		if err := validate(c.values); err != nil {
 			return damaged("column %q: %w", c.field.Name, err)
 		}
 		if !hasDictionary(c.values.Data()) {

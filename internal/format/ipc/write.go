@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	_ "github.com/apache/arrow-go/v18/arrow/extensions" // so that a UUID is written as 16 bytes, as Arrow demands
 	arrowipc "github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
@@ -94,8 +95,7 @@ func (p *part) Write(batch *vector.Batch) error {
 	return p.Seal()
 }
 
-func (p *part) Size() int  { return p.size }
-func (p *part) Full() bool { return p.size >= recordBytes }
+func (p *part) Size() int { return p.size }
 
 func (p *part) Seal() error {
 	if p.rows.Len == 0 {

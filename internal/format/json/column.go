@@ -59,7 +59,7 @@ type column struct {
 }
 
 func newColumn(t types.Type, path string, depth int, given bool) *column {
-	c := &column{method: methodOf(t), given: given, anyAsText: given || isJSONText(t), typ: t, path: path, depth: depth}
+	c := &column{method: methodOf(t), given: given, anyAsText: given || t.IsJSON(), typ: t, path: path, depth: depth}
 	if t.Kind == types.KindStruct {
 		c.byName = make(map[string]*column, len(t.Fields))
 		for _, field := range t.Fields {
@@ -100,7 +100,7 @@ func (c *column) pathTo(key string) string {
 
 func methodOf(t types.Type) method {
 	switch {
-	case isJSONText(t):
+	case t.IsJSON():
 		return readAny
 	case t.Kind == types.KindDecimal && t.Layout() == types.LayoutInt64:
 		return readDecimal
@@ -111,8 +111,6 @@ func methodOf(t types.Type) method {
 		types.KindList: readList, types.KindFixedList: readList, types.KindMap: readMap,
 	}[t.Kind]
 }
-
-func isJSONText(t types.Type) bool { return t.Equal(jsonText) }
 
 func (c *column) isList() bool { return c.method == readList || c.method == readMap }
 
@@ -152,10 +150,12 @@ func (c *column) release(account *memory.Account) {
 	}
 }
 
+func elements[T any](c *column) []T { return vector.Values[T](&c.store) }
+
 // set stores a row's element if the column is kept.
 func set[T any](c *column, row int, element T) {
 	if c.kept {
-		vector.Values[T](&c.store)[row] = element
+		elements[T](c)[row] = element
 	}
 }
 
@@ -187,7 +187,7 @@ func (c *column) truncate(from, to int) {
 	if c.kept && c.isList() {
 		remaining := 0
 		if from > 0 {
-			last := vector.Values[vector.Span](&c.store)[from-1]
+			last := elements[vector.Span](c)[from-1]
 			remaining = int(last.Start + last.Len)
 		}
 		c.fields[0].truncate(remaining, c.elements)

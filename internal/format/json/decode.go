@@ -1,6 +1,7 @@
 package json
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math/bits"
 
@@ -50,10 +51,11 @@ func (l *lead) learn(field *column, data []byte, from, to int) {
 // lowBytes returns the mask of a word's first n bytes.
 func lowBytes(n int) uint64 { return 1<<uint(8*n) - 1 }
 
-// startsAt reports whether the lead's words are at i.
-func (l *lead) startsAt(data []byte, i int) bool {
-	head := data[i : i+8*leadWords]
-	return (wordAt(head, 0)&l.mask[0]^l.words[0])|(wordAt(head, 8)&l.mask[1]^l.words[1])|(wordAt(head, 16)&l.mask[2]^l.words[2]) == 0
+// starts reports whether head starts with the lead's words.
+func (l *lead) starts(head *[8 * leadWords]byte) bool {
+	return (binary.LittleEndian.Uint64(head[:])&l.mask[0]^l.words[0])|
+		(binary.LittleEndian.Uint64(head[8:])&l.mask[1]^l.words[1])|
+		(binary.LittleEndian.Uint64(head[16:])&l.mask[2]^l.words[2]) == 0
 }
 
 // endsAt reports whether the rest of the lead is where it would be after a start at i.
@@ -67,19 +69,23 @@ func (d *decoder) value(c *column, i, row int) int {
 	data := d.data
 	switch c.method {
 	case readBigint:
-		if n, scale, end := plainNumber(data, i); end != failed && scale == 0 {
-			set(c, row, n)
+		if p, end := plainNumber(data, i); end != failed && p.places == 0 {
+			if c.kept {
+				elements[int64](c)[row] = signed(p.magnitude(data), p, i)
+			}
 			return end
 		}
 	case readDouble:
-		if n, scale, end := plainNumber(data, i); end != failed && max(n, -n) <= types.MaxExactFloat {
-			set(c, row, float64(n)/float64(powersOfTen[scale]))
+		if p, end := plainNumber(data, i); end != failed && !c.kept && p.whole <= exactDigits {
+			return end
+		} else if end != failed && p.whole+p.places <= exactDigits {
+			elements[float64](c)[row] = signed(float64(p.magnitude(data))/float64(powersOfTen[p.places]), p, i)
 			return end
 		}
 	case readDecimal:
-		n, scale, end := plainNumber(data, i)
-		if shift := int(c.typ.Scale) - scale; end != failed && shift >= 0 && max(n, -n) < powersOfTen[int(c.typ.Precision)-shift] {
-			set(c, row, n*powersOfTen[shift])
+		p, end := plainNumber(data, i)
+		if shift := int(c.typ.Scale) - p.places; end != failed && shift >= 0 && p.whole <= int(c.typ.Precision-c.typ.Scale) {
+			set(c, row, signed(p.magnitude(data)*powersOfTen[shift], p, i))
 			return end
 		}
 	case readText:
@@ -87,9 +93,11 @@ func (d *decoder) value(c *column, i, row int) int {
 			return d.text(c, i, row)
 		}
 	case readDate:
-		if quoted := data[i : i+dateLen+2]; quoted[0] == '"' && quoted[dateLen+1] == '"' {
-			if days, ok := parseDate(quoted[1:]); ok {
-				set(c, row, int32(days))
+		if quoted := (*[dateLen + 2]byte)(data[i : i+dateLen+2]); quoted[0] == '"' && quoted[dateLen+1] == '"' {
+			if date, ok := parseDate((*[dateLen]byte)(quoted[1:])); ok {
+				if c.kept {
+					elements[int32](c)[row] = int32(date.Days())
+				}
 				return i + len(quoted)
 			}
 		}
@@ -130,13 +138,21 @@ func (d *decoder) text(c *column, i, row int) int {
 // setText sets a row to a stretch of the buffer. It builds the view from whole words, which is much
 // quicker than copying a short value into it.
 func (d *decoder) setText(c *column, row, from, to int) {
-	length, head := to-from, d.data[from:from+16]
-	view := [2]uint64{uint64(length) | wordAt(head, 0)&lowBytes(min(length, 4))<<32, textBuffer | uint64(from)<<32}
-	if length <= vector.MaxInline {
-		view[1] = wordAt(head, 4) & lowBytes(max(length-4, 0))
-	}
-	set(c, row, view)
+	length, head, view := to-from, (*[16]byte)(d.data[from:from+16]), &elements[[2]uint64](c)[row]
+	mask := &inlineMasks[min(length, vector.MaxInline+1)]
+	view[0] = uint64(length) | wordAt(head[:], 0)<<32&mask[0]
+	view[1] = wordAt(head[:], 4)&mask[1] | (textBuffer|uint64(from)<<32)&mask[2]
 }
+
+// inlineMasks has for each length of a value the bits of its view's two words that are text, and those of
+// the second that are a reference. The last stands for all that are too long to inline.
+var inlineMasks = func() (masks [vector.MaxInline + 2][3]uint64) {
+	for length := range vector.MaxInline + 1 {
+		masks[length] = [3]uint64{lowBytes(min(length, 4)) << 32, lowBytes(max(length-4, 0)), 0}
+	}
+	masks[vector.MaxInline+1] = [3]uint64{lowBytes(4) << 32, 0, lowBytes(8)}
+	return masks
+}()
 
 // scratch returns the free part of the arena, which stays as it is until it is asked for again.
 func (d *decoder) scratch() []byte {
@@ -170,7 +186,7 @@ func (d *decoder) object(c *column, i, row int) int {
 	c.objects++
 	for {
 		field := expected.field
-		if field != nil && expected.startsAt(data, i) && expected.endsAt(data, i) {
+		if field != nil && expected.starts((*[8 * leadWords]byte)(data[i:i+8*leadWords])) && expected.endsAt(data, i) {
 			i += expected.length
 		} else if field, i = d.nextField(c, i, expected); field == nil {
 			break

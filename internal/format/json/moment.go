@@ -21,20 +21,20 @@ func twoDigits(text []byte) int64 {
 	return int64(text[0]-'0')*10 + int64(text[1]-'0')
 }
 
-// parseDate reads the date that starts text, which is long enough for one, as days since 1970.
-func parseDate(text []byte) (days int64, ok bool) {
-	head := wordAt(text, 0)
+// usualMonthLengths spares most dates a look at the calendar.
+var usualMonthLengths = [256]uint8{0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
+
+func parseDate(text *[dateLen]byte) (types.Civil, bool) {
 	const dashes = 0xff<<32 | 0xff<<56
-	if head&dashes != '-'*eachByte&dashes {
-		return 0, false
-	}
-	digits := head&0xffffffff | head>>8&(0xffff<<32) | wordAt(text, 2)&(0xffff<<48)
-	if countDigits(digits) < 8 {
-		return 0, false
+	head := wordAt(text[:], 0)
+	digits := head&0xffffffff | head>>8&(0xffff<<32) | wordAt(text[:], 2)&(0xffff<<48)
+	if head&dashes != '-'*eachByte&dashes || countDigits(digits) < 8 {
+		return types.Civil{}, false
 	}
 	pairs := digits & (0x0f * eachByte) * (10<<8 + 1) >> 8 // the century, year, month and day, in even bytes
-	date := types.Civil{Year: int64(pairs&0xff*100 + pairs>>16&0xff), Month: int64(pairs >> 32 & 0xff), Day: int64(pairs >> 48 & 0xff)}
-	return date.Days(), date.Valid()
+	month, day := uint8(pairs>>32), uint8(pairs>>48)
+	date := types.Civil{Year: int64(pairs&0xff*100 + pairs>>16&0xff), Month: int64(month), Day: int64(day)}
+	return date, day-1 < usualMonthLengths[month] || date.Valid()
 }
 
 // moment is a date, or a timestamp with or without an offset.
@@ -50,18 +50,18 @@ func parseMoment(text []byte) moment {
 	if len(text) != dateLen && len(text) < timestampLen {
 		return other
 	}
-	days, ok := parseDate(text)
+	date, ok := parseDate((*[dateLen]byte)(text))
 	if !ok {
 		return other
 	}
 	if len(text) == dateLen {
-		return moment{seconds: days * types.SecondsPerDay, form: formDate}
+		return moment{seconds: date.Days() * types.SecondsPerDay, form: formDate}
 	}
 	hours, minutes, seconds := twoDigits(text[11:]), twoDigits(text[14:]), twoDigits(text[17:])
 	if text[10] != 'T' && text[10] != ' ' || text[13] != ':' || text[16] != ':' || hours > 23 || minutes > 59 || seconds > 59 {
 		return other
 	}
-	m := moment{seconds: days*types.SecondsPerDay + 3600*hours + 60*minutes + seconds, form: formTimestamp}
+	m := moment{seconds: date.Days()*types.SecondsPerDay + 3600*hours + 60*minutes + seconds, form: formTimestamp}
 	if m.nanos, text = cutFraction(text[timestampLen:]); len(text) == 0 {
 		return m
 	}

@@ -12,6 +12,9 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
+// exactDigits is how many digits any integer may have and still be a double.
+const exactDigits = 15
+
 var powersOfTen = [types.MaxInt64Precision + 1]int64{
 	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18,
 }
@@ -27,54 +30,86 @@ func countDigits(w uint64) int {
 	return bits.TrailingZeros64((w+(0x80-10)*eachByte|w)&highBits) / 8
 }
 
-// digitsValue returns the number that the first n bytes of a word spell, by joining neighbours three times.
+// digitsValue returns the number that the first n bytes of a word spell, n being from 1 to 8. It joins
+// neighbours three times.
 func digitsValue(w uint64, n int) int64 {
-	w = w << uint(64-8*n) & (0x0f * eachByte)
+	w = w << ((64 - 8*n) & 63) & (0x0f * eachByte)
 	w = w * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
 	w = w * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
 	return int64(w * (10000<<32 + 1) >> 32)
 }
 
-// plainNumber reads the usual number, which has at most 18 digits and no exponent, as n divided by ten
-// to the power scale. For anything else, valid or not, end is failed and there is no fault.
-func plainNumber(data []byte, i int) (n int64, scale, end int) {
-	negative := data[i] == '-'
-	if negative {
+// digitRun returns how many digits stand at i.
+func digitRun(data []byte, i int) (n int) {
+	for {
+		digits := countDigits(wordAt(data, i+n))
+		if n += digits; digits < 8 {
+			return n
+		}
+	}
+}
+
+// plain is the usual number: one of at most 18 digits, with no exponent. Finding its parts is kept apart
+// from working out its value, which a column that is not kept has no use for.
+type plain struct {
+	start         int // of the digits
+	whole, places int // how many there are before and after the point
+}
+
+// plainNumber returns the number at i and its end. For anything that is not plain, valid or not, the end
+// is failed and there is no fault.
+func plainNumber(data []byte, i int) (p plain, end int) {
+	if data[i] == '-' {
 		i++
 	}
 	w := wordAt(data, i)
-	digits := countDigits(w)
-	if n = digitsValue(w, digits); digits == 8 {
-		n, digits = moreDigits(data, i, n, digits)
+	if p.start, p.whole = i, countDigits(w); p.whole == 8 {
+		p.whole = digitRun(data, i)
 	}
-	if digits == 0 || byte(w) == '0' && digits > 1 {
-		return 0, 0, failed
+	if p.whole != 1 && (p.whole == 0 || byte(w) == '0') {
+		return p, failed
 	}
-	if i += digits; data[i] == '.' {
-		if n, scale = moreDigits(data, i+1, n, 0); scale == 0 {
-			return 0, 0, failed
+	if end = i + p.whole; data[end] == '.' {
+		if p.places = countDigits(wordAt(data, end+1)); p.places == 8 {
+			p.places = digitRun(data, end+1)
+		} else if p.places == 0 {
+			return p, failed
 		}
-		i += 1 + scale
+		end += 1 + p.places
 	}
-	if digits+scale > types.MaxInt64Precision || data[i]|('a'-'A') == 'e' || negative && n == 0 {
-		return 0, 0, failed
+	if p.whole+p.places > types.MaxInt64Precision || data[end]|('a'-'A') == 'e' {
+		return p, failed
 	}
-	if negative {
-		n = -n
-	}
-	return n, scale, i
+	return p, end
 }
 
-// moreDigits extends n by the digits at start that follow the first count, and returns the new count.
-func moreDigits(data []byte, start int, n int64, count int) (int64, int) {
-	for {
-		w := wordAt(data, start+count)
-		digits := countDigits(w)
-		n, count = n*powersOfTen[digits]+digitsValue(w, digits), count+digits
-		if digits < 8 {
-			return n, count
-		}
+// magnitude returns the number that the digits spell without the sign and the point.
+func (p plain) magnitude(data []byte) int64 {
+	if p.whole > 8 || p.places > 8 {
+		return extend(extend(0, data, p.start, p.whole), data, p.start+p.whole+1, p.places)
 	}
+	n := digitsValue(wordAt(data, p.start), p.whole)
+	if p.places == 0 {
+		return n
+	}
+	return n*powersOfTen[p.places] + digitsValue(wordAt(data, p.start+p.whole+1), p.places)
+}
+
+// extend appends to n the count digits at i.
+func extend(n int64, data []byte, i, count int) int64 {
+	for ; count > 0; i, count = i+8, count-8 {
+		digits := min(count, 8)
+		n = n*powersOfTen[digits] + digitsValue(wordAt(data, i), digits)
+	}
+	return n
+}
+
+// signed gives a magnitude the sign of the number, which starts at i.
+func signed[T int64 | float64](magnitude T, p plain, i int) T {
+	if p.start > i {
+		return -magnitude
+	}
+	return magnitude
 }
 
 // numberEnd checks the number at i.
@@ -105,10 +140,7 @@ func (s *scanner) digitsEnd(i int) int {
 	if !isDigit(s.data[i]) {
 		return s.unexpected(i, "a digit")
 	}
-	for digits := 8; digits == 8; i += digits {
-		digits = countDigits(wordAt(s.data, i))
-	}
-	return i
+	return i + digitRun(s.data, i)
 }
 
 // isWhole reports whether a valid number is written as an integer.

@@ -71,29 +71,31 @@ func (r *records) seek(split int) (err error) {
 	default:
 		err = r.buffer.Move(0, math.MaxInt64)
 	}
-	if r.at = 0; err != nil {
-		return err
-	}
-	return r.fill()
+	r.look()
+	return err
 }
 
 // fill drops the text that has been dealt with, and reads more.
 func (r *records) fill() error {
 	r.buffer.Discard(r.at)
-	r.at = 0
 	if err := r.buffer.Fill(); errors.Is(err, textfile.ErrLineTooLong) {
 		r.fail(0, fmt.Sprintf("a record is longer than the limit of %d MiB", textfile.MaxLineBytes>>20))
 		return r.failure()
 	} else if err != nil {
 		return err
 	}
+	r.look()
+	return nil
+}
+
+// look puts the scanner at the start of the buffer's text.
+func (r *records) look() {
 	text := r.buffer.Bytes()
-	if r.size = len(text); cap(text) < r.size+textfile.Padding { // nothing has ever been read
+	if r.at, r.size = 0, len(text); cap(text) < r.size+textfile.Padding { // nothing has ever been read
 		text = make([]byte, 0, textfile.Padding)
 	}
 	r.data = text[:r.size+textfile.Padding]
 	clear(r.data[r.size:])
-	return nil
 }
 
 // offset returns the offset in the file's text at which reading goes on.
@@ -269,8 +271,9 @@ func (r *records) detectLayout() error {
 	r.layout = concatenated
 	spansLines := false
 	err := r.walkHead(func() { spansLines = spansLines || bytes.IndexByte(r.data[r.start:r.at], '\n') >= 0 })
-	// A brace alone on its line was pretty-printed, even if what it opens is damaged.
-	if rest := r.data[r.at:]; !spansLines && !bytes.HasPrefix(rest, []byte("{\n ")) && !bytes.HasPrefix(rest, []byte("{\r\n ")) {
+	// A brace alone on its line, before an indent, was pretty-printed, even if what it opens is damaged.
+	line, rest, _ := bytes.Cut(r.data[r.at:r.size], []byte("\n"))
+	if pretty := string(bytes.TrimSpace(line)) == "{" && len(rest) > 0 && r.isSpace(rest[0]); !spansLines && !pretty {
 		r.layout = inLines
 	}
 	return err

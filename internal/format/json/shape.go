@@ -35,9 +35,6 @@ const (
 	sparseness      = 10
 )
 
-// jsonText is the type of values that have nothing in common but being JSON.
-var jsonText = types.Type{Kind: types.KindString, Extension: &types.Extension{Name: "arrow.json"}}
-
 // shape sums up the values that have been seen at one path.
 type shape struct {
 	forms    forms
@@ -121,10 +118,10 @@ func formsOfString(text []byte) forms {
 }
 
 func (s *sampler) formsOfNumber(i, end int) (f forms) {
-	switch n, scale, plainEnd := plainNumber(s.data, i); {
-	case plainEnd != failed && scale > 0:
+	switch p, plainEnd := plainNumber(s.data, i); {
+	case plainEnd != failed && p.places > 0:
 		return formDouble
-	case plainEnd != failed && max(n, -n) <= types.MaxExactFloat:
+	case plainEnd != failed && p.whole <= exactDigits:
 		return formInteger
 	}
 	number := s.data[i:end]
@@ -217,7 +214,7 @@ func (sh *shape) inferType() types.Type {
 	case f&(formDouble|formNonFinite) != 0 && f.within(formInteger|formLongInteger|formNotDecimal|formDouble|formNonFinite):
 		return types.Float64
 	}
-	return jsonText
+	return types.JSON
 }
 
 func stringType(f forms) types.Type {

@@ -27,7 +27,7 @@ const (
 // unitLen is the length of an escape such as \u00e9.
 const unitLen = 6
 
-func wordAt(data []byte, i int) uint64 { return binary.LittleEndian.Uint64(data[i : i+8]) }
+func wordAt(data []byte, i int) uint64 { return binary.LittleEndian.Uint64(data[i : i+8 : i+8]) }
 
 // stops sets the high bit of the first byte of a word that is a quote, a backslash or a control
 // character. Later bytes may be marked wrongly.
