@@ -14,8 +14,8 @@ import (
 // DataFrame is a plan for a table. It is immutable: each method returns a new one, and any may run many
 // times, from many goroutines. Column names are case-sensitive.
 //
-// Rows keep their order through every step but Sort, which is stable, and joins, aggregates, Distinct, Union
-// and Repartition, which promise none.
+// Rows keep their order through every step but Sort, which is stable, Shuffle, and joins, aggregates, windows,
+// Distinct, set operations other than UnionAll, and Repartition, which promise none.
 //
 // Where a method takes columns as ...any, each is a column's name or an [Expr].
 type DataFrame struct {
@@ -27,16 +27,28 @@ type DataFrame struct {
 // baggage is what a plan or an expression carries beside its tree.
 type baggage struct {
 	attachments []*engine.Attachment
-	err         error // the first mistake made in building it
+	required    *Session // that of its subqueries, if they belong to one
+	err         error    // the first mistake made in building it
 }
 
 func (b *baggage) add(other baggage) {
 	b.fail(other.err)
+	b.require(other.required)
 	for _, attachment := range other.attachments {
 		if !slices.Contains(b.attachments, attachment) {
 			b.attachments = append(slices.Clip(b.attachments), attachment)
 		}
 	}
+}
+
+func (b *baggage) require(s *Session) { b.required = b.same(b.required, s) }
+
+// same returns whichever of two sessions is not nil. It is a mistake if they differ.
+func (b *baggage) same(x, y *Session) *Session {
+	if x != nil && y != nil && x != y {
+		b.fail(errors.New("a DataFrame of one session cannot be used in another: build every part in the same one"))
+	}
+	return cmp.Or(x, y)
 }
 
 func (b *baggage) fail(err error) { b.err = cmp.Or(b.err, err) }
@@ -62,15 +74,11 @@ func (df *DataFrame) combine(other DataFrame) unbound.Relation {
 	return relation
 }
 
-func (df *DataFrame) adopt(s *Session) {
-	if df.session != nil && s != nil && df.session != s {
-		df.fail(errors.New("a DataFrame of one session cannot be used in another: build every part in the same one"))
-	}
-	df.session = cmp.Or(df.session, s)
-}
+func (df *DataFrame) adopt(s *Session) { df.session = df.same(df.session, s) }
 
 // then finishes a step. Its receiver is a pointer so that it sees what building the argument added.
 func (df *DataFrame) then(relation unbound.Relation) DataFrame {
+	df.adopt(df.required)
 	df.relation = relation
 	return *df
 }
@@ -116,15 +124,19 @@ func (df DataFrame) Sort(keys ...any) DataFrame {
 	if len(keys) == 0 {
 		df.fail(errors.New("nothing to sort by: give at least one key"))
 	}
-	sort := &unbound.Sort{Input: df.input()}
+	return df.then(&unbound.Sort{Input: df.input(), Keys: df.sortKeys(keys)})
+}
+
+func (b *baggage) sortKeys(keys []any) []unbound.SortKey {
+	var terms []unbound.SortKey
 	for _, given := range keys {
 		key, ok := given.(SortKey)
 		if !ok {
 			key = column(given).Asc()
 		}
-		sort.Keys = append(sort.Keys, unbound.SortKey{Expr: df.use(key.expr), Descending: key.descending, NullsFirst: key.nullsFirst})
+		terms = append(terms, unbound.SortKey{Expr: b.use(key.expr), Descending: key.descending, NullsFirst: key.nullsFirst})
 	}
-	return df.then(sort)
+	return terms
 }
 
 // Offset skips the first n rows.
@@ -142,14 +154,6 @@ func (df DataFrame) Distinct() DataFrame {
 	return df.then(&unbound.Select{Distinct: true, Items: everyColumn, From: df.input()})
 }
 
-// UnionAll gives the rows of df and then those of other. Columns are matched by position.
-func (df DataFrame) UnionAll(other DataFrame) DataFrame {
-	return df.then(&unbound.SetOp{Kind: unbound.Union, All: true, Left: df.input(), Right: df.combine(other)})
-}
-
-// Union is [DataFrame.UnionAll] without repeated rows, as in SQL.
-func (df DataFrame) Union(other DataFrame) DataFrame { return df.UnionAll(other).Distinct() }
-
 // Explode replaces list columns by their elements, with a row for each. Several lists advance together. An empty
 // or NULL list gives one row, with NULL.
 func (df DataFrame) Explode(column string, more ...string) DataFrame {
@@ -162,40 +166,16 @@ func (df DataFrame) Repartition(n int, keys ...any) DataFrame {
 	if n < 0 {
 		df.fail(fmt.Errorf("the number of partitions cannot be negative, but is %d", n))
 	}
-	repartition := &unbound.Repartition{Input: df.input(), Count: n}
-	for _, key := range keys {
-		repartition.Keys = append(repartition.Keys, df.use(column(key)))
+	return df.then(&unbound.Repartition{Input: df.input(), Keys: df.exprs(keys), Count: n})
+}
+
+func (b *baggage) exprs(columns []any) []unbound.Expr {
+	var nodes []unbound.Expr
+	for _, c := range columns {
+		nodes = append(nodes, b.use(column(c)))
 	}
-	return df.then(repartition)
+	return nodes
 }
-
-// Grouped is a DataFrame whose rows are in groups, waiting for [Grouped.Agg].
-type Grouped struct {
-	df   DataFrame
-	keys []unbound.Item
-}
-
-// GroupBy puts together the rows that have equal keys. NULLs count as equal.
-func (df DataFrame) GroupBy(keys ...any) Grouped {
-	items := df.items(keys)
-	return Grouped{df, items}
-}
-
-// Agg gives a row for each group: its keys, and then the given expressions over aggregates.
-func (g Grouped) Agg(aggregates ...Expr) DataFrame {
-	df := g.df
-	if len(g.keys)+len(aggregates) == 0 {
-		df.fail(errors.New("nothing to aggregate: give at least one key or aggregate"))
-	}
-	aggregate := &unbound.Aggregate{Input: df.input(), Keys: g.keys}
-	for _, e := range aggregates {
-		aggregate.Items = append(aggregate.Items, df.item(e))
-	}
-	return df.then(aggregate)
-}
-
-// Agg gives exactly one row, of aggregates over all rows.
-func (df DataFrame) Agg(aggregates ...Expr) DataFrame { return df.GroupBy().Agg(aggregates...) }
 
 func (b *baggage) item(e Expr) unbound.Item {
 	item := unbound.Item{Expr: b.use(e)}

@@ -70,7 +70,7 @@ func SQLExpr(text string) Expr {
 	return Expr{node: node, baggage: baggage{err: err}}
 }
 
-// Call calls any scalar or aggregate function that SQL can, such as Call("upper", Col("name")).
+// Call calls any scalar, aggregate or window function that SQL can, such as Call("upper", Col("name")).
 func Call(function string, args ...any) Expr {
 	return build(args, func(args []unbound.Expr) unbound.Expr { return &unbound.Call{Function: function, Args: args} })
 }
@@ -250,14 +250,7 @@ func (e Expr) Max() Expr { return Call("max", e) }
 
 // Distinct makes the aggregate e see each value once: Col("x").Count().Distinct() is count(DISTINCT x).
 func (e Expr) Distinct() Expr {
-	call, ok := e.node.(*unbound.Call)
-	if !ok {
-		e.fail(errors.New(`only an aggregate can be distinct: write it as Col("x").Count().Distinct()`))
-		return e
-	}
-	distinct := *call
-	distinct.Distinct, e.node = true, &distinct
-	return e
+	return e.withCall("Distinct", func(c *unbound.Call) { c.Distinct = true })
 }
 
 // SortKey is an expression and the direction in which [DataFrame.Sort] orders it.

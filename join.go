@@ -3,8 +3,10 @@ package tailrace
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
 // JoinKind says which rows a join gives.
@@ -48,7 +50,37 @@ func (df DataFrame) Join(right DataFrame, kind JoinKind, keys ...any) DataFrame 
 	if len(keys) == 0 {
 		df.fail(errors.New("nothing to join on: give at least one key, or use CrossJoin"))
 	}
-	join := &unbound.EquiJoin{Kind: df.joinKind(kind), Left: df.input(), Right: df.combine(right)}
+	return df.equiJoin(&unbound.EquiJoin{Kind: df.joinKind(kind)}, right, keys)
+}
+
+// Nearest says which right row [DataFrame.JoinAsOf] takes, by where its key lies from the left row's.
+type Nearest int
+
+// The directions in which to look.
+const (
+	AtOrBefore Nearest = iota
+	Before
+	AtOrAfter
+	After
+)
+
+var nearestComparisons = [...]types.Comparison{AtOrBefore: types.Ge, Before: types.Gt, AtOrAfter: types.Le, After: types.Lt}
+
+// JoinAsOf matches each left row with at most one right row: of those whose keys by are all equal to its own, the
+// nearest in the key on. The kind is [InnerJoin] or [LeftJoin]. Keys and columns are as in [DataFrame.Join], except
+// that both sides of on come out.
+func (df DataFrame) JoinAsOf(right DataFrame, kind JoinKind, nearest Nearest, on any, by ...any) DataFrame {
+	switch {
+	case kind != InnerJoin && kind != LeftJoin:
+		return failed(errors.New("an as-of join is an InnerJoin or a LeftJoin"))
+	case nearest < AtOrBefore || nearest > After:
+		return failed(fmt.Errorf("%d is not a direction for an as-of join", nearest))
+	}
+	return df.equiJoin(&unbound.EquiJoin{Kind: joinKinds[kind], AsOf: true, Nearest: nearestComparisons[nearest]}, right, append(slices.Clip(by), on))
+}
+
+func (df *DataFrame) equiJoin(join *unbound.EquiJoin, right DataFrame, keys []any) DataFrame {
+	join.Left, join.Right = df.input(), df.combine(right)
 	for _, given := range keys {
 		key, ok := given.(JoinKey)
 		if !ok {

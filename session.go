@@ -55,7 +55,8 @@ func NewSession(options Options) (*Session, error) {
 	return &Session{engine.NewSession(settings)}, nil
 }
 
-// Close frees the session's idle connections, and its copy of standard input if it has read that.
+// Close frees the rows of the session's CREATE TABLE statements, its idle connections,
+// and its copy of standard input if it has read that.
 func (s *Session) Close() { s.engine.Close() }
 
 var defaultSession = sync.OnceValue(func() *Session { return &Session{engine.NewSession(engine.Settings{})} })
@@ -64,11 +65,14 @@ var defaultSession = sync.OnceValue(func() *Session { return &Session{engine.New
 func DefaultSession() *Session { return defaultSession() }
 
 // SQL is [Session.SQL] in the default session.
-func SQL(query string) DataFrame { return DefaultSession().SQL(query) }
+func SQL(query string, args ...any) DataFrame { return DefaultSession().SQL(query, args...) }
 
 // SQL returns the result of one query. Its names are looked up each time that it runs.
-func (s *Session) SQL(query string) DataFrame {
-	statements, err := sql.Parse(query)
+//
+// The args are Go values, as [Lit] takes them, for the parameters $1, $2 and so on, or for each ? in turn. A
+// [NamedArg] is for a parameter with a name. They stay values, and are never read as SQL.
+func (s *Session) SQL(query string, args ...any) DataFrame {
+	statements, err := parse(query, args)
 	if err != nil {
 		return failed(err)
 	}
@@ -83,10 +87,10 @@ func (s *Session) SQL(query string) DataFrame {
 // ReadParquet is short for ReadParquet(paths...).In(s).
 func (s *Session) ReadParquet(paths ...string) DataFrame { return ReadParquet(paths...).In(s) }
 
-// Exec runs statements that are separated by semicolons, such as CREATE VIEW, up to the first that fails. It
-// discards any rows that they give.
-func (s *Session) Exec(ctx context.Context, script string) error {
-	statements, err := sql.Parse(script)
+// Exec runs statements that are separated by semicolons, such as CREATE TABLE and SET, up to the first that fails. It
+// discards any rows that they give. The args are as in [Session.SQL], and serve the whole script.
+func (s *Session) Exec(ctx context.Context, script string, args ...any) error {
+	statements, err := parse(script, args)
 	if err != nil {
 		return err
 	}

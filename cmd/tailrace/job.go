@@ -62,11 +62,11 @@ func (j *job) execute(ctx context.Context, stdout, stderr io.Writer) error {
 	}
 	session := engine.NewSession(j.settings)
 	defer session.Close()
-	limitHeap(session.Pool().Limit())
 	for name, path := range j.tables {
 		session.Register(name, engine.Path(path))
 	}
 	for _, statement := range statements {
+		limitHeap(session.Pool().Limit()) // which SET may have changed
 		var skipped []format.Skipped
 		ctx := engine.WithBadRows(ctx, func(file format.Skipped) { skipped = append(skipped, file) })
 		result, err := session.Execute(ctx, statement)

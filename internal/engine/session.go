@@ -13,6 +13,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"maps"
 	"math"
 	"os"
 	"runtime"
@@ -93,7 +94,7 @@ func defaultMemoryLimit() int64 {
 // Close frees the session's tables and what its storage holds, such as a copy of standard input.
 func (s *Session) Close() {
 	_ = s.change(func(c *catalog) error {
-		clear(c.views)
+		maps.DeleteFunc(c.views, func(_ string, v view) bool { return v.rows != nil })
 		return nil
 	})
 	s.storage.Close()
