@@ -50,6 +50,10 @@ func (t deadlineTransport) RoundTrip(request *http.Request) (*http.Response, err
 		return nil, w.explain(err)
 	}
 	response.Body = responseBody{response.Body, w}
+	// The error that net/http would give quotes the address, which may be signed.
+	if _, err := url.Parse(response.Header.Get("Location")); err != nil && response.StatusCode/100 == 3 {
+		return nil, errors.Join(errors.New("the server redirects to something that is not a URL"), response.Body.Close())
+	}
 	return response, nil
 }
 

@@ -39,6 +39,7 @@ const (
 
 // Bucket is an empty bucket on an S3 server of its own.
 type Bucket struct {
+	Name   string
 	URL    string         // s3://NAME
 	Config storage.Config // reaches it through Proxy
 	Proxy  *Proxy
@@ -81,7 +82,7 @@ func Isolate(t *testing.T) {
 
 // StartS3 runs SeaweedFS with its data in a directory, and waits until it takes writes. The caller closes the bucket.
 func StartS3(program, directory string) (*Bucket, error) {
-	b := &Bucket{URL: "s3://" + bucketName, exited: make(chan struct{})}
+	b := &Bucket{Name: bucketName, URL: "s3://" + bucketName, exited: make(chan struct{})}
 	address, err := b.launch(program, directory)
 	if err != nil {
 		return nil, err
