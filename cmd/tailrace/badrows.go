@@ -3,6 +3,9 @@ package main
 import (
 	"fmt"
 	"io"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
 )
@@ -10,31 +13,24 @@ import (
 // maxFilesReported keeps a dataset with a bad row in every file from filling the screen.
 const maxFilesReported = 10
 
-// reportSkipped says how many rows a statement left out, and where.
+// reportSkipped says how many rows a statement left out, and where the first of each file is.
 func reportSkipped(stderr io.Writer, files []format.Skipped) {
 	if len(files) == 0 {
 		return
 	}
 	var total int64
-	details := ""
+	var details strings.Builder
 	for i, file := range files {
-		if total += file.Rows; i < maxFilesReported {
-			details += fmt.Sprintf("  %d in %s\n", file.Rows, visible([]rune(describe(file))))
+		if total += file.Rows; i >= maxFilesReported {
+			continue
+		}
+		details.WriteString("\n  " + visible([]rune(file.First.String())))
+		if file.Rows > 1 {
+			fmt.Fprintf(&details, " (and %d more in this file)", file.Rows-1)
 		}
 	}
-	if len(files) > maxFilesReported {
-		details += fmt.Sprintf("  and others, in %d files in all\n", len(files))
+	if more := len(files) - maxFilesReported; more > 0 {
+		details.WriteString("\n  and in " + english.Plural(more, "more file", ""))
 	}
-	noun := "rows"
-	if total == 1 {
-		noun = "row"
-	}
-	_, _ = fmt.Fprintf(stderr, "tailrace: skipped %d bad %s\n%s", total, noun, details) // there is nowhere else to complain
-}
-
-func describe(file format.Skipped) string {
-	if file.Rows > 1 {
-		file.First.File += ", the first"
-	}
-	return file.First.String()
+	_, _ = fmt.Fprintf(stderr, "tailrace: skipped %s%s\n", english.Plural(int(total), "bad row", ""), &details) // there is nowhere else to complain
 }

@@ -20,7 +20,7 @@ func TestNewSource(t *testing.T) {
 	for _, c := range []struct{ format, patterns, want string }{
 		{"", "b.PQ a.parquet", "parquet a.parquet b.PQ"},
 		{"parquet", "c.xlsx", "parquet c.xlsx"},
-		{"", "*", "c.xlsx: the extension is not that of a format that can be read: if the file is Parquet, use read_parquet"},
+		{"", "*", "c.xlsx: the extension is not that of a format that can be read: name the format with read_parquet"},
 		{"", "a.parquet d.parquet", "d.parquet: "},
 		{"xlsx", "c.xlsx", `c.xlsx: unknown file format "xlsx"`},
 		{"", "", "no path was given"},
