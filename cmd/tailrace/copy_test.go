@@ -72,9 +72,7 @@ func TestAWriteThatRunsOutOfRoomLeavesTheOldData(t *testing.T) {
 	for _, name := range []string{"table", "one.csv", "one.parquet"} {
 		path := filepath.Join(t.TempDir(), name)
 		start(t, copyOf(1, path)).expectEnd(t, 0, "")
-		command := exec.Command("sh", "-c", `ulimit -f 1 && exec "$@"`, "sh", os.Args[0], "sql", copyOf(2, path))
-		command.Env = append(os.Environ(), asCommand+"=1")
-		if output, _ := command.CombinedOutput(); !strings.Contains(string(output), "cannot write "+path+": file too large") {
+		if output := runLimited("-f 1", copyOf(2, path)); !strings.Contains(output, "cannot write "+path+": file too large") {
 			t.Errorf("%s: got %s", name, output)
 		}
 		if n := versionAt(t, path); n != 1 {
@@ -82,4 +80,19 @@ func TestAWriteThatRunsOutOfRoomLeavesTheOldData(t *testing.T) {
 		}
 		expectTidy(t, path)
 	}
+}
+
+func TestManyPartitionsNeedFewDescriptors(t *testing.T) {
+	query := fmt.Sprintf("COPY (SELECT i, i %% 300 AS k FROM range(30000) t(i)) TO '%s' (PARTITION_BY k)", t.TempDir())
+	if output := runLimited("-n 64", query); !strings.Contains(output, "(300 rows") {
+		t.Errorf("got %s", output)
+	}
+}
+
+// runLimited returns all that the command prints for a query, under a limit that ulimit sets.
+func runLimited(limit, query string) string {
+	command := exec.Command("sh", "-c", "ulimit "+limit+` && exec "$@"`, "sh", os.Args[0], "sql", query, "--threads", "2")
+	command.Env = append(os.Environ(), asCommand+"=1")
+	output, _ := command.CombinedOutput()
+	return string(output)
 }

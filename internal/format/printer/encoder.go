@@ -81,7 +81,7 @@ func newEncoder(newLayout func() *layout, options format.Options) format.Encoder
 			w.compressor = gzip.NewWriter(nil)
 		case "zstd":
 			// Only a wrong option could make this fail.
-			w.compressor, _ = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true))
+			w.compressor, _ = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true), zstd.WithZeroFrames(true))
 		}
 		return w
 	}
@@ -162,8 +162,6 @@ func (p *textPart) charge() {
 }
 
 func (p *textPart) Size() int { return len(p.sealed) }
-
-func (p *textPart) Full() bool { return false }
 
 func (p *textPart) Release() {
 	p.account.Charge(-p.charged)

@@ -22,6 +22,8 @@ const (
 	// runsInLimit is how many of the largest runs would fill the memory limit. Each takes as much again when it
 	// is encoded, and a sort that feeds them may hold half of the limit.
 	runsInLimit = 16
+	// limitPerEncoder is how much of the memory limit it takes to afford the buffers and codec of one more encoder.
+	limitPerEncoder = 16 << 20
 	// runsInFile is the fewest runs that make a file. A file ends with a run, so this bounds how far it misses its size.
 	runsInFile = 4
 	// maxClosing is how many small files may be on their way to the store, which is mostly waiting. A store may
@@ -72,7 +74,7 @@ type output struct {
 	cancel   context.CancelCauseFunc
 	tasks    sync.WaitGroup
 	encoding *semaphore.Weighted // in bytes of runs
-	minShare int                 // of that, which leaves room for only as many runs as there are threads
+	minShare int                 // of that, which leaves room for only as many runs as may be encoded at once
 	closing  *semaphore.Weighted
 
 	partition []types.Value
@@ -87,8 +89,9 @@ func newOutput(ctx context.Context, w *Write, q *operator.Query, encoder format.
 	if w.Target.FileSize > 0 {
 		o.runBytes = int(min(int64(o.runBytes), w.Target.FileSize/runsInFile))
 	}
-	o.minShare = 1 + int(min(2*q.Pool.Limit()/runsInLimit/int64(q.Threads), maxRunBytes))
-	o.encoding, o.closing = semaphore.NewWeighted(int64(o.minShare*q.Threads)), semaphore.NewWeighted(maxClosing)
+	encoders := int(min(int64(q.Threads), max(q.Pool.Limit()/limitPerEncoder, 1)))
+	o.minShare = 1 + int(min(2*q.Pool.Limit()/runsInLimit/int64(encoders), maxRunBytes))
+	o.encoding, o.closing = semaphore.NewWeighted(int64(o.minShare*encoders)), semaphore.NewWeighted(maxClosing)
 	o.ctx, o.cancel = context.WithCancelCause(ctx)
 	return o, o.ctx
 }
