@@ -12,7 +12,7 @@ var example = types.Schema{
 	{Name: "a", Type: types.Map(types.Uint16, types.FixedList(types.Interval, 2))},
 	{Name: "b", Type: types.Struct(types.Field{Name: "t", Type: types.Type{Kind: types.KindTimestamp, Zone: "Asia/Tokyo"}})},
 	{Name: "c", Type: types.List(types.Type{Kind: types.KindTime})},
-	{Name: "d", Type: types.Type{Kind: types.KindBinary, Extension: &types.Extension{Name: "arrow.uuid"}}},
+	{Name: "d", Type: types.UUID},
 	{Name: "e", Type: types.Decimal(20, 3)},
 }
 

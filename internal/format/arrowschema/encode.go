@@ -113,8 +113,8 @@ func (b builder) typeOf(t types.Type) (Kind, offset) {
 		return Interval, b.table(monthDayNano)
 	case t.Kind == types.KindFixedList:
 		return FixedSizeList, b.table(t.Size)
-	case t.Kind == types.KindBinary && t.Extension != nil && t.Extension.Name == "arrow.uuid":
-		return FixedSizeBinary, b.table(int32(16))
+	case t.IsUUID():
+		return FixedSizeBinary, b.table(int32(types.UUIDBytes))
 	}
 	return plainKinds[t.Kind], b.table()
 }

@@ -65,9 +65,9 @@ func (l *leafType) annotate(logical spec.LogicalTypeValue) (typ types.Type, ok b
 	case *spec.StringType, *spec.EnumType:
 		return types.String, l.physical == spec.ByteArray
 	case *spec.JsonType:
-		return extension("arrow.json", types.String), l.physical == spec.ByteArray
+		return types.JSON, l.physical == spec.ByteArray
 	case *spec.UUIDType:
-		return extension("arrow.uuid", types.Binary), l.isFixed(16)
+		return types.UUID, l.isFixed(types.UUIDBytes)
 	case *spec.Float16Type:
 		l.convert = fromFloat16
 		return types.Float32, l.isFixed(2)
@@ -88,11 +88,6 @@ func (l *leafType) annotate(logical spec.LogicalTypeValue) (typ types.Type, ok b
 		return l.clock(types.Timestamp, logical.Unit)
 	}
 	return physicalTypes[l.physical].typ, true
-}
-
-func extension(name string, storage types.Type) types.Type {
-	storage.Extension = &types.Extension{Name: name}
-	return storage
 }
 
 func (l *leafType) integer(logical *spec.IntType) (types.Type, bool) {

@@ -54,8 +54,9 @@ func (n *node) restore(stored arrowschema.Field) {
 			n.typ.Kind, n.typ.Size = types.KindFixedList, stored.Size
 		}
 	}
-	if stored.Extension != nil {
-		n.typ.Extension = stored.Extension
+	labelled := n.typ
+	if labelled.Extension = stored.Extension; stored.Extension != nil && (!labelled.IsUUID() || n.isFixed(types.UUIDBytes)) {
+		n.typ = labelled
 	}
 }
 

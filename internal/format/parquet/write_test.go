@@ -93,6 +93,11 @@ func clock(kind types.Kind, unit types.Unit, zone string) types.Type {
 	return types.Type{Kind: kind, Unit: unit, Zone: zone}
 }
 
+func labelled(t types.Type) types.Type {
+	t.Extension = &types.Extension{Name: "test.label", Metadata: []byte{0, 0xff}}
+	return t
+}
+
 var (
 	// commonLeaves are the types that PyArrow and DuckDB can both hold.
 	commonLeaves = []types.Type{
@@ -103,8 +108,8 @@ var (
 	}
 	allLeaves = append([]types.Type{
 		types.Null, types.Interval, types.Struct(), clock(types.KindTime, types.Second, ""), clock(types.KindTimestamp, types.Second, "+02:00"),
-		clock(types.KindTimestamp, types.Nano, "UTC"), extension("arrow.uuid", types.Binary), extension("arrow.json", types.String),
-		extension("test.label", types.FixedList(types.Float32, 2)), types.FixedList(types.Int8, 0),
+		clock(types.KindTimestamp, types.Nano, "UTC"), types.UUID, types.JSON,
+		labelled(types.FixedList(types.Float32, 2)), types.FixedList(types.Int8, 0),
 	}, commonLeaves...)
 )
 
@@ -150,7 +155,7 @@ func randomValue(r *rand.Rand, t types.Type) types.Value {
 		return types.IntValue(t, r.Int64N(86400*t.Unit.PerSecond()))
 	case t.Kind == types.KindTimestamp, t.Kind == types.KindDate, t.Kind == types.KindDecimal && t.Precision <= types.MaxInt64Precision:
 		return types.IntValue(t, r.Int64N(2e6)-1e6)
-	case t.Kind == types.KindBinary && t.Extension != nil:
+	case t.IsUUID():
 		v.Bytes = fmt.Appendf(nil, "%016x", r.IntN(50))
 	case t.Kind == types.KindString:
 		v.Bytes = []byte(strings.Repeat(string([]rune("aé\U0010FFFF")[r.IntN(3)]), r.IntN(40)))
@@ -248,7 +253,7 @@ func TestOtherReadersGetTypesThatParquetLacks(t *testing.T) {
 		}
 		return v
 	}
-	uuid := types.Value{Type: extension("arrow.uuid", types.Binary), Bytes: []byte("0123456789abcdef")}
+	uuid := types.Value{Type: types.UUID, Bytes: []byte("0123456789abcdef")}
 	var paths []string
 	for _, values := range [][]types.Value{
 		{from(1), types.NullValue(embedding), from(4)}, {from(1)}, {types.IntValue(seconds, 60)}, {uuid}, {types.NullValue(types.Null)},
@@ -362,7 +367,7 @@ func TestWhatCannotBeWrittenIsRefused(t *testing.T) {
 	for reason, value := range map[string]types.Value{
 		"NULL key":         {Type: pairs, Items: []types.Value{nullKey}},
 		"beyond the range": types.IntValue(clock(types.KindTimestamp, types.Second, ""), math.MaxInt64/999),
-		"not 16":           {Type: extension("arrow.uuid", types.Binary)},
+		"not 16":           {Type: types.UUID},
 	} {
 		_, err := tryWrite(t, schemaOf(value.Type), nil, []*vector.Batch{batchOf(value.Type, value)})
 		wantError(t, err, `column "c0"`, reason)

@@ -98,10 +98,10 @@ func toInterval(dst []byte, v *vector.Vector, rows []uint32) error {
 func toUUID(dst []byte, v *vector.Vector, rows []uint32) error {
 	for i, row := range rows {
 		value := v.Bytes(int(row))
-		if len(value) != 16 {
-			return fmt.Errorf("a UUID has %d bytes, not 16", len(value))
+		if len(value) != types.UUIDBytes {
+			return fmt.Errorf("a UUID has %d bytes, not %d", len(value), types.UUIDBytes)
 		}
-		copy(dst[16*i:], value)
+		copy(dst[types.UUIDBytes*i:], value)
 	}
 	return nil
 }

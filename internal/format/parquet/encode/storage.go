@@ -106,13 +106,13 @@ func decimalStorage(t types.Type) storage {
 func bytesStorage(t types.Type) storage {
 	isText := t.Kind == types.KindString
 	s := primitive(spec.ByteArray, 0, toByteArrays, byteArrays{isText: isText})
-	switch label := t.Extension; {
-	case isText && label != nil && label.Name == "arrow.json":
+	switch {
+	case t.IsJSON():
 		return s.annotated(&spec.JsonType{}, deprecated.Json)
 	case isText:
 		return s.annotated(&spec.StringType{}, deprecated.UTF8)
-	case label != nil && label.Name == "arrow.uuid":
-		return primitive(spec.FixedLenByteArray, 16, toUUID, byteArrays{width: 16}).annotated(&spec.UUIDType{}, noConverted)
+	case t.IsUUID():
+		return primitive(spec.FixedLenByteArray, types.UUIDBytes, toUUID, byteArrays{width: types.UUIDBytes}).annotated(&spec.UUIDType{}, noConverted)
 	}
 	return s
 }
