@@ -91,7 +91,7 @@ func (c catalog) bindSQL(t *testing.T, text string) (*logical.Node, error) {
 		t.Fatal(err)
 	}
 	for _, statement := range statements {
-		if view, ok := statement.(*sql.CreateView); ok {
+		if view, ok := statement.(*sql.Create); ok {
 			c[view.Name.Text] = view.Relation
 		}
 	}
