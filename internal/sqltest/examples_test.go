@@ -61,7 +61,7 @@ func TestExamplesInDuckDB(t *testing.T) {
 	}
 	for i, got := range askDuckDB(t, "SELECT 1", "", queries...) {
 		entry := entries[i]
-		lacksFunction := strings.Contains(got.Error, "Catalog Error") && strings.Contains(got.Error, "Function with name")
+		lacksFunction := strings.Contains(got.Error, "Function with name") || strings.Contains(got.Error, "the required extension")
 		switch problem := mistake(got, entry.Result); {
 		case problem == "" && entry.Difference != "":
 			t.Errorf("%s: DuckDB agrees, so the example does not show that %s", entry.Example, entry.Difference)

@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -104,7 +105,10 @@ func plan(from, to types.Type) (conversion, error) {
 	return planTemporal(from, to)
 }
 
-func failed(dst, src *vector.Vector, row int) bool { return dst.IsNull(row) && !src.IsNull(row) }
+// failed reports whether a row became NULL without being NULL, or JSON's null, before.
+func failed(dst, src *vector.Vector, row int) bool {
+	return dst.IsNull(row) && !src.IsNull(row) && (!src.Type.IsJSON() || strings.Trim(function.TextAt(src, row), " \t\r\n") != "null")
+}
 
 func failure(v types.Value, to types.Type) error {
 	reason := types.ErrRange

@@ -66,6 +66,12 @@ func parts() []function.Scalar {
 		{Name: "substring", Aliases: []string{"substr"}, Bind: bindSubstring,
 			Doc: doc("substring(text, from[, count])", "The characters from a position on. Positions before 1 count towards count, as in PostgreSQL.",
 				"substring('tailrace', 5, 2)", "ra")},
+		{Name: "element_at", Bind: function.Forms(function.Pure2(func(s string, at int64) string { return slice(s, at, at) })),
+			Doc: doc("text[position]", "One character, from the end if the position is negative, or empty text.", "'Dörte'[2]", "ö")},
+		{Name: "array_slice", Bind: function.Forms(built(func(r *function.Row) error {
+			return r.SetText(slice(r.Text(0), r.Int(1), r.Int(2)))
+		}, text, types.Int64, types.Int64)),
+			Doc: doc("text[from:to]", "The characters between two positions, both included. Either may be negative or left out.", "'Dörte'[2:-2]", "ört")},
 		{Name: "left", Bind: function.Forms(function.Pure2(left)),
 			Doc: doc("left(text, count)", "The first characters, or if count is negative all but the last.", "left('tailrace', -4)", "tail")},
 		{Name: "right", Bind: function.Forms(function.Pure2(right)),
@@ -136,6 +142,18 @@ func right(s string, n int64) string {
 		return s[skip(s, -max(n, -int64(len(s)))):]
 	}
 	return s[skip(s, count(s)-n):]
+}
+
+// slice returns the characters from one position to another, which count from the end if they are negative.
+func slice(s string, from, to int64) string {
+	if from < 0 {
+		from += count(s) + 1
+	}
+	if to < 0 {
+		to += count(s) + 1
+	}
+	s = s[:skip(s, to)]
+	return s[skip(s, from-1):]
 }
 
 func strpos(s, part string) int64 {
