@@ -18,13 +18,19 @@ EVERY_COLUMN = """
     FROM lineitem
 """
 
+FEW_COLUMNS = """
+    SELECT count(*), sum(l_extendedprice::DOUBLE) FROM lineitem
+    WHERE l_shipdate::DATE < DATE '1993-01-01'
+"""
+
 
 def read(scale: str) -> list[Query]:
-    """Every column of lineitem, from CSV and from JSON lines, with the types inferred."""
+    """Every column of lineitem and then a few, from CSV and JSON lines, with types inferred."""
     tables = {"lineitem": tpch_directory(scale) / "lineitem.parquet"}
     return [
-        Query(name, EVERY_COLUMN, tables, None, stage=partial(as_text, f".{name}"))
+        Query(name + variant, sql, tables, None, stage=partial(as_text, f".{name}"))
         for name in ("csv", "jsonl")
+        for variant, sql in (("", EVERY_COLUMN), ("_narrow", FEW_COLUMNS))
     ]
 
 

@@ -73,11 +73,38 @@ func (e *evidence) add(s *spelling, text []byte, offset int64) {
 	}
 	if m, ok := s.formatted(text); ok {
 		e.addMoment(m)
-	} else if _, ok := readBool(text); ok {
-		e.kinds |= kindBool
-	} else if !e.tryNumber(s, text, offset) && !e.tryMoment(s, text, offset) {
+	} else if !e.tryUsual(s, text) && !e.tryBool(text) && !e.tryNumber(s, text, offset) && !e.tryMoment(s, text, offset) {
 		e.kinds |= kindText
 	}
+}
+
+func (e *evidence) tryBool(text []byte) bool {
+	_, ok := readBool(text)
+	if ok {
+		e.kinds |= kindBool
+	}
+	return ok
+}
+
+// tryUsual is the quick way for the commonest values: ISO dates, and short numbers that have one meaning.
+func (e *evidence) tryUsual(s *spelling, text []byte) bool {
+	const exactDigits = 15
+	if days, ok := readISODate(text); ok {
+		e.addMoment(moment{Wall: types.Wall{Days: int64(days)}, hasDate: true})
+		return true
+	}
+	_, scale, ok := readShort(text, '.')
+	if !ok || len(text) > exactDigits || scale == 3 || scale > 0 && s.givenStyle == decimalComma {
+		return false
+	}
+	e.kinds |= kindNumber
+	n := number{whole: countDigits(bytes.TrimPrefix(text, []byte("-"))), scale: scale, point: scale > 0}
+	if e.styles[decimalPoint].add(&n); n.point {
+		e.notStyle[decimalComma] = true
+	} else {
+		e.styles[decimalComma].add(&n)
+	}
+	return true
 }
 
 func (e *evidence) tryNumber(s *spelling, text []byte, offset int64) bool {

@@ -98,25 +98,25 @@ func (s numberStyle) readWhole(n *number, text []byte) []byte {
 }
 
 // longInteger reports whether n is an integer too large for a DOUBLE to tell from its neighbours.
-func (n number) longInteger() bool {
+func (n *number) longInteger() bool {
 	return n.whole > 15 && !n.point && !n.exponent && !n.within(types.MaxExactFloat)
 }
 
 // longFraction reports whether n has more digits than a DOUBLE keeps. With an exponent, it came from one.
-func (n number) longFraction() bool { return n.significant > maxFloatDigits && n.point && !n.exponent }
+func (n *number) longFraction() bool { return n.significant > maxFloatDigits && n.point && !n.exponent }
 
 // fitsInt64 reports whether an integer is a BIGINT.
-func (n number) fitsInt64() bool {
+func (n *number) fitsInt64() bool {
 	return n.whole <= types.MaxInt64Precision || n.within(math.MaxInt64)
 }
 
-func (n number) within(limit int64) bool {
+func (n *number) within(limit int64) bool {
 	value, err := strconv.ParseInt(borrow(n.plain), 10, 64)
 	return err == nil && (limit == math.MaxInt64 || -limit <= value && value <= limit)
 }
 
 // exactAt reports whether n is a whole multiple of ten to the power -scale.
-func (n number) exactAt(scale int) bool {
+func (n *number) exactAt(scale int) bool {
 	if !n.exponent {
 		return n.scale <= scale
 	}

@@ -51,6 +51,8 @@ func (s *sniffer) isHeaderBelow(i, filled, above int) bool {
 	switch {
 	case !names:
 		return false
+	case r.fields == 1 && !bytes.ContainsRune(s.line(s.rows[0]), ' '):
+		return false // a single word above a blank line is more likely a name above a NULL
 	case filled == above:
 		return overValues && (apart || s.isComment(before))
 	case overValues:
