@@ -25,7 +25,7 @@ const (
 	// bytesPerFetcher bounds what is fetched ahead when memory is plentiful. More would only be held longer.
 	bytesPerFetcher = 16 << 20
 	// leadPerFetcher bounds it in splits, so that a run-time filter that tightens still saves reads.
-	leadPerFetcher = 4
+	leadPerFetcher = 2
 	// poolShare is the part of the pool that may be fetched ahead.
 	poolShare = 4
 )
