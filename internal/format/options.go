@@ -2,6 +2,7 @@ package format
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -94,6 +95,19 @@ func (o Option) parseTypes(env *Env, v types.Value) (types.Value, error) {
 
 // Options holds the options that were given, checked, and by their names rather than their aliases.
 type Options map[string]types.Value
+
+// oneOfMany is no option's name, so no user can give it.
+const oneOfMany = "one of many"
+
+// ForOneOfMany returns the options for each of several files that are read as one table.
+func (o Options) ForOneOfMany() Options {
+	marked := Options{oneOfMany: types.BoolValue(true)}
+	maps.Copy(marked, o)
+	return marked
+}
+
+// IsOneOfMany reports whether a file may lack a column that the option "types" names, because another may have it.
+func (o Options) IsOneOfMany() bool { return o.Has(oneOfMany) }
 
 // Has reports whether an option was given.
 func (o Options) Has(name string) bool {

@@ -42,6 +42,9 @@ func Open(ctx context.Context, env *format.Env, f format.Format, source format.S
 	if err := env.BadRows.Prepare(source); err != nil {
 		return nil, err
 	}
+	if len(source.Files) > 1 {
+		source.Options = source.Options.ForOneOfMany()
+	}
 	o := opener{ctx, env, f, source}
 	known := source.Files // those that decide the schema
 	if !source.Options.Bool("union_by_name", true) {
@@ -101,7 +104,18 @@ func (o opener) openAll(files []storage.File) ([]view, *union, error) {
 			return nil, nil, err
 		}
 	}
-	return views, u, nil
+	return views, u, o.checkTypedColumns(u.schema)
+}
+
+// checkTypedColumns refuses a type that was given for a column which no file has, as its name is likely mistyped.
+func (o opener) checkTypedColumns(schema types.Schema) error {
+	given := o.source.Options.Schema("types")
+	for i, place := range match(given, schema, true) {
+		if place < 0 && given[i].Name != "" && len(schema) > 0 {
+			return fmt.Errorf("%s: option types names %q, which is not among the columns", o.source.Name, given[i].Name)
+		}
+	}
+	return nil
 }
 
 // openLater opens a file that had no say in the schema.
