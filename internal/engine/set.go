@@ -78,8 +78,8 @@ func (s *Session) set(ctx context.Context, set *sql.Set) error {
 			if err != nil {
 				return err
 			}
-			if len(rows) != 1 {
-				return set.Errorf("%s takes one value", set.Name)
+			if len(rows) != 1 || rows[0][0].Null {
+				return set.Errorf("%s takes one value, which is not NULL", set.Name)
 			}
 			if err := setting.set(&c.settings, rows[0][0].String()); err != nil {
 				return set.Errorf("%s cannot be %.80s: %w", set.Name, rows[0][0].SQL(), err)

@@ -1,6 +1,8 @@
 package sql
 
 import (
+	"strings"
+
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
@@ -18,9 +20,14 @@ func (p *parser) callArgument(function string, place int) unbound.Expr {
 	return p.expr()
 }
 
-// takesLambda tells x -> 1, the lambda, from x -> 1, the element of a JSON array.
+// takesLambda tells x -> 1, the lambda, from x -> 1, the element of a JSON array. The two bind differently, so only
+// the function can settle it. Any function can be given a lambda with the keyword.
 func takesLambda(function string, place int) bool {
-	return place > 0 && function != "coalesce"
+	switch strings.TrimPrefix(strings.TrimPrefix(function, "list_"), "array_") {
+	case "transform", "apply", "map", "filter", "reduce":
+		return place == 1 && function != "map"
+	}
+	return false
 }
 
 // atArrowLambda reports whether a name, or names in parentheses, and then an arrow come next.

@@ -11,6 +11,7 @@ import (
 	"github.com/cockroachdb/datadriven"
 
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
 const cases = "testdata/cases"
@@ -106,6 +107,16 @@ func TestDepthLimit(t *testing.T) {
 		{"FROM ", "", "t", ", t"},
 		{"FROM ", "", "t", " JOIN t ON x"},
 		{"FROM ", "t JOIN ", "t", " ON x"},
+		{"FROM ", "", "t", " TABLESAMPLE 1"},
+		{"FROM ", "", "t", " USING SHUFFLE"},
+		{"FROM ", "", "t", " PIVOT (f() FOR x IN (1))"},
+		{"", "DESCRIBE ", "FROM t", ""},
+		{"", "PIVOT (", "FROM t", ") ON x"},
+		{"FROM t GROUP BY ", "GROUPING SETS (", "x", ")"},
+		{"SELECT ", "list_transform(l, x -> ", "x", ")"},
+		{"SELECT ", "[x FOR x IN ", "l", "]"},
+		{"SELECT ", "f() OVER (ORDER BY ", "x", ")"},
+		{"SELECT ", "~ ", "x", ""},
 	} {
 		if _, err := Parse(s.grow(MaxDepth / 5)); err != nil {
 			t.Errorf("%s: %v", s.grow(2), err)
@@ -114,6 +125,43 @@ func TestDepthLimit(t *testing.T) {
 			if _, err := Parse(s.grow(n)); err == nil || !strings.Contains(err.Error(), "more than 1000 levels") {
 				t.Errorf("%s, grown to %d: got %v, want the limit", s.grow(2), n, err)
 			}
+		}
+	}
+}
+
+func TestDeepTextIsNotAllLexed(t *testing.T) {
+	for _, opener := range []string{"(", "[", "NOT ", "- ", "f(", "DECIMAL(", "1+"} {
+		if _, err := Parse("SELECT " + strings.Repeat(opener, 2*MaxDepth) + "`"); err == nil || strings.Contains(err.Error(), "`") {
+			t.Errorf("%s: got %v, want an error from before the last character", opener, err)
+		}
+	}
+}
+
+func TestParameters(t *testing.T) {
+	one, quote := Argument{Value: types.IntValue(types.Int32, 1)}, Argument{Value: types.StringValue("'; --")}
+	named := Argument{"Path", types.StringValue("a.csv")}
+	for _, c := range []struct {
+		text      string
+		arguments []Argument
+		want      string // the same statement with literals, or the end of an error
+	}{
+		{"SELECT ?, ? LIMIT 1", []Argument{one, quote}, "SELECT 1, '''; --' LIMIT 1"},
+		{"SELECT $2; SELECT $1 + $1, '$3?'", []Argument{one, quote}, "SELECT '''; --'; SELECT 1 + 1, '$3?'"},
+		{"COPY (FROM $path USING SAMPLE ?%) TO $PATH", []Argument{named, one}, "COPY (FROM 'a.csv' USING SAMPLE 1%) TO 'a.csv'"},
+		{"SELECT INTERVAL ? DAY", []Argument{one}, "SELECT to_days(1)"},
+		{"SELECT ?, ?", []Argument{one}, "column 11: parameter $2 is given no value"},
+		{"SELECT $2", []Argument{one, one}, "a value is given for $1, but there is no such parameter"},
+		{"SELECT $1, ?", []Argument{one}, "both as ? and as $1"},
+		{"SELECT $path", []Argument{named, named}, "$path is given two values"},
+		{"COPY t TO ?", []Argument{one}, "a path must be text, but is 1"},
+	} {
+		got, err := Parse(c.text, c.arguments...)
+		if err != nil {
+			if !strings.HasSuffix(err.Error(), c.want) {
+				t.Errorf("%s: got %v, want %s", c.text, err, c.want)
+			}
+		} else if want, _ := Parse(c.want); describe(got) != describe(want) {
+			t.Errorf("%s is %s, want %s", c.text, describe(got), c.want)
 		}
 	}
 }
@@ -136,6 +184,7 @@ func TestListsHaveNoLimit(t *testing.T) {
 		{"SELECT CASE ", "WHEN x THEN 1 ", "END", ""},
 		{"VALUES ", "(1, 'a'), ", "(1, 'a')", ""},
 		{"", "SELECT 1;", "", ""},
+		{"FROM t GROUP BY ", "x, ", "ROLLUP (y)", ""},
 	} {
 		if _, err := Parse(s.grow(20 * MaxDepth)); err != nil {
 			t.Errorf("%s: %v", s.grow(2), err)
@@ -157,7 +206,10 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, parse := range parsers {
-			_, err := parse(text)
+			tree, err := parse(text)
+			if e, ok := tree.(unbound.Expr); ok && err == nil {
+				unbound.Label(e)
+			}
 			if placed, ok := errors.AsType[*unbound.Error](err); err != nil && (!ok || placed.Pos == unbound.Pos{}) {
 				t.Errorf("%q: the error has no place: %v", text, err)
 			}

@@ -10,7 +10,9 @@ import duckdb
 def answer(db: duckdb.DuckDBPyConnection, statement: str) -> dict[str, object]:
     """Run a statement. A table keeps the order of a query's rows while they are cast to text."""
     try:
-        if db.extract_statements(statement)[-1].type != duckdb.StatementType.SELECT:
+        # A PIVOT that must find its values is several statements in one.
+        queries = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)
+        if db.extract_statements(statement)[-1].type not in queries:
             db.execute(statement)
             return {}
         relation = db.sql(statement)
