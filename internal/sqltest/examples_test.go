@@ -7,16 +7,20 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/function/builtin"
 )
 
-// documented returns the entries of the function reference that have an example.
+// documented returns the entries of the function reference.
 func documented() (entries []builtin.Entry) {
 	for _, family := range builtin.Families() {
-		for _, entry := range family.Entries() {
-			if entry.Example != "" {
-				entries = append(entries, entry)
-			}
-		}
+		entries = append(entries, family.Entries()...)
 	}
 	return entries
+}
+
+func TestExamplesExist(t *testing.T) {
+	for _, entry := range documented() {
+		if entry.Usage == "" || entry.Summary == "" || entry.Example == "" || entry.Result == "" {
+			t.Errorf("the declaration of %s needs a whole Doc", entry.Name)
+		}
+	}
 }
 
 // mistake says how an answer is not the result of an example, or returns "".

@@ -22,14 +22,22 @@ import (
 // Functions returns the declarations.
 func Functions() []function.Aggregate {
 	return []function.Aggregate{
-		{Name: "count", Bind: bindCount},
-		{Name: "sum", Bind: unary(bindSum)},
-		{Name: "avg", Aliases: []string{"mean"}, Bind: unary(bindAverage)},
-		{Name: "min", Bind: unary(least.bind)},
-		{Name: "max", Bind: unary(greatest.bind)},
-		{Name: "any_value", Bind: unary(earliest.bind)},
-		{Name: "bool_and", Aliases: []string{"every"}, Bind: unary(least.bindBool)},
-		{Name: "bool_or", Bind: unary(greatest.bindBool)},
+		{Name: "count", Bind: bindCount,
+			Doc: function.Describe("count(*)\ncount(x)", "The number of rows, or of values that are not NULL.", "count(x) FROM (VALUES (1), (2), (NULL)) t(x)", "2")},
+		{Name: "sum", Bind: unary(bindSum),
+			Doc: function.Describe("sum(x)", "The sum of numbers, intervals or booleans. It is exact for integers and decimals.", "sum(x) FROM (VALUES (1), (2), (NULL)) t(x)", "3")},
+		{Name: "avg", Aliases: []string{"mean"}, Bind: unary(bindAverage),
+			Doc: function.Describe("avg(x)", "The mean of numbers, as a DOUBLE, or of intervals.", "avg(x) FROM (VALUES (1), (2), (NULL)) t(x)", "1.5")},
+		{Name: "min", Bind: unary(least.bind),
+			Doc: function.Describe("min(x)", "The smallest value.", "min(x) FROM (VALUES (1), (2), (NULL)) t(x)", "1")},
+		{Name: "max", Bind: unary(greatest.bind),
+			Doc: function.Describe("max(x)", "The largest value.", "max(x) FROM (VALUES (1), (2), (NULL)) t(x)", "2")},
+		{Name: "any_value", Bind: unary(earliest.bind),
+			Doc: function.Describe("any_value(x)", "One of the values that are not NULL.", "any_value(x) FROM (VALUES (NULL), (2)) t(x)", "2")},
+		{Name: "bool_and", Aliases: []string{"every"}, Bind: unary(least.bindBool),
+			Doc: function.Describe("bool_and(x)", "Whether every value is true.", "bool_and(x > 1) FROM (VALUES (1), (2), (NULL)) t(x)", "false")},
+		{Name: "bool_or", Bind: unary(greatest.bindBool),
+			Doc: function.Describe("bool_or(x)", "Whether any value is true.", "bool_or(x > 1) FROM (VALUES (1), (2), (NULL)) t(x)", "true")},
 	}
 }
 

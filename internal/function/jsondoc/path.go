@@ -32,12 +32,12 @@ func parsePath(text string) (p path, err error) {
 	case text[0] == '/':
 		p = parsePointer(text)
 	case text[0] == '$':
-		for rest, ok := text[1:], true; rest != "" && len(p) <= maxSteps; {
-			var s step
-			if s, rest, ok = cutStep(rest); !ok {
+		for rest := text[1:]; rest != "" && len(p) <= maxSteps; {
+			s, after, ok := cutStep(rest)
+			if !ok {
 				return nil, fmt.Errorf(`malformed JSON path %s; after $ come steps such as .key, ."key", .*, [0], [-1] and [*]`, function.Brief(text))
 			}
-			p = append(p, s)
+			p, rest = append(p, s), after
 		}
 	default:
 		p = path{{key: text, inObject: true}}

@@ -17,21 +17,36 @@ import (
 // Functions returns the family's declarations.
 func Functions() []function.Scalar {
 	scalars := []function.Scalar{
-		{Name: "+", Bind: bindPlus()},
-		{Name: "-", Bind: bindMinus()},
-		{Name: "*", Bind: bindTimes()},
-		{Name: "/", Bind: function.Forms(function.Checked2(divideInterval))},
-		{Name: "date_part", Aliases: []string{"datepart"}, Bind: withPart(bindPart)},
-		{Name: "date_trunc", Aliases: []string{"datetrunc"}, Bind: withPart(bindTrunc)},
-		{Name: "date_diff", Aliases: []string{"datediff"}, Bind: withPart(bindDiff)},
+		{Name: "+", Bind: bindPlus(),
+			Doc: function.Describe("time + interval\ndate + days", "A later date or time, or the sum of two intervals.", "TIMESTAMP '2024-01-31' + INTERVAL 1 MONTH", "2024-02-29 00:00:00")},
+		{Name: "-", Bind: bindMinus(),
+			Doc: function.Describe("time - interval\ntime - time", "An earlier date or time, or the difference of two. That of two dates is in days.", "DATE '2024-03-01' - DATE '2024-02-01'", "29")},
+		{Name: "*", Bind: bindTimes(),
+			Doc: function.Describe("interval * number", "An interval multiplied.", "INTERVAL 2 DAY * 3", "6 days")},
+		{Name: "/", Bind: function.Forms(function.Checked2(divideInterval)),
+			Doc: function.Describe("interval / number", "An interval divided.", "INTERVAL 1 HOUR / 4", "00:15:00")},
+		{Name: "date_part", Aliases: []string{"datepart"}, Bind: withPart(bindPart),
+			Doc: function.Describe("date_part(part, time)\nextract(part FROM time)", "A part of a date, time or interval. Its name is a literal.", "date_part('doy', DATE '2024-02-01')", "32")},
+		{Name: "date_trunc", Aliases: []string{"datetrunc"}, Bind: withPart(bindTrunc),
+			Doc: function.Describe("date_trunc(part, time)", "A time with all that is finer than the part cut off.", "date_trunc('hour', TIMESTAMP '2024-05-17 13:45:30')", "2024-05-17 13:00:00")},
+		{Name: "date_diff", Aliases: []string{"datediff"}, Bind: withPart(bindDiff),
+			Doc: function.Describe("date_diff(part, from, to)", "How many boundaries of the part lie between two times.", "date_diff('year', DATE '2023-12-31', DATE '2024-01-01')", "1")},
 		{Name: "make_date", Bind: function.Forms(
-			function.Checked3(makeDate).Typed(types.Date, types.Int64, types.Int64, types.Int64))},
-		{Name: "timezone", Bind: bindTimezone},
+			function.Checked3(makeDate).Typed(types.Date, types.Int64, types.Int64, types.Int64)),
+			Doc: function.Describe("make_date(year, month, day)", "A date.", "make_date(2024, 2, 29)", "2024-02-29")},
+		{Name: "timezone", Bind: bindTimezone,
+			Doc: function.Describe("timezone(zone, timestamp)", "The wall-clock time of an instant in a zone, or the instant of a wall-clock time there.", "timezone('Asia/Tokyo', TIMESTAMPTZ '2024-01-01 00:00:00+00')", "2024-01-01 09:00:00")},
 	}
-	for _, name := range []string{"year", "quarter", "month", "week", "day", "hour", "minute", "second"} {
+	for _, part := range []struct{ name, inExample, twice string }{
+		{"year", "2024", "2 years"}, {"quarter", "2", "6 months"}, {"month", "5", "2 months"}, {"week", "20", "14 days"},
+		{"day", "17", "2 days"}, {"hour", "13", "02:00:00"}, {"minute", "45", "00:02:00"}, {"second", "30", "00:00:02"},
+	} {
+		name, maker := part.name, "to_"+part.name+"s"
 		scalars = append(scalars,
-			function.Scalar{Name: name, Bind: func(args []function.Arg) (function.Bound, error) { return bindPart(name, args) }},
-			function.Scalar{Name: "to_" + name + "s", Bind: toInterval(name)})
+			function.Scalar{Name: name, Bind: func(args []function.Arg) (function.Bound, error) { return bindPart(name, args) },
+				Doc: function.Describe(name+"(time)", "date_part('"+name+"', time).", name+"(TIMESTAMP '2024-05-17 13:45:30')", part.inExample)},
+			function.Scalar{Name: maker, Bind: toInterval(name),
+				Doc: function.Describe(maker+"(count)", "An interval of so many "+name+"s.", maker+"(2)", part.twice)})
 	}
 	return scalars
 }
