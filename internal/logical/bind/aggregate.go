@@ -7,45 +7,71 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
 // aggregateCall adds a call to the block that it belongs to, and returns the column of its result.
 func (s *scope) aggregateCall(c *unbound.Call, f *function.Aggregate) *expr.Expr {
 	leave := s.bar("the argument of an aggregate")
-	var args []*expr.Expr
-	if !isCountStar(c) {
-		args = mapSlice(c.Args, s.expr)
-	}
-	var filter *expr.Expr
-	if c.Filter != nil {
-		filter = s.condition(c.Filter, "FILTER")
-	}
+	call, result := s.aggregateOperands(c, f)
 	leave()
-
-	bound, args, err := expr.BindAggregate(f, args)
-	s.check(c.Pos, err)
-	call := expr.AggregateCall{Function: f.Name, Args: mapSlice(args, s.fold), Distinct: c.Distinct && !bound.IgnoresRepeats, Filter: filter}
-	if call.Distinct && len(args) == 0 {
-		s.failf(c.Pos, "DISTINCT needs an argument other than *")
-	}
 	owner := s.ownerOf(call)
 	if owner.barred != "" {
 		s.failf(c.Pos, "aggregate %s is not allowed in %s", f.Name, owner.barred)
 	}
 	i := slices.IndexFunc(owner.calls, func(other expr.AggregateCall) bool { return sameCall(call, other) })
 	if i < 0 {
-		call.Column = s.env.NewColumn(f.Name, bound.Result)
+		call.Column = s.env.NewColumn(f.Name, result)
 		i, owner.calls = len(owner.calls), append(owner.calls, call)
 	}
 	return s.reference(c.Pos, field{column: owner.calls[i].Column})
 }
 
-func isCountStar(c *unbound.Call) bool {
-	if len(c.Args) != 1 {
-		return false
+// aggregateOperands binds all of a call but its column, and returns the type of its result.
+func (s *scope) aggregateOperands(c *unbound.Call, f *function.Aggregate) (expr.AggregateCall, types.Type) {
+	var args []*expr.Expr
+	if len(c.Args) != 1 || !isStar(c.Args[0]) {
+		args = mapSlice(c.Args, s.expr)
 	}
-	star, ok := c.Args[0].(*unbound.Star)
-	return ok && star.Table.Text == ""
+	var filter *expr.Expr
+	if c.Filter != nil {
+		filter = s.condition(c.Filter, "FILTER")
+	}
+	order := s.plainKeys(c.OrderBy)
+	if c.Distinct && len(args) == 0 {
+		s.failf(c.Pos, "DISTINCT needs an argument other than *")
+	}
+	if c.Distinct && slices.ContainsFunc(order, func(key expr.SortKey) bool { return !slices.ContainsFunc(args, key.Expr.Equal) }) {
+		s.failf(c.Pos, "with DISTINCT, an aggregate can be ordered only by its arguments")
+	}
+	bound, args, err := expr.BindAggregate(f, args)
+	s.check(c.Pos, err)
+	distinct := c.Distinct && !bound.IgnoresRepeats
+	if len(order) > 0 && len(args) > 0 {
+		if f, args = s.env.Functions.Aggregate("ordered"), orderedArgs(f, args, order); f == nil {
+			s.failf(c.Pos, "ORDER BY within an aggregate is not supported")
+		}
+		bound, args, err = expr.BindAggregate(f, args)
+		s.check(c.Pos, err)
+	}
+	return expr.AggregateCall{Function: f.Name, Args: mapSlice(args, s.fold), Distinct: distinct, Filter: filter}, bound.Result
+}
+
+// orderedArgs returns the arguments of the aggregate that gives f its rows in order: f's name, two letters
+// for the direction and the NULLs of each key, f's arguments, and the keys.
+func orderedArgs(f *function.Aggregate, args []*expr.Expr, order []expr.SortKey) []*expr.Expr {
+	var letters string
+	for _, key := range order {
+		letters += map[bool]string{false: "a", true: "d"}[key.Descending] + map[bool]string{false: "l", true: "f"}[key.NullsFirst]
+		args = append(args, key.Expr)
+	}
+	return slices.Insert(args, 0, expr.Literal(types.StringValue(f.Name)), expr.Literal(types.StringValue(letters)))
+}
+
+// isStar reports whether e is a bare *.
+func isStar(e unbound.Expr) bool {
+	star, ok := e.(*unbound.Star)
+	return ok && star.Table.Text == "" && len(star.Exclude)+len(star.Replace)+len(star.Rename) == 0
 }
 
 func operandsOf(call expr.AggregateCall) []*expr.Expr {
@@ -57,8 +83,10 @@ func operandsOf(call expr.AggregateCall) []*expr.Expr {
 
 func sameCall(a, b expr.AggregateCall) bool {
 	return a.Function == b.Function && a.Distinct == b.Distinct && len(a.Args) == len(b.Args) &&
-		slices.EqualFunc(operandsOf(a), operandsOf(b), func(x, y *expr.Expr) bool { return x.Equal(y) && !x.Volatile() })
+		slices.EqualFunc(operandsOf(a), operandsOf(b), sameValue)
 }
+
+func sameValue(a, b *expr.Expr) bool { return a.Equal(b) && !a.Volatile() }
 
 // ownerOf returns the block whose rows a call aggregates: the innermost one whose columns it reads.
 func (s *scope) ownerOf(call expr.AggregateCall) *scope {
@@ -77,7 +105,8 @@ func (s *scope) ownerOf(call expr.AggregateCall) *scope {
 // hasAggregate reports whether e holds one of this block's aggregates.
 func (s *scope) hasAggregate(e *expr.Expr) bool {
 	reads := s.reads(e)
-	return slices.ContainsFunc(s.calls, func(call expr.AggregateCall) bool { return reads[call.Column.ID] })
+	return slices.ContainsFunc(s.calls, func(call expr.AggregateCall) bool { return reads[call.Column.ID] }) ||
+		slices.ContainsFunc(s.groupings, func(call groupingCall) bool { return reads[call.column.ID] })
 }
 
 // grouping restates expressions over the rows beneath an aggregation as expressions over its groups.
@@ -87,11 +116,13 @@ type grouping struct {
 	ungrouped map[expr.ColumnID]bool
 	complaint string // about a column that is not grouped, given its name
 	restated  map[*expr.Expr]*expr.Expr
+	replaced  map[expr.ColumnID]*expr.Expr // the results of calls that are not simply columns of the aggregation
 }
 
 // group ends the stack with an aggregation, and starts it again from there.
 func (p *stack) group(keys []output, calls []expr.AggregateCall, complaint string) *grouping {
 	g := &grouping{binder: p.binder, ungrouped: map[expr.ColumnID]bool{}, complaint: complaint, restated: map[*expr.Expr]*expr.Expr{}}
+	g.replaced = map[expr.ColumnID]*expr.Expr{}
 	supplied := p.supplyOutputs(keys)
 	aggregate := &logical.Aggregate{Keys: p.name(p.node, supplied), Calls: calls}
 	op := aggregate.MapExprs(p.supply)
@@ -117,6 +148,9 @@ func (g *grouping) restate(e *expr.Expr) *expr.Expr {
 	}
 	if done, ok := g.restated[e]; ok {
 		return done
+	}
+	if value, ok := g.replaced[e.Column]; ok {
+		return value
 	}
 	var result *expr.Expr
 	if i := slices.IndexFunc(g.keys, func(key expr.Named) bool { return key.Expr.Equal(e) }); i >= 0 {

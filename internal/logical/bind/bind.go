@@ -19,6 +19,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
 // Limits on a query once its views and CTEs are expanded. They are far above real use, and stop a
@@ -36,6 +37,8 @@ type Catalog interface {
 	Lookup(name unbound.Name) (unbound.Relation, bool)
 	// Names lists what Lookup can find.
 	Names() []string
+	// Evaluate runs a small query whose rows the plan depends on, such as the values of a pivot.
+	Evaluate(query unbound.Relation) ([][]types.Value, error)
 }
 
 // Bind returns the plan of a query. Its root's columns are the result's, by name and in order. A mistake
@@ -54,6 +57,7 @@ func Bind(env *logical.Env, catalog Catalog, query unbound.Relation) (root *logi
 		env:      env,
 		catalog:  catalog,
 		files:    map[string]format.Source{},
+		ready:    map[unbound.Relation]relation{},
 		deferred: map[expr.ColumnID]*deferred{},
 		once:     map[*expr.Expr]reuse{},
 		written:  map[*expr.Expr]unbound.Pos{},
@@ -67,11 +71,12 @@ type binder struct {
 	env     *logical.Env
 	catalog Catalog
 
-	files    map[string]format.Source    // paths already listed, so that a query sees one set of files
-	views    []openView                  // those being expanded, outermost first
-	deferred map[expr.ColumnID]*deferred // what each subquery's or unnest's placeholder stands for
-	once     map[*expr.Expr]reuse        // expressions with several uses that must not run twice
-	written  map[*expr.Expr]unbound.Pos  // where each reference to a column stands in the query
+	files    map[string]format.Source      // paths already listed, so that a query sees one set of files
+	views    []openView                    // those being expanded, outermost first
+	ready    map[unbound.Relation]relation // bound ahead of their one use
+	deferred map[expr.ColumnID]*deferred   // what each subquery's or unnest's placeholder stands for
+	once     map[*expr.Expr]reuse          // expressions with several uses that must not run twice
+	written  map[*expr.Expr]unbound.Pos    // where each reference to a column stands in the query
 
 	conditionals int // how many CASEs and COALESCEs are around the expression being bound
 

@@ -55,6 +55,10 @@ func (c catalog) Lookup(name unbound.Name) (unbound.Relation, bool) {
 	return r, ok
 }
 
+func (catalog) Evaluate(unbound.Relation) ([][]types.Value, error) {
+	return nil, errors.New("these tests run no query")
+}
+
 func (c catalog) Names() []string { return slices.Sorted(maps.Keys(c)) }
 
 func openTable(_ context.Context, source format.Source) (format.Table, error) {

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/function/cast"
+	"github.com/tailrace-engine/tailrace/internal/function/window"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
@@ -17,11 +19,22 @@ const structExtract = "struct_extract"
 
 // forms are written as calls, but are not functions: they skip arguments, or add rows. Each has the number of
 // arguments given here, where 0 is any but none.
-var forms = map[string]int{"coalesce": 0, "ifnull": 2, "nullif": 2, "if": 3, "unnest": 1}
+var forms = map[string]int{"coalesce": 0, "ifnull": 2, "nullif": 2, "if": 3, "unnest": 1, "grouping": 0}
 
 func (s *scope) call(c *unbound.Call) *expr.Expr {
-	if f := s.env.Functions.Aggregate(c.Function); f != nil {
-		return s.aggregateCall(c, f)
+	switch aggregate := s.env.Functions.Aggregate(c.Function); {
+	case c.Over != nil:
+		return s.windowCall(c)
+	case c.IgnoreNulls:
+		s.failf(c.Pos, "IGNORE NULLS needs OVER; an aggregate takes FILTER (WHERE ... IS NOT NULL)")
+	case aggregate != nil:
+		return s.aggregateCall(c, aggregate)
+	case s.env.Functions.Scalar(c.Function) == nil && window.Lookup(c.Function) != nil:
+		s.failf(c.Pos, "%s is a window function, so it needs OVER", c.Function)
+	case c.OrderBy != nil:
+		s.failf(c.Pos, "%s is not an aggregate, so it takes no ORDER BY", c.Function)
+	case slices.ContainsFunc(c.Args, isLambda):
+		return s.lambdaCall(c)
 	}
 	name := strings.ToLower(c.Function)
 	arity, isForm := forms[name]
@@ -46,12 +59,14 @@ func (s *scope) form(name string, c *unbound.Call) *expr.Expr {
 	switch name {
 	case "if":
 		return s.caseExpr(&unbound.Case{Pos: c.Pos, Branches: []unbound.Branch{{When: c.Args[0], Then: c.Args[1]}}, Else: c.Args[2]})
+	case "grouping":
+		return s.groupingForm(c)
 	case "nullif":
 		value := s.share(c.Pos, s.expr(c.Args[0]), unlessConditional)
 		return expr.Case(s.compare(c.Pos, types.Eq, value, s.expr(c.Args[1])), expr.Literal(types.NullValue(value.Type)), value)
 	case "unnest":
-		if s.barred != "" {
-			s.failf(c.Pos, "unnest is not allowed in %s", s.barred)
+		if clause := cmp.Or(s.barred, s.noWindows); clause != "" {
+			s.failf(c.Pos, "unnest is not allowed in %s", clause)
 		}
 		list := s.list(c.Pos, s.expr(c.Args[0]))
 		return s.placeholder(name, list.Type.Elem(), &deferred{kind: element, pos: c.Pos, operand: list})
@@ -79,9 +94,18 @@ func (b *binder) list(pos unbound.Pos, e *expr.Expr) *expr.Expr {
 func (b *binder) scalarFunction(pos unbound.Pos, name string) *function.Scalar {
 	f := b.env.Functions.Scalar(name)
 	if f == nil {
-		b.unknown(pos, "function", name, append(b.env.Functions.Names(), slices.Sorted(maps.Keys(forms))...))
+		b.unknown(pos, "function", name, b.functionNames())
 	}
 	return f
+}
+
+func (b *binder) functionNames() []string {
+	return slices.Concat(b.env.Functions.Names(), slices.Sorted(maps.Keys(forms)), mapSlice(window.Functions(), func(f window.Function) string { return f.Name }))
+}
+
+func isLambda(e unbound.Expr) bool {
+	_, ok := e.(*unbound.Lambda)
+	return ok
 }
 
 func (s *scope) scalarCall(c *unbound.Call, f *function.Scalar) *expr.Expr {

@@ -15,14 +15,18 @@ const rightPrefix = "right."
 func (b *binder) withColumns(r *unbound.WithColumns, in enclosing) relation {
 	input := b.relation(r.Input, in)
 	outputs := input.outputs()
-	for _, item := range b.newScope(input.fields, in, "a new column").items(r.Items, false) {
+	s := b.newScope(input.fields, in, "a new column")
+	s.noWindows = ""
+	for _, item := range s.items(r.Items, false) {
 		if i := slices.IndexFunc(outputs, func(o output) bool { return o.name == item.name }); i >= 0 {
 			outputs[i] = item
 		} else {
 			outputs = append(outputs, item)
 		}
 	}
-	return b.newStack(input.node).finish(outputs)
+	p := b.newStack(input.node)
+	p.addWindows(s.windows)
+	return p.finish(outputs)
 }
 
 func (b *binder) aggregate(r *unbound.Aggregate, in enclosing) relation {
@@ -38,19 +42,25 @@ func (b *binder) aggregate(r *unbound.Aggregate, in enclosing) relation {
 		}
 	}
 	p := b.newStack(input.node)
-	g := p.group(keys, s.calls, "column %q must be a group key or inside an aggregate")
-	return p.finish(append(relationOf(p.node, "").outputs()[:len(keys)], g.restateOutputs(items)...))
+	g := p.groupBlock(s, keys, r.GroupingSets, "column %q must be a group key or inside an aggregate")
+	outputs := append(relationOf(p.node, "").outputs()[:len(keys)], g.restateOutputs(items)...)
+	p.addWindows(s.windows)
+	return p.finish(outputs)
 }
 
 func (b *binder) equiJoin(r *unbound.EquiJoin, in enclosing) relation {
 	if len(r.LeftKeys) != len(r.RightKeys) {
 		b.failf(r.Pos, "the join has %s on the left and %d on the right", count(len(r.LeftKeys), "key"), len(r.RightKeys))
 	}
-	j := &pairing{pos: r.Pos, kind: joinKinds[r.Kind], left: b.relation(r.Left, in), right: b.relation(r.Right, in)}
+	j := &pairing{pos: r.Pos, kind: joinKinds[r.Kind], asOf: r.AsOf, left: b.relation(r.Left, in), right: b.relation(r.Right, in)}
 	leftKeys, rightKeys := b.joinKeys(&j.left, r.LeftKeys, in), b.joinKeys(&j.right, r.RightKeys, in)
 	outputs, others := j.left.outputs(), j.right.outputs()
 	for i, left := range leftKeys {
 		right := rightKeys[i]
+		if r.AsOf && i == len(leftKeys)-1 {
+			j.conditions = append(j.conditions, b.compare(r.Pos, r.Nearest, left, right))
+			break
+		}
 		j.conditions = append(j.conditions, b.compare(r.Pos, types.Eq, left, right))
 		l := slices.IndexFunc(outputs, func(o output) bool { return o.value.Equal(left) })
 		o := slices.IndexFunc(others, func(o output) bool { return o.value.Equal(right) })

@@ -38,6 +38,9 @@ func (s *scope) dispatchExpr(e unbound.Expr) *expr.Expr {
 	case *unbound.Not:
 		return expr.Not(s.condition(e.Arg, "NOT"))
 	case *unbound.IsNull:
+		if _, isRow := e.Arg.(*unbound.Row); isRow {
+			s.failf(e.Pos, "IS NULL cannot test a row of values; test each of them")
+		}
 		return expr.IsNull(s.expr(e.Arg))
 	case *unbound.In:
 		return s.in(e)
@@ -52,9 +55,20 @@ func (s *scope) dispatchExpr(e unbound.Expr) *expr.Expr {
 	case *unbound.Star:
 		s.failf(e.Pos, "* can only be a select item, or the argument of count")
 	case *unbound.Row:
-		s.failf(e.Pos, "a row of values can only be compared with another row")
+		return s.rowValue(e)
+	case *unbound.Lambda:
+		s.failf(e.Pos, "a lambda can only be the argument of a function")
 	}
 	panic(fmt.Sprintf("bind: unknown expression %T", e))
+}
+
+// rowValue binds a row that is not being compared, as a struct with the fields v1, v2 and so on.
+func (s *scope) rowValue(row *unbound.Row) *expr.Expr {
+	var args []*expr.Expr
+	for i, item := range row.Items {
+		args = append(args, expr.Literal(types.StringValue(fmt.Sprint("v", i+1))), s.expr(item))
+	}
+	return s.apply(row.Pos, s.scalarFunction(row.Pos, "struct_pack"), args...)
 }
 
 // condition binds an expression that must be a boolean.

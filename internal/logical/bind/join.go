@@ -5,6 +5,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/logical/decorrelate"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
@@ -24,14 +25,15 @@ type pairing struct {
 	kind        logical.JoinKind
 	left, right relation
 	conditions  []*expr.Expr
+	asOf        bool
 }
 
 func (j *pairing) keepsRight() bool { return j.kind != logical.SemiJoin && j.kind != logical.AntiJoin }
 
 func (b *binder) join(r *unbound.Join, in enclosing) relation {
-	j := &pairing{pos: r.Pos, kind: joinKinds[r.Kind], left: b.relation(r.Left, in)}
+	j := &pairing{pos: r.Pos, kind: joinKinds[r.Kind], asOf: r.AsOf, left: b.relation(r.Left, in)}
 	left := b.newScope(j.left.fields, in, "FROM")
-	lateral := isUnnest(r.Right) && j.kind != logical.RightJoin && j.kind != logical.FullJoin
+	lateral := (r.Lateral || isGenerator(r.Right)) && !r.AsOf && j.kind != logical.RightJoin && j.kind != logical.FullJoin
 	if lateral {
 		j.right = b.relation(r.Right, left.inner())
 	} else {
@@ -42,18 +44,23 @@ func (b *binder) join(r *unbound.Join, in enclosing) relation {
 	fields := slices.Concat(j.left.fields, j.right.fields)
 	j.conditions = b.newScope(fields, in, "a join condition").conjuncts(r.On, "ON")
 	var merged [][2]field
-	for _, name := range usingNames(r, j) {
+	using := usingNames(r, j)
+	for i, name := range using {
 		pair := [2]field{left.mustFind(r.Pos, name), right.mustFind(r.Pos, name)}
 		if slices.ContainsFunc(merged, func(other [2]field) bool { return other[0].column.ID == pair[0].column.ID }) {
 			b.failf(r.Pos, "USING names column %q twice", name.Text)
 		}
 		merged = append(merged, pair)
-		j.conditions = append(j.conditions, b.compare(r.Pos, types.Eq, pair[0].column.Ref(), pair[1].column.Ref()))
+		comparison := types.Eq
+		if r.AsOf && i == len(using)-1 {
+			comparison = types.Ge
+		}
+		j.conditions = append(j.conditions, b.compare(r.Pos, comparison, pair[0].column.Ref(), pair[1].column.Ref()))
 	}
 
 	var node *logical.Node
-	if lateral {
-		node = b.joinUnnest(j)
+	if lateral && readsAny(b.reads(mapSlice(decorrelate.Reads(j.right.node), expr.Column.Ref)...), j.left.node) {
+		node = b.joinLateral(j)
 	} else {
 		node = b.joinPlan(j)
 	}
@@ -111,6 +118,9 @@ func (b *binder) mergedValue(j *pairing, left, right *expr.Expr) *expr.Expr {
 
 // joinPlan builds a join, and the joins for any subqueries in its conditions.
 func (b *binder) joinPlan(j *pairing) *logical.Node {
+	if j.asOf {
+		return b.asOfPlan(j)
+	}
 	if j.kind == logical.InnerJoin {
 		p := b.newStack(nil)
 		rest, plain := partition(j.conditions, p.needsNodes)
@@ -164,8 +174,8 @@ func (b *binder) joinAsSubquery(j *pairing, left, right *stack) *logical.Node {
 	return left.node
 }
 
-// joinUnnest builds a join whose right side unnests lists of its left.
-func (b *binder) joinUnnest(j *pairing) *logical.Node {
+// joinLateral builds a join whose right side reads its left. One that only unnests lists needs no join at all.
+func (b *binder) joinLateral(j *pairing) *logical.Node {
 	explode, ok := j.right.node.Op.(*logical.Explode)
 	ok = ok && len(j.right.node.Inputs[0].Columns) == 0
 	p := b.newStack(j.left.node)

@@ -18,6 +18,9 @@ type cte struct {
 	plan       *logical.Node
 	id         int
 	uses       []*logical.Node
+
+	recursive bool // it may read itself
+	working   bool // this is that reading: the rows of the round before
 }
 
 // openView is a view whose definition is being bound.
@@ -68,7 +71,7 @@ func (b *binder) with(r *unbound.With, in enclosing) relation {
 			b.failf(definition.Pos, "WITH defines %q twice", definition.Name.Text)
 		}
 		taken[definition.Name.Text] = true
-		c := &cte{definition: definition, in: in, id: b.env.NewSharedID()}
+		c := &cte{definition: definition, in: in, id: b.env.NewSharedID(), recursive: r.Recursive}
 		c.plan = b.ctePlan(c)
 		ctes, in.ctes = append(ctes, c), c
 	}
@@ -80,6 +83,9 @@ func (b *binder) with(r *unbound.With, in enclosing) relation {
 }
 
 func (b *binder) ctePlan(c *cte) *logical.Node {
+	if plan := b.recursivePlan(c); plan != nil {
+		return plan
+	}
 	bound := b.relation(c.definition, c.in)
 	return b.project(bound.node, bound.outputs()).node
 }
@@ -118,7 +124,7 @@ func (b *binder) settle(c *cte, body *logical.Node) *logical.Node {
 // plain scan does not: each copy can take its own filters and columns.
 func worthSharing(node *logical.Node) bool {
 	switch node.Op.(type) {
-	case *logical.Aggregate, *logical.Join:
+	case *logical.Aggregate, *logical.Join, *logical.AsOfJoin, *logical.Window, *logical.Recursive:
 		return true
 	case *logical.Union:
 		if readsShared(node) { // copies would multiply along a chain of such CTEs

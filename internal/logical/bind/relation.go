@@ -59,6 +59,10 @@ func relationOf(node *logical.Node, table string) relation {
 }
 
 func (b *binder) relation(r unbound.Relation, in enclosing) relation {
+	if bound, ok := b.ready[r]; ok {
+		delete(b.ready, r)
+		return bound
+	}
 	b.descend(r.Position())
 	defer b.ascend()
 	b.check(r.Position(), b.env.Context.Err())
@@ -78,7 +82,7 @@ func (b *binder) dispatchRelation(r unbound.Relation, in enclosing) relation {
 	case *unbound.Table:
 		return b.table(r, in)
 	case *unbound.TableCall:
-		return b.tableCall(r, in)
+		return b.numberedCall(r, in)
 	case *unbound.Source:
 		return b.scan(b.open(r.Pos, r.Source), "")
 	case *unbound.Values:
@@ -107,6 +111,12 @@ func (b *binder) dispatchRelation(r unbound.Relation, in enclosing) relation {
 		return b.explode(r, in)
 	case *unbound.Repartition:
 		return b.repartition(r, in)
+	case *unbound.Sample:
+		return b.sample(r, in)
+	case *unbound.Shuffle:
+		return b.shuffle(r, in)
+	case unbound.Macro:
+		return b.macro(r, in)
 	case *unbound.Write:
 		return b.write(r, in)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
@@ -19,8 +20,13 @@ type scope struct {
 	aliases []alias              // of the select items bound so far
 	calls   []expr.AggregateCall // the aggregates that belong to this block
 
+	groupings []groupingCall
+	windows   []*logical.Window // one for each call
+
 	// barred names the clause being bound if that comes before grouping, and so can hold no aggregate or unnest.
 	barred string
+	// noWindows likewise names a clause that comes before windows.
+	noWindows string
 }
 
 // alias is a select item that the rest of its block may use by name.
@@ -30,7 +36,7 @@ type alias struct {
 }
 
 func (b *binder) newScope(fields []field, in enclosing, barred string) *scope {
-	return &scope{binder: b, enclosing: in, fields: fields, barred: barred}
+	return &scope{binder: b, enclosing: in, fields: fields, barred: barred, noWindows: barred}
 }
 
 // inner returns what a subquery of this block can see.
@@ -38,9 +44,16 @@ func (s *scope) inner() enclosing { return enclosing{s, s.ctes} }
 
 // bar enters a clause that can hold no aggregate, and returns the function that leaves it.
 func (s *scope) bar(clause string) (leave func()) {
-	before := s.barred
-	s.barred = clause
-	return func() { s.barred = before }
+	barred, noWindows := s.barred, s.noWindows
+	s.barred, s.noWindows = clause, clause
+	return func() { s.barred, s.noWindows = barred, noWindows }
+}
+
+// barWindows enters a clause that can hold an aggregate but no window function, likewise.
+func (s *scope) barWindows(clause string) (leave func()) {
+	before := s.noWindows
+	s.noWindows = clause
+	return func() { s.noWindows = before }
 }
 
 func matches(name unbound.Name, text string) bool {
@@ -170,7 +183,7 @@ func (s *scope) useAlias(pos unbound.Pos, name unbound.Name) *expr.Expr {
 		s.failf(pos, "alias %q is ambiguous", name.Text)
 	}
 	a := found[0]
-	if s.barred == "" || !s.hasPlaceholder(a.value) && !s.hasAggregate(a.value) {
+	if (s.barred == "" || !s.hasPlaceholder(a.value) && !s.hasAggregate(a.value)) && (s.noWindows == "" || !s.hasWindow(a.value)) {
 		return s.share(pos, a.value, always)
 	}
 	// The item's placeholders are supplied after grouping, which is too late for this clause.
@@ -178,27 +191,6 @@ func (s *scope) useAlias(pos unbound.Pos, name unbound.Name) *expr.Expr {
 	defer func() { s.aliases = all }()
 	s.aliases = all[:slices.Index(all, a)]
 	return s.expr(a.item.Expr)
-}
-
-// star returns the columns that * or table.* stands for.
-func (s *scope) star(star *unbound.Star) []output {
-	fields, hidden := s.fields, qualifiedOnly
-	if star.Table.Text != "" {
-		if fields, hidden = named(star.Table, fields, fieldTable), unlisted; fields == nil {
-			s.unknown(star.Pos, "table", star.Table.Text, mapSlice(s.fields, fieldTable))
-		}
-	}
-	var outputs []output
-	for _, f := range fields {
-		if f.reach != hidden && f.reach != unlisted {
-			outputs = append(outputs, output{f.name, s.reference(star.Pos, f)})
-		}
-	}
-	if outputs == nil {
-		s.failf(star.Pos, "* needs a FROM clause with columns")
-	}
-	s.spend(star.Pos, len(outputs))
-	return outputs
 }
 
 // structField binds value.name.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
 const (
@@ -23,22 +24,32 @@ func (b *binder) selectBlock(q *unbound.Select, in enclosing) relation {
 	leave := s.bar("WHERE")
 	where := s.conjuncts(q.Where, "WHERE")
 	leave()
-	keys := s.groupKeys(q.GroupBy, outputs)
+	keys, sets := s.groupBy(q, outputs)
+	leave = s.barWindows("HAVING")
 	having := s.conjuncts(q.Having, "HAVING")
+	leave()
+	qualify := s.conjuncts(q.Qualify, "QUALIFY")
 	order := s.sortKeys(q.OrderBy, outputs)
+	distinctOn := s.sortKeys(mapSlice(q.DistinctOn, func(e unbound.Expr) unbound.SortKey { return unbound.SortKey{Expr: e} }), outputs)
 
 	p := b.newStack(from.node)
 	p.filter(where)
-	if len(keys) > 0 || len(s.calls) > 0 || q.Having != nil {
-		g := p.group(keys, s.calls, notGrouped)
-		outputs, order = g.restateOutputs(outputs), g.restateKeys(order)
+	if len(keys)+len(sets)+len(s.calls)+len(s.groupings) > 0 || q.Having != nil {
+		g := p.groupBlock(s, keys, sets, notGrouped)
+		outputs, order, distinctOn, qualify = g.restateOutputs(outputs), g.restateKeys(order), g.restateKeys(distinctOn), mapSlice(qualify, g.restate)
 		p.filter(mapSlice(having, g.restate))
 	}
+	p.addWindows(s.windows)
+	p.filter(qualify)
 	if q.Distinct {
 		g := p.group(outputs, nil, notSelected)
 		outputs, order = relationOf(p.node, "").outputs(), g.restateKeys(order)
 	}
 	outputs = p.supplyOutputs(outputs) // before the sort, because a join would lose its order
+	if distinctOn != nil {
+		number := p.number(mapSlice(distinctOn, func(key expr.SortKey) *expr.Expr { return key.Expr }), order)
+		p.filter([]*expr.Expr{expr.Compare(types.Eq, number, bigint(1))})
+	}
 	p.sort(order)
 	return b.project(p.node, outputs)
 }
@@ -66,6 +77,9 @@ func (s *scope) items(items []unbound.Item, isSQL bool) []output {
 		}
 		outputs, taken[name] = append(outputs, output{name, value}), true
 	}
+	if len(outputs) == 0 && len(items) > 0 {
+		s.failf(items[0].Expr.Position(), "no column is left to select")
+	}
 	return outputs
 }
 
@@ -87,6 +101,27 @@ func (s *scope) label(e unbound.Expr, value *expr.Expr) string {
 	return last.Text
 }
 
+// groupBy returns a block's distinct keys, and its grouping sets in terms of those.
+func (s *scope) groupBy(q *unbound.Select, outputs []output) (keys []output, sets unbound.GroupingSets) {
+	written := s.groupKeys(q.GroupBy, outputs)
+	if q.GroupByAll {
+		written = slices.DeleteFunc(slices.Clone(outputs), func(o output) bool {
+			return len(expr.Columns(o.value)) == 0 || s.hasAggregate(o.value) || s.hasWindow(o.value)
+		})
+	}
+	place := mapSlice(written, func(key output) int {
+		if key.value.Op == expr.OpColumn {
+			key.name = key.value.Name // so that it keeps its id, by which subqueries read it
+		}
+		if i := slices.IndexFunc(keys, func(other output) bool { return other.value.Equal(key.value) }); i >= 0 {
+			return i
+		}
+		keys = append(keys, key)
+		return len(keys) - 1
+	})
+	return keys, mapSlice(q.GroupingSets, func(set []int) []int { return mapSlice(set, func(key int) int { return place[key] }) })
+}
+
 // groupKeys binds GROUP BY, where a bare name is a column of the input before it is an alias.
 func (s *scope) groupKeys(terms []unbound.Expr, outputs []output) []output {
 	defer s.bar("GROUP BY")()
@@ -103,19 +138,21 @@ func (s *scope) groupKeys(terms []unbound.Expr, outputs []output) []output {
 			key = output{unbound.Label(term), value}
 		} else if s.hasAggregate(key.value) {
 			s.failf(term.Position(), "cannot group by %q, which holds an aggregate", key.name)
+		} else if s.hasWindow(key.value) {
+			s.failf(term.Position(), "cannot group by %q, which holds a window function", key.name)
 		}
-		if key.value.Op == expr.OpColumn {
-			key.name = key.value.Name // so that it keeps its id, by which subqueries read it
-		}
-		if !slices.ContainsFunc(keys, func(other output) bool { return other.value.Equal(key.value) }) {
-			keys = append(keys, key)
-		}
+		keys = append(keys, key)
 	}
 	return keys
 }
 
 // sortKeys binds ORDER BY, where a bare name is a column of the output before it is one of the input.
 func (s *scope) sortKeys(terms []unbound.SortKey, outputs []output) []expr.SortKey {
+	if len(terms) == 1 && isStar(terms[0].Expr) {
+		return mapSlice(outputs, func(o output) expr.SortKey {
+			return expr.SortKey{Expr: s.share(terms[0].Expr.Position(), o.value, always), Descending: terms[0].Descending, NullsFirst: terms[0].NullsFirst}
+		})
+	}
 	return mapSlice(terms, func(term unbound.SortKey) expr.SortKey {
 		key := expr.SortKey{Descending: term.Descending, NullsFirst: term.NullsFirst}
 		pos := term.Expr.Position()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
@@ -22,18 +23,18 @@ type branch struct {
 
 func (b *binder) setOp(r *unbound.SetOp, in enclosing) relation {
 	name := setOpNames[r.Kind]
-	if r.All && r.Kind != unbound.Union {
-		b.failf(r.Pos, "%s ALL is not supported; without ALL, repeated rows count once", name)
-	}
 	branches := mapSlice(b.operands(r), func(operand unbound.Relation) branch {
 		return branchOf(operand.Position(), b.relation(operand, in))
 	})
+	if r.ByName {
+		b.matchByName(branches)
+	}
 	b.align(name, branches)
 	var node *logical.Node
 	if r.Kind == unbound.Union {
 		node = b.union(branches)
 	} else {
-		node = b.intersectOrExcept(r.Kind, branches[0], branches[1])
+		node = b.intersectOrExcept(r, branches[0], branches[1])
 	}
 	if !r.All {
 		node = logical.New(&logical.Aggregate{Keys: mapSlice(node.Columns, expr.Column.Pass)}, node)
@@ -48,7 +49,7 @@ func (b *binder) operands(r *unbound.SetOp) []unbound.Relation {
 		next := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
 		b.spend(r.Pos, 1)
-		if inner, ok := next.(*unbound.SetOp); ok && r.Kind == unbound.Union && inner.Kind == unbound.Union && inner.All == r.All {
+		if inner, ok := next.(*unbound.SetOp); ok && r.Kind == unbound.Union && inner.Kind == unbound.Union && inner.All == r.All && inner.ByName == r.ByName {
 			pending = append(pending, inner.Right, inner.Left)
 		} else {
 			operands = append(operands, next)
@@ -70,15 +71,49 @@ func branchOf(pos unbound.Pos, r relation) branch {
 	return branch{pos, r.node.Inputs[0], outputs}
 }
 
-// align gives each column the same type in every branch.
-func (b *binder) align(user string, branches []branch) {
+// matchByName gives every branch every name, in the order first met, with NULL where it has no such column.
+func (b *binder) matchByName(branches []branch) {
+	var names []string
+	place := map[string]int{}
+	for i, br := range branches {
+		matched := make([]output, len(names))
+		for _, o := range br.outputs {
+			at, ok := place[strings.ToLower(o.name)]
+			if !ok {
+				at, names, matched = len(names), append(names, o.name), append(matched, output{})
+				place[strings.ToLower(o.name)] = at
+			}
+			if matched[at].value != nil {
+				b.failf(br.pos, "UNION BY NAME cannot match column %q, which this part has twice", o.name)
+			}
+			matched[at] = o
+		}
+		branches[i].outputs = matched
+	}
+	for i, br := range branches {
+		b.spend(br.pos, len(names))
+		branches[i].outputs = append(br.outputs, make([]output, len(names)-len(br.outputs))...)
+		for at, o := range branches[i].outputs {
+			if o.value == nil {
+				branches[i].outputs[at] = output{names[at], expr.Literal(types.NullValue(types.Null))}
+			}
+		}
+	}
+}
+
+func (b *binder) sameWidth(user string, branches []branch) {
 	width := len(branches[0].outputs)
 	for _, br := range branches {
 		if len(br.outputs) != width {
 			b.failf(br.pos, "this part of the %s has %s, and the first has %d", user, count(len(br.outputs), "column"), width)
 		}
 	}
-	for i := range width {
+}
+
+// align gives each column the same type in every branch.
+func (b *binder) align(user string, branches []branch) {
+	b.sameWidth(user, branches)
+	for i := range branches[0].outputs {
 		values := mapSlice(branches, func(br branch) *expr.Expr { return br.outputs[i].value })
 		common := b.commonType(branches[len(branches)-1].pos, fmt.Sprintf("column %d of the %s", i+1, user), values)
 		for _, br := range branches {
@@ -102,16 +137,22 @@ func (b *binder) union(branches []branch) *logical.Node {
 	return logical.New(&logical.Union{Columns: b.newColumns(branches[0].outputs)}, inputs...)
 }
 
-func (b *binder) intersectOrExcept(kind unbound.SetOpKind, first, second branch) *logical.Node {
+// intersectOrExcept is a semi or an anti join. With ALL, equal rows are numbered, so that each matches only one.
+func (b *binder) intersectOrExcept(r *unbound.SetOp, first, second branch) *logical.Node {
 	join := &logical.Join{Kind: logical.SemiJoin}
-	if kind == unbound.Except {
+	if r.Kind == unbound.Except {
 		join.Kind = logical.AntiJoin
 	}
-	left, right := b.branchPlan(first), b.branchPlan(second)
-	for i, c := range left.Columns {
-		join.Conditions = append(join.Conditions, expr.Compare(types.NotDistinct, c.Ref(), right.Columns[i].Ref()))
+	left, right := b.newStack(b.branchPlan(first)), b.newStack(b.branchPlan(second))
+	outputs := relationOf(left.node, "").outputs()
+	if r.All {
+		left.number(mapSlice(left.node.Columns, expr.Column.Ref), nil)
+		right.number(mapSlice(right.node.Columns, expr.Column.Ref), nil)
 	}
-	return logical.New(join, left, right)
+	for i, c := range left.node.Columns {
+		join.Conditions = append(join.Conditions, expr.Compare(types.NotDistinct, c.Ref(), right.node.Columns[i].Ref()))
+	}
+	return b.project(logical.New(join, left.node, right.node), outputs).node
 }
 
 func (b *binder) values(r *unbound.Values, in enclosing) relation {

@@ -21,15 +21,6 @@ func givesBareValues(r unbound.Relation) bool {
 	return ok && slices.Contains(generators, strings.ToLower(call.Function))
 }
 
-// isUnnest reports whether r is a call of unnest, which may read the tables before it in FROM.
-func isUnnest(r unbound.Relation) bool {
-	if alias, ok := r.(*unbound.Alias); ok {
-		r = alias.Input
-	}
-	call, ok := r.(*unbound.TableCall)
-	return ok && strings.EqualFold(call.Function, "unnest")
-}
-
 func (b *binder) tableCall(c *unbound.TableCall, in enclosing) relation {
 	name := strings.ToLower(c.Function)
 	formatName, isReader := readers[name]

@@ -80,6 +80,10 @@ func (d *dependence) mark(node *logical.Node) bool {
 			d.withs[with.ID] = correlated
 		}
 	}
+	if recursive, ok := node.Op.(*logical.Recursive); ok && correlated && !d.withs[recursive.ID] {
+		d.withs[recursive.ID] = true // so the rows of the round before are correlated too
+		d.mark(node.Inputs[1])
+	}
 	if shared, ok := node.Op.(*logical.Shared); ok {
 		correlated = d.withs[shared.ID]
 	}

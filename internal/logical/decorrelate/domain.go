@@ -86,11 +86,15 @@ func (m *domain) all() tagged {
 
 // localize makes an operator read tags in the place of outer columns.
 func (m *domain) localize(op logical.Operator, tags []expr.Column) logical.Operator {
+	return op.MapExprs(func(e *expr.Expr) *expr.Expr { return m.localizeExpr(e, tags) })
+}
+
+func (m *domain) localizeExpr(e *expr.Expr, tags []expr.Column) *expr.Expr {
 	values := map[expr.ColumnID]*expr.Expr{}
 	for i, param := range m.params {
 		values[param.ID] = tags[i].Ref()
 	}
-	return substitute(op, values)
+	return e.Substitute(values)
 }
 
 // push returns node's rows for every value of the domain.
@@ -106,7 +110,16 @@ func (m *domain) push(node *logical.Node) tagged {
 	case *logical.Sort, *logical.Repartition: // the join above promises no order
 		return m.push(node.Inputs[0])
 	case *logical.Limit:
-		return m.pushLimit(op, node.Inputs[0])
+		rows, _ := m.pushOrdered(node)
+		return rows
+	case *logical.Window:
+		return m.pushWindow(op, node.Inputs[0])
+	case *logical.Expand:
+		return m.pushExpand(op, m.push(node.Inputs[0]))
+	case *logical.AsOfJoin:
+		return m.pushAsOf(op, m.push(node.Inputs[0]), m.push(node.Inputs[1]))
+	case *logical.Recursive:
+		return m.pushRecursive(op, node.Inputs)
 	case *logical.Aggregate:
 		return m.pushAggregate(op, m.push(node.Inputs[0]))
 	case *logical.Join:
@@ -201,6 +214,12 @@ func (m *domain) pushJoin(op *logical.Join, leftInput, rightInput *logical.Node)
 }
 
 func (m *domain) pushUnion(op *logical.Union, inputs []*logical.Node) tagged {
+	tags := m.copies(m.params)
+	return tagged{logical.New(&logical.Union{Columns: slices.Concat(op.Columns, tags)}, m.pushByPosition(inputs)...), tags}
+}
+
+// pushByPosition gives each input its own columns, and then its tags.
+func (m *domain) pushByPosition(inputs []*logical.Node) []*logical.Node {
 	pushed := make([]*logical.Node, len(inputs))
 	for i, input := range inputs {
 		t := m.push(input)
@@ -209,8 +228,7 @@ func (m *domain) pushUnion(op *logical.Union, inputs []*logical.Node) tagged {
 			pushed[i] = logical.New(&logical.Project{Items: passing(nil, columns)}, t.node)
 		}
 	}
-	tags := m.copies(m.params)
-	return tagged{logical.New(&logical.Union{Columns: slices.Concat(op.Columns, tags)}, pushed...), tags}
+	return pushed
 }
 
 func (m *domain) pushWith(op *logical.With, shared, body *logical.Node) tagged {
