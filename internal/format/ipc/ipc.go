@@ -24,6 +24,7 @@ import (
 
 const (
 	fileMagic      = "ARROW1"
+	streamMagic    = "\xff\xff\xff\xff"
 	featherV1Magic = "FEA1"
 )
 
@@ -102,8 +103,12 @@ func (t *table) describe(ctx context.Context) error {
 		err = t.readFooter(stored)
 	case strings.HasPrefix(string(head), featherV1Magic):
 		err = errors.New("this is Feather version 1, which is not Arrow IPC: write it again as version 2")
-	default:
+	case strings.HasPrefix(string(head), streamMagic):
 		err = t.readStreamSchema(in)
+	default: // only a stream from before Arrow 0.15 has no mark
+		if recovering(func() error { return t.readStreamSchema(in) }) != nil {
+			err = errors.New("this is neither an Arrow file nor an Arrow stream")
+		}
 	}
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/format/formattest"
 )
 
 // lineitems returns records with the keys and the sorts of value of TPC-H's largest table.
@@ -44,5 +45,16 @@ func BenchmarkRead(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func BenchmarkInfer(b *testing.B) {
+	text := lineitems(10_000)
+	path := formattest.Write(b, "items.jsonl", []byte(text))
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		if _, err := formattest.Open(b, Format(), path, nil); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

@@ -69,17 +69,17 @@ func (d *decoder) value(c *column, i, row int) int {
 	data := d.data
 	switch c.method {
 	case readBigint:
-		if p, end := plainNumber(data, i); end != failed && p.places == 0 {
+		if p, end := plainNumber(data, i); end != failed && p.places == 0 && p.magnitudeFits(data) {
 			if c.kept {
 				elements[int64](c)[row] = signed(p.magnitude(data), p, i)
 			}
 			return end
 		}
 	case readDouble:
-		if p, end := plainNumber(data, i); end != failed && !c.kept && p.whole <= exactDigits {
-			return end
-		} else if end != failed && p.whole+p.places <= exactDigits {
-			elements[float64](c)[row] = signed(float64(p.magnitude(data))/float64(powersOfTen[p.places]), p, i)
+		if p, end := plainNumber(data, i); end != failed && (p.places > 0 || p.whole <= exactDigits) {
+			if c.kept {
+				elements[float64](c)[row] = signed(p.double(data), p, i)
+			}
 			return end
 		}
 	case readDecimal:

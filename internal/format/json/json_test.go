@@ -188,7 +188,7 @@ func TestALargeFileIsSampledFromEndToEnd(t *testing.T) {
 
 func TestBadLines(t *testing.T) {
 	for line, reason := range map[string]string{
-		`{"a":"x`: "quote that ends", `{"a":"x"`: "end of the line", `{"a":`: "expected a value", `{"a":"x",}`: "expected a key",
+		`{"a":"x`: "quote that ends", `{"a":"x"`: "end of the line", `{"a":`: "concatenated", `{"a":"x",}`: "expected a key",
 		`{'a':"x"}`: "double quotes", `{"a" "x"}`: "':'", `{"a":"x"} y`: "end of the line", `{"a":"x"},`: "end of the line",
 		`{"a":01}`: "',' or '}'", `{"a":1.}`: "a digit", `{"a":-}`: "a digit", `{"a":+1}`: "a value", `{"a":nul}`: "a value",
 		`{"a":"\x"}`: "an escape", `{"a":"\u12"}`: "an escape", `{"a":"\ud83d"}`: "surrogate", `{"a":"\ude00\ud83d"}`: "surrogate",

@@ -12,8 +12,11 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
-// exactDigits is how many digits any integer may have and still be a double.
-const exactDigits = 15
+// How many digits any integer may have and still fit a double, and a uint64.
+const (
+	exactDigits = 15
+	plainDigits = 19
+)
 
 var powersOfTen = [types.MaxInt64Precision + 1]int64{
 	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18,
@@ -49,8 +52,8 @@ func digitRun(data []byte, i int) (n int) {
 	}
 }
 
-// plain is the usual number: one of at most 18 digits, with no exponent. Finding its parts is kept apart
-// from working out its value, which a column that is not kept has no use for.
+// plain is the usual number: it has no exponent, and at most 19 digits besides a zero before the point.
+// Finding its parts is apart from working out its value, which a column that is not kept has no use for.
 type plain struct {
 	start         int // of the digits
 	whole, places int // how many there are before and after the point
@@ -77,13 +80,14 @@ func plainNumber(data []byte, i int) (p plain, end int) {
 		}
 		end += 1 + p.places
 	}
-	if p.whole+p.places > types.MaxInt64Precision || data[end]|('a'-'A') == 'e' {
+	if p.whole+p.places > plainDigits && (byte(w) != '0' || p.places > plainDigits) || data[end]|('a'-'A') == 'e' {
 		return p, failed
 	}
 	return p, end
 }
 
-// magnitude returns the number that the digits spell without the sign and the point.
+// magnitude returns the number that the digits spell without the sign and the point. With 19
+// digits it is right only as unsigned.
 func (p plain) magnitude(data []byte) int64 {
 	if p.whole > 8 || p.places > 8 {
 		return extend(extend(0, data, p.start, p.whole), data, p.start+p.whole+1, p.places)
@@ -93,6 +97,27 @@ func (p plain) magnitude(data []byte) int64 {
 		return n
 	}
 	return n*powersOfTen[p.places] + digitsValue(wordAt(data, p.start+p.whole+1), p.places)
+}
+
+// magnitudeFits is true only if the magnitude of an integer is an int64.
+func (p plain) magnitudeFits(data []byte) bool { return p.whole < plainDigits || data[p.start] < '9' }
+
+// double returns the double that is nearest to the magnitude of a number that has a point, or few digits.
+func (p plain) double(data []byte) float64 {
+	if p.whole+p.places <= exactDigits { // both are exact, so only the quotient is rounded
+		return float64(p.magnitude(data)) / float64(powersOfTen[p.places])
+	}
+	n, divisor := uint64(p.magnitude(data)), 10*uint64(powersOfTen[p.places-1])
+	if n == 0 {
+		return 0
+	}
+	// Shifting both to the left gives a quotient of 62 or 63 bits. Its last bit then stands for any
+	// remainder, so that converting it rounds as the exact quotient would be.
+	up, down := bits.LeadingZeros64(n), bits.LeadingZeros64(divisor)
+	quotient, remainder := bits.Div64(n<<up>>2, n<<up<<62, divisor<<down)
+	const exponentBias, fractionBits = 1023, 52
+	scale := math.Float64frombits(uint64(exponentBias+down-up-62) << fractionBits)
+	return float64(int64(quotient|min(remainder, 1))) * scale
 }
 
 // extend appends to n the count digits at i.

@@ -2,6 +2,7 @@ package json
 
 import (
 	"bytes"
+	"cmp"
 	stdjson "encoding/json"
 	"math"
 	"math/big"
@@ -180,6 +181,24 @@ func TestEveryLayoutAgreesAcrossBuffers(t *testing.T) {
 		}
 		expectRecords(t, file, records)
 	}
+}
+
+func TestDoublesAreRoundedAsStrconvRoundsThem(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	records := strings.Fields("9007199254740993.0 9007199254740995.0 9007199254740993.001 0.9999999999999999999 -0.0000000000000000")
+	for range 50_000 {
+		digits := strconv.FormatUint(random.Uint64()>>random.IntN(20), 10)
+		point := random.IntN(len(digits))
+		records = append(records, cmp.Or(digits[:point], "-0")+"."+digits[point:])
+	}
+	for i, number := range records {
+		records[i] = keyed(number)
+	}
+	file, err := openText(t, strings.Join(records, ""), nil, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	expectRecords(t, file, records)
 }
 
 // Padding moves the end of the first buffer over every byte of a record.

@@ -237,6 +237,9 @@ func (r *records) passBadRecord() step {
 // badRow describes the record that was just rejected.
 func (r *records) badRow(path string) (format.BadRow, error) {
 	line, err := r.faultLine()
+	if r.layout == inLines && r.data[r.fault.at] == '\n' {
+		r.fault.reason += ": if records run over several lines, set format = 'concatenated'"
+	}
 	text := bytes.TrimSpace(r.data[r.start:r.at])
 	return format.BadRow{
 		File: path, Line: line, Offset: r.offset(), Column: r.fault.key, Text: borrow(text), Reason: r.fault.reason,

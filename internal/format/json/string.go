@@ -1,11 +1,10 @@
 package json
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"slices"
 	"strconv"
-	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -18,11 +17,15 @@ const (
 	highBits = 0x80 * eachByte
 )
 
-// The letters that may follow a backslash, other than u, and what they stand for.
-const (
-	escapeLetters  = `"\/bfnrt`
-	escapeMeanings = "\"\\/\b\f\n\r\t"
-)
+// escapeMeanings has what each letter after a backslash stands for, other than u.
+var escapeMeanings = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
+// hexValues has one more than the value of each hexadecimal digit.
+var hexValues = [256]uint8{
+	'0': 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
+	'A': 11, 12, 13, 14, 15, 16,
+	'a': 11, 12, 13, 14, 15, 16,
+}
 
 // unitLen is the length of an escape such as \u00e9.
 const unitLen = 6
@@ -62,6 +65,8 @@ func (s *scanner) unusualStringEnd(from int) (end int, escaped bool) {
 			return i + 1, escaped
 		case c == '"':
 			i = s.fail(from, textfile.ErrNotUTF8.Error())
+		case c == '\\' && escapeMeanings[s.data[i+1]] != 0:
+			i, escaped = i+2, true
 		case c == '\\':
 			i, escaped = s.escapeEnd(i), true
 		case i >= s.size || c == '\n' || c == '\r':
@@ -75,10 +80,8 @@ func (s *scanner) unusualStringEnd(from int) (end int, escaped bool) {
 	return failed, false
 }
 
+// escapeEnd checks an escape that is more than one letter.
 func (s *scanner) escapeEnd(i int) int {
-	if strings.IndexByte(escapeLetters, s.data[i+1]) >= 0 {
-		return i + 2
-	}
 	if s.lax {
 		return i + 1
 	}
@@ -106,37 +109,38 @@ func unicodeEscape(text []byte) (r rune, size int) {
 	return r, 2 * unitLen
 }
 
-// codeUnit returns the value of the \u escape that text starts with, or -1.
-func codeUnit(text []byte) (unit rune) {
+// codeUnit returns the value of the \u escape that text starts with, or a negative number.
+func codeUnit(text []byte) rune {
 	if len(text) < unitLen || text[0] != '\\' || text[1] != 'u' {
 		return -1
 	}
-	for _, c := range text[2:unitLen] {
-		switch lower := c | ('a' - 'A'); {
-		case isDigit(c):
-			unit = unit<<4 | rune(c-'0')
-		case 'a' <= lower && lower <= 'f':
-			unit = unit<<4 | rune(lower-'a'+10)
-		default:
-			return -1
-		}
-	}
-	return unit
+	digit := func(i int) rune { return rune(hexValues[text[i]]) - 1 }
+	return digit(2)<<12 | digit(3)<<8 | digit(4)<<4 | digit(5)
 }
 
 // appendUnescaped appends the meaning of what stands between the quotes of a valid string, which is
 // never longer than its spelling.
 func appendUnescaped(dst, text []byte) []byte {
-	for {
-		at := bytes.IndexByte(text, '\\')
-		if at < 0 {
-			return append(dst, text...)
+	n := len(dst)
+	dst = slices.Grow(dst, len(text))[:n+len(text)]
+	for i := 0; i < len(text); {
+		if i+8 <= len(text) { // copy a word, and keep as much of it as is before any escape
+			w := wordAt(text, i)
+			binary.LittleEndian.PutUint64(dst[n:], w)
+			length := bits.TrailingZeros64(stops(w)) / 8
+			if i, n = i+length, n+length; length == 8 {
+				continue
+			}
 		}
-		dst, text = append(dst, text[:at]...), text[at:]
-		if r, size := unicodeEscape(text); size > 0 {
-			dst, text = utf8.AppendRune(dst, r), text[size:]
-		} else {
-			dst, text = append(dst, escapeMeanings[strings.IndexByte(escapeLetters, text[1])]), text[2:]
+		switch {
+		case text[i] != '\\':
+			dst[n], n, i = text[i], n+1, i+1
+		case text[i+1] != 'u':
+			dst[n], n, i = escapeMeanings[text[i+1]], n+1, i+2
+		default:
+			r, size := unicodeEscape(text[i:])
+			n, i = n+utf8.EncodeRune(dst[n:], r), i+size
 		}
 	}
+	return dst[:n]
 }
