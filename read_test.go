@@ -108,6 +108,8 @@ func TestTextFilesUnite(t *testing.T) {
 	expectTable(t, Read("c").In(s), "id price code note extra; 1 2 1.50 - -; 2 2.5 x - true")
 	expectTypes(t, Read("j").In(s), "s STRUCT(a DOUBLE, b VARCHAR), l STRUCT(k BIGINT)[], n VARCHAR")
 	expectTable(t, s.SQL("SELECT s.a AS a, s.b AS b, l[1].k AS k FROM 'j'"), "a b k; 1 - -; 1.5 x 1")
+	expect(t, s.SQL("SELECT id FROM read_csv(['c/2.csv', 'c/4.csv', 'c/4.csv'], union_by_name = false)"), 2, 2)
+	expectError[int](t, s.SQL("SELECT id FROM read_csv('c', types = {'extras': 'VARCHAR'})"), `option types names "extras"`)
 	expect(t, s.SQL("SELECT count(*) FROM 'empty.csv'"), 0)
 	expect(t, s.SQL("SELECT count(*) FROM 'c' WHERE extra IS NULL"), 1)
 }

@@ -48,7 +48,8 @@ func Open(ctx context.Context, env *format.Env, f format.Format, source format.S
 	o := opener{ctx, env, f, source}
 	known := source.Files // those that decide the schema
 	if !source.Options.Bool("union_by_name", true) {
-		known = known[:1]
+		first := slices.IndexFunc(known, func(file storage.File) bool { return file.Size > 0 })
+		known = known[:max(first, 0)+1]
 	}
 	views, stored, err := o.openAll(known)
 	if err != nil {
@@ -65,12 +66,13 @@ func Open(ctx context.Context, env *format.Env, f format.Format, source format.S
 	if len(members) == 1 && len(t.overridden) == 0 && types.Struct(views[0].Schema()...).Equal(types.Struct(t.schema...)) {
 		return views[0].Table, nil
 	}
-	t.rowsPerByte = float64(views[0].rows()) / float64(max(known[0].Size, 1))
+	sample := len(known) - 1
+	t.rowsPerByte = float64(views[sample].rows()) / float64(max(known[sample].Size, 1))
 	for i := range members {
 		if m := &members[i]; i < len(views) {
 			m.known, t.exact = &views[i], t.exact && views[i].Exact()
 		} else {
-			m.later = sync.OnceValues(func() (*view, error) { return o.openLater(t, stored, m.File) })
+			m.later = sync.OnceValues(func() (*view, error) { return o.openLater(t, stored, known[sample], m.File) })
 		}
 	}
 	t.splits = t.pack(members)
@@ -118,8 +120,8 @@ func (o opener) checkTypedColumns(schema types.Schema) error {
 	return nil
 }
 
-// openLater opens a file that had no say in the schema.
-func (o opener) openLater(t *table, stored *union, file storage.File) (*view, error) {
+// openLater opens a file that had no say in the schema, which came from first.
+func (o opener) openLater(t *table, stored *union, first, file storage.File) (*view, error) {
 	opened, err := o.format.Open(o.ctx, o.env, file, o.source.Options)
 	if err != nil {
 		return nil, err
@@ -131,7 +133,7 @@ func (o opener) openLater(t *table, stored *union, file storage.File) (*view, er
 		}
 		field, own := t.schema[column], opened.Schema()[place].Type
 		if united, ok := unite(field.Type, own, stored.text); !ok || !united.Equal(field.Type) {
-			return nil, conflict(field, o.source.Files[0].Path, own, file.Path, "leave out union_by_name = false")
+			return nil, conflict(field, first.Path, own, file.Path, "leave out union_by_name = false")
 		}
 	}
 	return v, t.conform(v)

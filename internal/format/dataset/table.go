@@ -14,7 +14,7 @@ type table struct {
 
 	splits      [][]piece
 	exact       bool
-	rowsPerByte float64 // of the first file
+	rowsPerByte float64 // a guess for the files that are not yet opened
 }
 
 // member is one of the table's files. It was opened for the schema's sake, or will be when it is read.
