@@ -3,6 +3,7 @@ package scan
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/format"
@@ -10,9 +11,19 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/operator/hint"
 )
 
+// fieldNames lists the struct fields that the scan is confined to.
+func (s *Scan) fieldNames() (names []string) {
+	for i, paths := range s.Subfields {
+		for _, path := range paths {
+			names = append(names, s.Columns[i].Name+"."+strings.Join(path, "."))
+		}
+	}
+	return names
+}
+
 // request returns what to ask of the table. Its test uses the run-time filters as they are when it is called.
 func (s *source) request(ctx context.Context) format.Request {
-	request := format.Request{Context: ctx, Account: s.query.Pool.Account("scan"), Columns: s.Fields}
+	request := format.Request{Context: ctx, Account: s.query.Pool.Account("scan"), Columns: s.Fields, Subfields: s.Subfields}
 	if len(s.Filters) == 0 && len(s.Hints) == 0 {
 		return request
 	}

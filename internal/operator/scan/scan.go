@@ -18,12 +18,13 @@ import (
 
 // Scan is the operator that reads a table.
 type Scan struct {
-	Source  format.Source
-	Columns []expr.Column // those that are read, for the output or for filters
-	Fields  []int         // the place of each in the table's schema
-	Filters []*expr.Expr
-	Hints   []Hint
-	Limit   int64 // rows needed from each split, or operator.NoLimit
+	Source    format.Source
+	Columns   []expr.Column // those that are read, for the output or for filters
+	Fields    []int         // the place of each in the table's schema
+	Subfields [][][]string  `json:",omitempty"` // for each, the only struct fields that are used, or nil
+	Filters   []*expr.Expr
+	Hints     []Hint
+	Limit     int64 // rows needed from each split, or operator.NoLimit
 
 	Splits      []int // those that the filters do not rule out
 	TotalSplits int
@@ -39,6 +40,9 @@ func (h Hint) String() string { return fmt.Sprintf("#%d on %s", h.ID, h.Column) 
 
 func (s *Scan) String() string {
 	parts := []string{fmt.Sprintf("Scan %s [%s]", s.Source.Name, expr.Join(s.Columns))}
+	if fields := s.fieldNames(); len(fields) > 0 {
+		parts = append(parts, "fields: "+strings.Join(fields, ", "))
+	}
 	if len(s.Filters) > 0 {
 		parts = append(parts, "filter: "+expr.And(s.Filters...).String())
 	}
@@ -77,9 +81,8 @@ func (s *source) Open(w *pipeline.Worker) (pipeline.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	request := format.Request{Context: w.Context, Account: s.query.Pool.Account("scan"), Columns: s.Fields}
 	return &reader{
 		source: s, worker: w, sieves: sieves,
-		window: newWindow(s.table.NewReader(request), len(s.Columns)),
+		window: newWindow(s.table.NewReader(s.request(w.Context)), len(s.Columns)),
 	}, nil
 }
