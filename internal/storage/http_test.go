@@ -145,7 +145,7 @@ func TestReadResumesAfterEveryFault(t *testing.T) {
 	for _, fault := range storagetest.Transient() {
 		c, proxy := eager(t, storage.Config{Timeout: 500 * time.Millisecond}), serve(t, content(data))
 		file := listOne(t, c, proxy.URL)
-		proxy.SetFaults(func(r *http.Request) (f storagetest.Fault) {
+		proxy.SetFaults(func(*http.Request) (f storagetest.Fault) {
 			f, fault = fault, storagetest.None
 			return f
 		})
