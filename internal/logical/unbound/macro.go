@@ -43,36 +43,46 @@ func numbered(role string, i int) string { return role + " #" + strconv.Itoa(i+1
 
 // unread returns the columns that nothing within nodes names.
 func unread(columns types.Schema, nodes ...any) types.Schema {
-	read := map[Name]bool{}
-	noteNames(reflect.ValueOf(nodes), read)
-	return slices.DeleteFunc(slices.Clone(columns), func(f types.Field) bool {
-		return read[exact(f.Name)] || read[Name{Text: strings.ToLower(f.Name)}]
+	exists, read := map[Name]bool{}, map[Name]bool{}
+	for _, f := range columns {
+		exists[exact(f.Name)], exists[folded(Name{Text: f.Name})] = true, true
+	}
+	eachColumn(reflect.ValueOf(nodes), func(c *Column) {
+		name := folded(c.Path[0])
+		if !exists[name] && len(c.Path) > 1 { // it is a table's
+			name = folded(c.Path[1])
+		}
+		read[name] = true
 	})
+	return slices.DeleteFunc(slices.Clone(columns), func(f types.Field) bool { return read[exact(f.Name)] || read[folded(Name{Text: f.Name})] })
 }
 
-// noteNames adds the name of each [Column] within v, in lower case unless it is exact. It skips subqueries.
-func noteNames(v reflect.Value, names map[Name]bool) {
+func folded(name Name) Name {
+	if !name.Exact {
+		name.Text = strings.ToLower(name.Text)
+	}
+	return name
+}
+
+// eachColumn calls visit for each [Column] within v, but for those of subqueries.
+func eachColumn(v reflect.Value, visit func(*Column)) {
 	switch v.Kind() {
 	case reflect.Interface, reflect.Pointer:
 		switch node := v.Interface().(type) {
 		case Relation, *Literal:
 		case *Column:
-			name := node.Path[0]
-			if !name.Exact {
-				name.Text = strings.ToLower(name.Text)
-			}
-			names[name] = true
+			visit(node)
 		default:
-			noteNames(v.Elem(), names)
+			eachColumn(v.Elem(), visit)
 		}
 	case reflect.Slice:
 		for i := range v.Len() {
-			noteNames(v.Index(i), names)
+			eachColumn(v.Index(i), visit)
 		}
 	case reflect.Struct:
 		for field, value := range v.Fields() {
 			if field.IsExported() {
-				noteNames(value, names)
+				eachColumn(value, visit)
 			}
 		}
 	}

@@ -67,7 +67,7 @@ func (p *Pivot) Expand(columns types.Schema, evaluate Evaluator) (Relation, erro
 		renamed.Columns, wide.GroupBy = append(renamed.Columns, exact(name)), append(wide.GroupBy, column(name))
 		wide.Items = append(wide.Items, Item{column(name), exact(nameOf(key, columns))})
 	}
-	empty := overNoRows(long.Items, columns, evaluate)
+	empty := p.overNoRows(long.Items, columns, evaluate)
 	for _, cell := range cells {
 		for i, aggregate := range aggregates {
 			name := cell.name
@@ -185,17 +185,20 @@ func (p *Pivot) valuesOf(key PivotKey) Relation {
 
 // overNoRows returns what each aggregate gives for a cell with no rows, such as 0 for a count. It is NULL for
 // one that fails there, as a ratio of counts does. A mistake in an aggregate shows when the expansion is bound.
-func overNoRows(aggregates []Item, columns types.Schema, evaluate Evaluator) []types.Value {
-	nulls := &Select{Where: &Literal{Value: types.BoolValue(false)}}
+func (p *Pivot) overNoRows(aggregates []Item, columns types.Schema, evaluate Evaluator) []types.Value {
+	// A stand-in for the input is cheap and reads no outer query, but lacks the names of the input's tables.
+	standIn := &Select{Pos: p.Pos}
 	for _, f := range columns {
-		nulls.Items = append(nulls.Items, Item{&Literal{Value: types.NullValue(f.Type)}, exact(f.Name)})
+		standIn.Items = append(standIn.Items, Item{&Literal{Value: types.NullValue(f.Type)}, exact(f.Name)})
 	}
-	nulls.Pos = Pos{1, 1} // as SQL, which may repeat a name
 	values := make([]types.Value, len(aggregates))
 	for i := range aggregates {
 		values[i] = types.NullValue(types.Null)
-		if rows, err := evaluate(&Aggregate{Input: nulls, Items: aggregates[i : i+1]}); err == nil {
-			values[i] = rows[0][0]
+		for _, input := range []Relation{standIn, p.Input} {
+			if rows, err := evaluate(&Aggregate{Input: &Limit{Input: input, Count: integer(0)}, Items: aggregates[i : i+1]}); err == nil {
+				values[i] = rows[0][0]
+				break
+			}
 		}
 	}
 	return values
