@@ -102,7 +102,7 @@ func (p printer) describe(op logical.Operator) string {
 		return "Repartition" + clause(" into ", positive(int64(op.Count))) + clause(" by ", list(op.Keys, (*expr.Expr).String))
 	case *logical.Write:
 		return fmt.Sprintf("Write [%s] to %s", list(op.Items, p.named), op.Target) +
-			clause(" by ", list(op.PartitionBy, func(i int) string { return op.Items[i].Column.Name }))
+			clause(", partitioned by ", list(op.PartitionBy, func(i int) string { return op.Items[i].Column.Name }))
 	case *logical.With:
 		return fmt.Sprintf("With $%d", op.ID)
 	case *logical.Shared:
