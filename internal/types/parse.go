@@ -19,6 +19,10 @@ func Parse(text string, t Type) (Value, error) {
 	v := Value{Type: t}
 	var err error
 	switch trimmed := strings.TrimSpace(text); {
+	case t.IsUUID():
+		v.Bytes, err = parseUUID(trimmed)
+	case t.IsJSON():
+		v.Bytes, err = parseDocument(text)
 	case t.Kind == KindString:
 		v.Bytes = []byte(text)
 	case t.Kind == KindBinary:

@@ -29,6 +29,9 @@ func (v Value) AppendText(dst []byte) []byte {
 	case KindString:
 		return append(dst, v.Bytes...)
 	case KindBinary:
+		if len(v.Bytes) == UUIDBytes && t.IsUUID() {
+			return appendUUID(dst, v.Bytes)
+		}
 		return appendBinary(dst, v.Bytes)
 	case KindDate, KindTimestamp:
 		return v.appendCalendar(dst, false)
@@ -119,7 +122,7 @@ var itemEscaper = strings.NewReplacer(`\`, `\\`, `'`, `\'`)
 
 // appendItem appends a part of a nested value, in quotes if it could be mistaken for anything else.
 func (v Value) appendItem(dst []byte) []byte {
-	if v.Null || v.Type.IsNested() {
+	if v.Null || v.Type.IsNested() || v.Type.IsJSON() {
 		return v.AppendText(dst)
 	}
 	start := len(dst)
@@ -149,6 +152,8 @@ func (v Value) appendSQL(dst []byte) []byte {
 		return v.AppendText(dst)
 	case t.Kind == KindString:
 		return appendQuoted(dst, v.String())
+	case t.IsUUID():
+		return appendQuoted(append(dst, "UUID "...), v.String())
 	case t.Kind == KindTimestamp && t.Zone != "":
 		return appendQuoted(append(dst, "TIMESTAMPTZ "...), v.String())
 	}
@@ -182,6 +187,8 @@ func (v Value) AppendJSON(dst []byte) []byte {
 		return strconv.AppendQuote(dst, map[string]string{"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}[v.String()])
 	case t.IsNumeric(), t.Kind == KindBool:
 		return v.AppendText(dst)
+	case t.IsJSON():
+		return appendDocument(dst, v.Bytes)
 	case t.Kind == KindString:
 		return appendJSONString(dst, v.Bytes)
 	case t.Kind == KindDate, t.Kind == KindTimestamp:

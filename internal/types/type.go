@@ -183,7 +183,12 @@ var kindNames = [...]string{
 
 // String spells the type as SQL does.
 func (t Type) String() string {
-	if t.Extension != nil {
+	switch {
+	case t.IsUUID():
+		return "UUID"
+	case t.IsJSON():
+		return "JSON"
+	case t.Extension != nil:
 		return fmt.Sprintf("%s<%s>", t.Extension.Name, t.Storage())
 	}
 	switch t.Kind {
