@@ -4,7 +4,7 @@
 // A plan is a tree of [Node]s, each an [Operator] and its inputs. Both are immutable data, so a rewrite
 // builds new nodes and shares the rest. Columns are named by ids that are unique within a plan, so a
 // rule can move an operator or reorder a join without renumbering anything. Only the inputs of a union
-// and the root's output are matched by position.
+// or recursion, and the root's output, are matched by position.
 //
 // Subpackage unbound is the plan as a front end writes it, and bind turns that into this.
 package logical

@@ -39,6 +39,15 @@ func asJoin(node *logical.Node, kinds ...logical.JoinKind) *logical.Join {
 	return nil
 }
 
+// readsByPosition reports whether the columns of node's inputs match its own by their places.
+func readsByPosition(node *logical.Node) bool {
+	switch node.Op.(type) {
+	case *logical.Union, *logical.Recursive:
+		return true
+	}
+	return false
+}
+
 // pads reports whether a join may give rows that have NULLs in place of a side's columns.
 func pads(kind logical.JoinKind, side int) bool {
 	if side == 0 {

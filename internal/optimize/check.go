@@ -34,10 +34,10 @@ func checkInputs(node *logical.Node) error {
 		for _, c := range op.Columns {
 			given.add(c.ID)
 		}
-	case *logical.Union:
+	case *logical.Union, *logical.Recursive:
 		for _, input := range node.Inputs {
-			if !slices.EqualFunc(op.Columns, input.Columns, func(a, b expr.Column) bool { return a.Type.Equal(b.Type) }) {
-				return errors.New("an input of a union does not have its columns")
+			if !slices.EqualFunc(node.Columns, input.Columns, func(a, b expr.Column) bool { return a.Type.Equal(b.Type) }) {
+				return errors.New("an input of a union or recursion does not have its columns")
 			}
 		}
 	}

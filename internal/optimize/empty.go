@@ -46,6 +46,8 @@ func givesNothing(node *logical.Node) bool {
 		return op.Count == 0 || isEmpty(node.Inputs[0])
 	case *logical.Aggregate:
 		return len(op.Keys) > 0 && isEmpty(node.Inputs[0])
+	case *logical.AsOfJoin:
+		return isEmpty(node.Inputs[0]) || !op.Outer && isEmpty(node.Inputs[1])
 	case *logical.With:
 		return isEmpty(node.Inputs[1])
 	case *logical.Join:

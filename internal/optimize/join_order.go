@@ -25,7 +25,8 @@ func orderJoins(env *logical.Env, root *logical.Node) *logical.Node {
 	estimator := estimate.New(env)
 	var visit func(*logical.Node) *logical.Node
 	visit = func(node *logical.Node) *logical.Node {
-		if _, ok := node.Op.(*logical.With); ok {
+		switch node.Op.(type) {
+		case *logical.With, *logical.Recursive:
 			estimator.Of(node) // tells the estimator what the readers beneath will read
 		}
 		if !reorderable(node) {

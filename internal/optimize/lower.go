@@ -66,10 +66,13 @@ func lowerDistinct(env *logical.Env, node *logical.Node, op *logical.Aggregate) 
 	input := l.prepare(node.Inputs[0], op.Keys, sets)
 	for tag, set := range sets {
 		if set.distinct {
-			l.addDistinct(set, l.hasTag(tag))
+			l.addDistinct(set, tag)
 		} else {
 			l.addPlain(set, l.hasTag(tag))
 		}
+	}
+	if l.expand != nil {
+		input = logical.New(l.expand, input)
 	}
 	if len(l.first.Keys) == 0 { // all were constants, and without a key no rows would give one
 		l.first.Keys = []expr.Named{{Column: env.NewColumn("key", types.Bool), Expr: expr.Bool(true)}}

@@ -12,11 +12,12 @@ import (
 type lowering struct {
 	env           *logical.Env
 	first, second *logical.Aggregate
-	tag           *expr.Expr // a key of the first; nil when rows are not repeated
+	expand        *logical.Expand // repeats the rows; nil if there is only one set of calls
+	tag           *expr.Expr      // a key of the first, if rows are repeated
 }
 
-// prepare returns the input of the first aggregation. It computes the keys, filters and arguments before
-// rows are repeated, and an argument only where its filter passes.
+// prepare computes the keys, filters and arguments before rows are repeated, and an argument only where
+// its filter passes.
 func (l *lowering) prepare(input *logical.Node, keys []expr.Named, sets []callSet) *logical.Node {
 	filters, arguments := stagedColumns{env: l.env}, stagedColumns{env: l.env}
 	for _, key := range keys {
@@ -42,25 +43,49 @@ func (l *lowering) prepare(input *logical.Node, keys []expr.Named, sets []callSe
 	if len(sets) == 1 {
 		return input
 	}
-	tags := &logical.Values{Columns: []expr.Column{l.env.NewColumn("tag", types.Int32)}}
-	for tag := range sets {
-		tags.Rows = append(tags.Rows, []types.Value{types.IntValue(types.Int32, int64(tag))})
+	l.expand = &logical.Expand{Projections: make([][]*expr.Expr, len(sets))}
+	for _, item := range arguments.items {
+		l.addColumn(item.Column, func(int) *expr.Expr { return item.Column.Ref() })
 	}
-	l.tag = l.groupBy(tags.Columns[0].Ref())
-	return join(logical.InnerJoin, nil, input, logical.New(tags))
+	l.tag = l.groupBy(l.addColumn(l.env.NewColumn("tag", types.Int32), tagLiteral))
+	return input
 }
+
+// addColumn gives the repeated rows a column, with a value for each tag.
+func (l *lowering) addColumn(column expr.Column, value func(tag int) *expr.Expr) *expr.Expr {
+	l.expand.Columns = append(l.expand.Columns, column)
+	for tag, exprs := range l.expand.Projections {
+		l.expand.Projections[tag] = append(exprs, value(tag))
+	}
+	return column.Ref()
+}
+
+// groupUnder groups by e in the rows of one tag only. A constant stays one, since a function may need that.
+func (l *lowering) groupUnder(own int, e *expr.Expr) *expr.Expr {
+	if l.expand == nil || isLiteral(e) {
+		return l.groupBy(e)
+	}
+	return l.groupBy(l.addColumn(l.env.NewColumn("key", e.Type), func(tag int) *expr.Expr {
+		if tag != own {
+			return null(e.Type)
+		}
+		return e
+	}))
+}
+
+func tagLiteral(tag int) *expr.Expr { return expr.Literal(types.IntValue(types.Int32, int64(tag))) }
 
 func (l *lowering) hasTag(tag int) *expr.Expr {
 	if l.tag == nil {
 		return expr.Bool(true)
 	}
-	return expr.Compare(types.Eq, l.tag, expr.Literal(types.IntValue(types.Int32, int64(tag))))
+	return expr.Compare(types.Eq, l.tag, tagLiteral(tag))
 }
 
-func (l *lowering) addDistinct(set callSet, tagged *expr.Expr) {
+func (l *lowering) addDistinct(set callSet, tag int) {
 	model := l.second.Calls[set.places[0]]
-	args := mapped(model.Args, func(arg *expr.Expr) *expr.Expr { return l.groupBy(onlyWhere(tagged, arg)) })
-	counts := simplifyConnective(expr.And(tagged, l.groupBy(onlyWhere(tagged, model.Filter))))
+	args := mapped(model.Args, func(arg *expr.Expr) *expr.Expr { return l.groupUnder(tag, arg) })
+	counts := simplifyConnective(expr.And(l.hasTag(tag), l.groupUnder(tag, model.Filter)))
 	if isTruth(counts, true) {
 		counts = nil
 	}

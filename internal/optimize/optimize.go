@@ -5,8 +5,8 @@
 // The order of the rules is the list in this file, and each rule has a file of its own.
 //
 // Columns are named by id, so a rule may reorder a node's columns or expose more of them. The root and
-// the inputs of unions are read by position: the first rule pins each with a projection, and the last
-// removes the projections that turned out to do nothing.
+// the inputs of unions and recursions are read by position: the first rule pins each with a projection,
+// and a late one removes the projections that turned out to do nothing.
 //
 // Rules know a function only by its properties, and keep three promises:
 //   - A volatile or expensive call is never repeated, and never sees more rows than it did.
@@ -47,6 +47,7 @@ var stages = []stage{
 		{"order joins", wholePlan, orderJoins},
 		{"push filters", topDown, pushFilters},
 		{"hint limits", bottomUp, hintLimits},
+		{"hint top rows of windows", bottomUp, hintTop},
 	}},
 	{once, []rule{
 		{"prune columns", wholePlan, pruneColumns},

@@ -2,6 +2,7 @@ package optimize_test
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"testing"
@@ -25,6 +26,10 @@ type catalog map[string]unbound.Relation
 func (c catalog) Lookup(name unbound.Name) (unbound.Relation, bool) {
 	relation, ok := c[name.Text]
 	return relation, ok
+}
+
+func (catalog) Evaluate(unbound.Relation) ([][]types.Value, error) {
+	return nil, errors.New("these tables have no rows to read")
 }
 
 func (c catalog) Names() []string { return slices.Sorted(maps.Keys(c)) }

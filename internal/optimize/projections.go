@@ -12,7 +12,7 @@ import (
 func pinColumns(env *logical.Env, root *logical.Node) *logical.Node {
 	pin := func(node *logical.Node) *logical.Node { return pick(node, node.Columns) }
 	return pin(bottomUp(env, root, func(_ *logical.Env, node *logical.Node) *logical.Node {
-		if _, ok := node.Op.(*logical.Union); ok {
+		if readsByPosition(node) {
 			return node.MapInputs(pin)
 		}
 		return node

@@ -34,6 +34,18 @@ func (p pruner) prune(node *logical.Node, needed columnSet) *logical.Node {
 		needed = nil
 	case *logical.Aggregate:
 		node, needed = pruneCalls(node, op, needed), nil
+	case *logical.Window:
+		calls := where(op.Calls, func(call expr.WindowCall) bool { return needed.has(call.Column.ID) })
+		if len(calls) == 0 {
+			return p.prune(node.Inputs[0], needed)
+		}
+		if len(calls) < len(op.Calls) {
+			node = logical.New(&logical.Window{Partition: op.Partition, Order: op.Order, Calls: calls, Top: op.Top}, node.Inputs...)
+		}
+	case *logical.Expand:
+		node, needed = pruneExpand(node, op, needed), nil
+	case *logical.Recursive:
+		return p.keepColumns(node)
 	case *logical.Join:
 		if onlyAddsColumns(node, op) && !needed.hasAny(node.Columns[len(node.Inputs[0].Columns):]) {
 			return p.prune(node.Inputs[0], needed)
@@ -91,10 +103,24 @@ func pruneCalls(node *logical.Node, op *logical.Aggregate, needed columnSet) *lo
 	return logical.New(&logical.Aggregate{Keys: op.Keys, Calls: calls}, node.Inputs...)
 }
 
+func pruneExpand(node *logical.Node, op *logical.Expand, needed columnSet) *logical.Node {
+	kept := placesOf(op.Columns, needed)
+	if len(kept) == len(op.Columns) {
+		return node
+	}
+	projections := mapped(op.Projections, func(exprs []*expr.Expr) []*expr.Expr { return at(exprs, kept) })
+	return logical.New(&logical.Expand{Columns: at(op.Columns, kept), Projections: projections}, node.Inputs...)
+}
+
+// keepColumns prunes beneath the inputs of a node that needs all their columns.
+func (p pruner) keepColumns(node *logical.Node) *logical.Node {
+	return node.MapInputs(func(input *logical.Node) *logical.Node { return p.prune(input, setOf(input.Columns)) })
+}
+
 func (p pruner) pruneUnion(node *logical.Node, op *logical.Union, needed columnSet) *logical.Node {
 	kept := placesOf(op.Columns, needed)
 	if len(kept) == len(op.Columns) {
-		return node.MapInputs(func(input *logical.Node) *logical.Node { return p.prune(input, setOf(input.Columns)) })
+		return p.keepColumns(node)
 	}
 	return logical.New(&logical.Union{Columns: at(op.Columns, kept)}, mapped(node.Inputs, func(input *logical.Node) *logical.Node {
 		columns := at(input.Columns, kept)

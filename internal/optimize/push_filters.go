@@ -70,6 +70,13 @@ func pushInto(env *logical.Env, node *logical.Node, conditions []*expr.Expr) (*l
 		}
 	case *logical.Join:
 		return pushIntoJoin(node, op, conditions)
+	case *logical.AsOfJoin:
+		return pushIntoAsOf(node, op, conditions)
+	case *logical.Window:
+		moved, kept := movable(conditions, func(c *expr.Expr) bool { return followsFrom(c, op.Partition) })
+		return node.WithInputs(filter(node.Inputs[0], moved...)), kept
+	case *logical.Expand:
+		return pushThroughItems(env, node, commonItems(op), conditions)
 	case *logical.Sort, *logical.Repartition:
 		return pushToInput(node, 0, conditions, true)
 	case *logical.With:
@@ -120,6 +127,30 @@ func pushThroughItems(env *logical.Env, node *logical.Node, items []expr.Named, 
 		return node, kept
 	}
 	return node.WithInputs(simplifyExpressions(env, filter(node.Inputs[0], substituteAll(moved, defined)...))), kept
+}
+
+// followsFrom reports whether e reads columns only by way of the keys.
+func followsFrom(e *expr.Expr, keys []*expr.Expr) bool {
+	return slices.ContainsFunc(keys, e.Equal) || e.Op != expr.OpColumn && all(e.Args, func(arg *expr.Expr) bool { return followsFrom(arg, keys) })
+}
+
+// commonItems returns the columns of an expansion that are the same in every projection.
+func commonItems(op *logical.Expand) (items []expr.Named) {
+	for i, column := range op.Columns {
+		first := op.Projections[0][i]
+		if all(op.Projections, func(exprs []*expr.Expr) bool { return exprs[i].Equal(first) }) {
+			items = append(items, expr.Named{Column: column, Expr: first})
+		}
+	}
+	return items
+}
+
+// pushIntoAsOf filters the right input only by its keys, since to drop some rows of a key would make others the nearest.
+func pushIntoAsOf(node *logical.Node, op *logical.AsOfJoin, conditions []*expr.Expr) (*logical.Node, []*expr.Expr) {
+	node, conditions = pushToInput(node, 0, conditions, op.Outer)
+	keys := mapped(op.Keys, func(key *expr.Expr) *expr.Expr { return key.Args[1] })
+	moved, kept := movable(conditions, func(c *expr.Expr) bool { return !op.Outer && !c.CanFail() && followsFrom(c, keys) })
+	return node.WithInputs(node.Inputs[0], filter(node.Inputs[1], moved...)), kept
 }
 
 func size(e *expr.Expr) int {

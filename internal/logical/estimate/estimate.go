@@ -18,6 +18,8 @@ const (
 	unknownRows = 1000
 	// listLength is the assumed number of elements in a list.
 	listLength = 4
+	// rounds is the assumed number of times that the step of a recursion runs.
+	rounds = 10
 	// MaxRows caps every estimate, so that a long chain of cross joins stays finite.
 	MaxRows = 1e30
 )
@@ -29,7 +31,7 @@ type Estimate struct{ Rows, Bytes float64 }
 type Estimator struct {
 	env      *logical.Env
 	profiles map[*logical.Node]*profile
-	shared   map[int]*profile // by the id of a With
+	shared   map[int]*profile // by the id of a With or Recursive
 }
 
 // New returns an estimator that reads statistics from env's tables.
@@ -66,16 +68,20 @@ func (e *Estimator) Selectivity(condition *expr.Expr, inputs ...*logical.Node) f
 type profile struct {
 	rows    float64
 	columns map[expr.ColumnID]Column
+	// parts, if the rows are those of an Expand, describes each projection. They group very differently.
+	parts []*profile
 }
 
-func newProfile(rows float64) *profile { return &profile{rows, map[expr.ColumnID]Column{}} }
+func newProfile(rows float64) *profile {
+	return &profile{rows: rows, columns: map[expr.ColumnID]Column{}}
+}
 
 // resized returns the profile of a sample, or a repetition, of p's rows.
 func (p *profile) resized(rows float64) *profile {
 	if rows > 0 {
 		rows = min(max(rows, 1), MaxRows)
 	}
-	result := &profile{rows, maps.Clone(p.columns)}
+	result := &profile{rows: rows, columns: maps.Clone(p.columns)}
 	if rows < p.rows {
 		for id, c := range p.columns {
 			result.columns[id] = c.sampled(p.rows, rows)
@@ -135,9 +141,19 @@ func (e *Estimator) derive(node *logical.Node) *profile {
 	case *logical.TopN:
 		return input(0).limited(op.Offset, op.Count)
 	case *logical.Union:
-		return e.union(node)
+		parts := make([]*profile, len(node.Inputs))
+		for i := range parts {
+			parts[i] = e.renamed(node.Inputs[i], op.Columns)
+		}
+		return united(op.Columns, parts)
 	case *logical.Explode:
 		return input(0).resized(input(0).rows * listLength)
+	case *logical.Expand:
+		return input(0).expanded(op)
+	case *logical.AsOfJoin:
+		return joined(&logical.Join{Kind: logical.SingleJoin}, input(0), input(1))
+	case *logical.Recursive:
+		return e.recursive(node, op)
 	case *logical.With:
 		e.shared[op.ID] = input(0)
 		return input(1)
@@ -179,6 +195,13 @@ func (p *profile) grouped(op *logical.Aggregate) *profile {
 	if result.rows = groups.rows; len(op.Keys) > 0 {
 		result.rows = min(groups.rows, p.rows)
 	}
+	if len(p.parts) > 0 && len(op.Keys) > 0 {
+		result.rows = 0
+		for _, part := range p.parts {
+			result.rows += part.grouped(op).rows
+		}
+		groups.rows = result.rows
+	}
 	for _, call := range op.Calls {
 		c := unknownColumn(call.Column.Type, result.rows)
 		c.measured = true // a total is no foreign key
@@ -191,21 +214,51 @@ func (p *profile) grouped(op *logical.Aggregate) *profile {
 	return result
 }
 
-func (e *Estimator) union(node *logical.Node) *profile {
-	result := newProfile(0)
-	for _, input := range node.Inputs {
-		result.rows += e.profile(input).rows
-	}
-	source := &table{result.rows}
-	for i, column := range node.Columns {
-		var parts summary
-		for _, input := range node.Inputs {
-			p := e.profile(input)
-			parts.add(p.column(input.Columns[i].Ref()), p.rows)
-		}
-		result.columns[column.ID] = parts.column(column.Type, source)
+// renamed describes a node's columns as those in the same places of columns.
+func (e *Estimator) renamed(node *logical.Node, columns []expr.Column) *profile {
+	p := e.profile(node)
+	result := newProfile(p.rows)
+	for i, column := range columns {
+		result.columns[column.ID] = p.column(node.Columns[i].Ref())
 	}
 	return result
+}
+
+// united describes the rows of all the parts, each of which has the columns.
+func united(columns []expr.Column, parts []*profile) *profile {
+	result := newProfile(0)
+	for _, part := range parts {
+		result.rows = min(result.rows+part.rows, MaxRows)
+	}
+	source := &table{result.rows}
+	for _, column := range columns {
+		var all summary
+		for _, part := range parts {
+			all.add(part.columns[column.ID], part.rows)
+		}
+		result.columns[column.ID] = all.column(column.Type, source)
+	}
+	return result
+}
+
+func (p *profile) expanded(op *logical.Expand) *profile {
+	parts := make([]*profile, len(op.Projections))
+	for i, exprs := range op.Projections {
+		parts[i] = newProfile(p.rows)
+		for j, column := range op.Columns {
+			parts[i].columns[column.ID] = p.column(exprs[j])
+		}
+	}
+	result := united(op.Columns, parts)
+	result.parts = parts
+	return result
+}
+
+// recursive says nothing of the values of the columns, since those of the first round are no guide to the rest.
+func (e *Estimator) recursive(node *logical.Node, op *logical.Recursive) *profile {
+	first := e.profile(node.Inputs[0]).rows
+	e.shared[op.ID] = newProfile(first)
+	return newProfile(min(first+rounds*e.profile(node.Inputs[1]).rows, MaxRows))
 }
 
 func (e *Estimator) read(op *logical.Shared) *profile {

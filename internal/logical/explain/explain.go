@@ -82,6 +82,26 @@ func (p printer) describe(op logical.Operator) string {
 		return "Aggregate" + clause(" ", list(op.Calls, p.call)) + clause(" by ", list(op.Keys, p.named))
 	case *logical.Join:
 		return p.join(op)
+	case *logical.AsOfJoin:
+		kind := logical.InnerJoin
+		if op.Outer {
+			kind = logical.LeftJoin
+		}
+		return fmt.Sprintf("AsOfJoin %s nearest %s", kind, op.Nearest) + clause(" on ", list(op.Keys, (*expr.Expr).String))
+	case *logical.Window:
+		return "Window " + list(op.Calls, p.windowCall) + clause(" by ", list(op.Partition, (*expr.Expr).String)) +
+			clause(" ordered by ", list(op.Order, expr.SortKey.String)) + clause(" top ", positive(op.Top))
+	case *logical.Expand:
+		text := "Expand [" + list(op.Columns, p.names.of) + "]"
+		for _, exprs := range op.Projections {
+			text += "\n" + list(exprs, (*expr.Expr).String)
+		}
+		return text
+	case *logical.Recursive:
+		if op.Distinct {
+			return fmt.Sprintf("Recursive $%d distinct [%s]", op.ID, list(op.Columns, p.names.of))
+		}
+		return fmt.Sprintf("Recursive $%d [%s]", op.ID, list(op.Columns, p.names.of))
 	case *logical.Sort:
 		return "Sort " + list(op.Keys, expr.SortKey.String)
 	case *logical.Limit:
@@ -113,6 +133,13 @@ func (p printer) describe(op logical.Operator) string {
 
 func (p printer) scan(scan *logical.Scan) string {
 	text := fmt.Sprintf("Scan %s [%s]", scan.Source.Name, list(scan.Output(nil), p.names.of))
+	var fields []string
+	for _, column := range scan.Columns {
+		for _, path := range column.Subfields {
+			fields = append(fields, p.names.of(column.Column)+"."+strings.Join(path, "."))
+		}
+	}
+	text += clause("\nfields: ", strings.Join(fields, ", "))
 	text += clause("\nfilters: ", list(scan.Filters, (*expr.Expr).String))
 	if scan.Limit != logical.NoLimit {
 		text += fmt.Sprintf("\nlimit: %d", scan.Limit)
@@ -140,6 +167,11 @@ func (p printer) named(item expr.Named) string {
 }
 
 func (p printer) call(call expr.AggregateCall) string {
+	call.Column = p.names.column(call.Column)
+	return call.String()
+}
+
+func (p printer) windowCall(call expr.WindowCall) string {
 	call.Column = p.names.column(call.Column)
 	return call.String()
 }
