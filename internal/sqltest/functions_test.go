@@ -48,7 +48,7 @@ func sampleView(t *testing.T, r *rand.Rand) string {
 		document, err := json.MarshalIndent(sampleDocument(r, 3), "", " ")
 		must(t, err)
 		rows[id] = fmt.Sprintf("(%d, %s, %s, %s, %s, %d, %d, %e)", id, quote(sampleText(r, "abcd")), quote(sampleText(r, "abcd")),
-			quote(sampleText(r, awkward)), quote(string(document)), r.Int32()>>r.IntN(31)-r.Int32()>>r.IntN(31), r.IntN(9), r.NormFloat64())
+			quote(sampleText(r, awkward)), quote(string(document)), int32(r.Uint32())>>(1+r.IntN(31)), r.IntN(9), r.NormFloat64())
 	}
 	return "CREATE VIEW sample AS FROM (VALUES " + strings.Join(rows, ", ") + ") t(id, a, b, odd, doc, n, small, x)"
 }
