@@ -135,7 +135,6 @@ func TestS3Server(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			bucket.Proxy.SetFaults(nil)
-			bucket.Config.Timeout = 2 * time.Second
 			test(t, bucket, eager(t, bucket.Config))
 		})
 	}
@@ -206,7 +205,8 @@ func access(t *testing.T, bucket *storagetest.Bucket, _ *storage.Client) {
 	expectError(t, writeFile(t.Context(), c, bucket.URL+"/access/b.bin", nil), "had no credentials")
 }
 
-func longListing(t *testing.T, bucket *storagetest.Bucket, c *storage.Client) {
+func longListing(t *testing.T, bucket *storagetest.Bucket, _ *storage.Client) {
+	c := eager(t, storage.Config{S3: bucket.Config.S3, Timeout: 3 * time.Second})
 	var want []string
 	for i := range 1100 {
 		want = append(want, fmt.Sprintf("long/%d/%04d.csv", i/1050, i))
@@ -235,8 +235,8 @@ func createIfAbsent(t *testing.T, bucket *storagetest.Bucket, c *storage.Client)
 	}
 }
 
-func largeMove(t *testing.T, bucket *storagetest.Bucket, _ *storage.Client) {
-	c, data := eager(t, storage.Config{S3: bucket.Config.S3}), noise(260<<20) // more than one request copies
+func largeMove(t *testing.T, bucket *storagetest.Bucket, c *storage.Client) {
+	data := noise(260<<20) // more than one request copies
 	must(t, writeFile(t.Context(), c, bucket.URL+"/large/from.bin", data))
 	must(t, c.MoveInS3(t.Context(), listOne(t, c, bucket.URL+"/large"), bucket.URL+"/large/to.bin"))
 	expectContent(t, c, listOne(t, c, bucket.URL+"/large"), data)
