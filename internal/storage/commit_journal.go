@@ -133,7 +133,7 @@ func (j journal) decode(ctx context.Context, file File, r *record) error {
 	if err != nil {
 		return err
 	}
-	defer reader.Close()
+	defer func() { _ = reader.Close() }()
 	data, err := io.ReadAll(io.NewSectionReader(reader, 0, min(file.Size, maxRecordBytes)))
 	if err != nil {
 		return err
