@@ -169,6 +169,7 @@ func (p *planner) scan(op *logical.Scan, output []expr.Column) *Node {
 	for _, c := range op.Columns {
 		if read[c.ID] {
 			result.Columns, result.Fields = append(result.Columns, c.Column), append(result.Fields, c.Field)
+			result.Subfields = append(result.Subfields, c.Subfields)
 		}
 	}
 	return node(result, output)
