@@ -17,6 +17,8 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
+var sqlNames = strings.NewReplacer("arrow.uuid<BLOB>", types.UUID.String(), "arrow.json<VARCHAR>", types.JSON.String())
+
 // agree reads a file in full and in random ways, and holds its schema, rows and statistics against PyArrow's rows.
 func agree(t *testing.T, path string, want []expectedColumn) {
 	table := open(t, path)
@@ -24,7 +26,7 @@ func agree(t *testing.T, path string, want []expectedColumn) {
 		t.Fatalf("%d columns, want %d", len(table.Schema()), len(want))
 	}
 	for i, field := range table.Schema() {
-		if field.Name != want[i].Name || field.Type.String() != want[i].Type {
+		if field.Name != want[i].Name || field.Type.String() != sqlNames.Replace(want[i].Type) {
 			t.Errorf("got column %s %s, want %s %s", field.Name, field.Type, want[i].Name, want[i].Type)
 		}
 	}
@@ -56,11 +58,12 @@ func checkStats(t *testing.T, opened format.Table, column int) {
 	for split := range opened.Splits() {
 		stats, nulls := prunerOf(t, opened, split).chunkStats(column), int64(0)
 		for _, v := range values[:opened.Rows(split)] {
-			if v.Null {
+			switch {
+			case v.Null:
 				nulls++
-			} else if stats.Min != nil && v.Compare(*stats.Min) < 0 || stats.Max != nil && v.Compare(*stats.Max) > 0 {
+			case stats.Min != nil && v.Compare(*stats.Min) < 0 || stats.Max != nil && v.Compare(*stats.Max) > 0:
 				t.Fatalf("column %s: %s is outside the bounds %+v and %+v", name, text(v), stats.Min, stats.Max)
-			} else if stats.MayContain != nil && !stats.MayContain(v) {
+			case stats.MayContain != nil && !stats.MayContain(v):
 				t.Fatalf("column %s: the Bloom filter rules out %s", name, text(v))
 			}
 		}

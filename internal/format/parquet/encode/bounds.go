@@ -50,7 +50,7 @@ func (floats[T]) bounds(plain []byte) (bound, bound) {
 	values := elements[T](plain)
 	least, most := values[0], values[0]
 	for _, value := range values {
-		if value != value {
+		if math.IsNaN(float64(value)) {
 			return bound{}, bound{}
 		}
 		if value < least {

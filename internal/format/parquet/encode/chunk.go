@@ -219,7 +219,7 @@ func appendLevels(dst []byte, levels []uint16, highest uint16, n int) []byte {
 func (c *chunk) writePlainPage(p page, levels []byte) error {
 	plain := c.plain.Items
 	c.plain.Items = plain[:0]
-	body := append(c.scratch(len(levels) + len(plain))[:0], levels...)
+	body := c.startBody(levels, len(plain))
 	if c.leaf.physical() == spec.Boolean {
 		body = appendBits(body, plain)
 	} else {
@@ -257,7 +257,7 @@ func (c *chunk) writeCodedPages() error {
 		d.decode(&c.plain, used)
 		summary := c.leaf.summarize(p, c.plain.Items, countNaNs(c.leaf, c.plain.Items))
 
-		body := append(c.scratch(p.levelsSize + runsBound(p.values))[:0], levels[:p.levelsSize]...)
+		body := c.startBody(levels[:p.levelsSize], runsBound(p.values))
 		body = appendRuns(append(body, byte(c.codeWidth())), codes[:p.values], c.codeWidth())
 		if err := c.out.addDataPage(c.workspace, p, spec.RLEDictionary, body, summary); err != nil {
 			return err
@@ -265,6 +265,11 @@ func (c *chunk) writeCodedPages() error {
 		codes, levels = codes[p.values:], levels[p.levelsSize:]
 	}
 	return nil
+}
+
+// startBody returns a copy of a page's levels, with room for its values.
+func (w *workspace) startBody(levels []byte, room int) []byte {
+	return append(w.scratch(len(levels) + room)[:0], levels...)
 }
 
 // distinct returns each of codes, which are below limit, once.

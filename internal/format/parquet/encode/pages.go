@@ -47,16 +47,16 @@ func (l *leaf) isFloat() bool { return l.physical() == spec.Float || l.physical(
 func countNaNs(l *leaf, plain []byte) int64 {
 	switch l.physical() {
 	case spec.Float:
-		return countUnequal(elements[float32](plain))
+		return countNaNsOf(elements[float32](plain))
 	case spec.Double:
-		return countUnequal(elements[float64](plain))
+		return countNaNsOf(elements[float64](plain))
 	}
 	return 0
 }
 
-func countUnequal[T types.Float](values []T) (n int64) {
+func countNaNsOf[T types.Float](values []T) (n int64) {
 	for _, value := range values {
-		if value != value {
+		if math.IsNaN(float64(value)) {
 			n++
 		}
 	}

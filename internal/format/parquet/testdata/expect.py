@@ -66,9 +66,7 @@ def texts(array):
         items, ends = texts(array.values), array.offsets.to_pylist()
         rows = ["[" + " ".join(items[a:b]) + "]" for a, b in pairwise(ends)]
     elif is_a.is_struct(t):
-        rows = [
-            "[" + " ".join(row) + "]" for row in zip(*map(texts, array.flatten()), strict=True)
-        ]
+        rows = ["[" + " ".join(row) + "]" for row in zip(*map(texts, array.flatten()), strict=True)]
     else:
         if is_a.is_temporal(t):
             array = array.view(pa.int32() if t.bit_width == 32 else pa.int64())
