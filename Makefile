@@ -7,7 +7,7 @@ export CGO_ENABLED = 0
 
 MODULES   = $(patsubst %/go.mod,%,$(shell find . -name '.?*' -prune -o -name go.mod -not -path './tools/*' -print))
 PLATFORMS = $(foreach os,linux darwin windows,$(os)/amd64 $(os)/arm64)
-TEST_DEPS = .cache/venv/oracle/ready .cache/tpch/sf0.01
+TEST_DEPS = .cache/venv/oracle/ready .cache/tpch/sf0.01 .cache/tpcds/sf0.01
 LINTERS   = .cache/venv/lint/bin
 WEED      = .cache/seaweedfs/bin/weed
 
@@ -30,7 +30,7 @@ test-s3: $(TEST_DEPS) $(WEED)
 
 test-all: test test-race test-s3
 
-test-long: $(TEST_DEPS) .cache/tpch/sf1
+test-long: $(TEST_DEPS) .cache/tpch/sf1 .cache/tpcds/sf1
 	TAILRACE_LONG=1 go test -timeout 2h ./...
 
 lint: lint-go lint-python
@@ -58,7 +58,7 @@ cross:
 
 # For the options, run: make bench ARGS=--help
 SCALE ?= 1
-bench: build .cache/venv/peers/ready .cache/tpch/sf$(SCALE) $(WEED)
+bench: build .cache/venv/peers/ready .cache/tpch/sf$(SCALE) .cache/tpcds/sf$(SCALE) $(WEED)
 	go build -o .cache/bin/slows3 ./bench/slows3
 	.cache/venv/peers/bin/python -m bench --scale $(SCALE) $(ARGS)
 
@@ -71,7 +71,10 @@ bench: build .cache/venv/peers/ready .cache/tpch/sf$(SCALE) $(WEED)
 	touch $@
 
 .cache/tpch/sf%: | .cache/venv/tpch/ready
-	.cache/venv/tpch/bin/python -m bench.generate_tpch $* $@
+	.cache/venv/tpch/bin/python -m bench.generate tpch $* $@
+
+.cache/tpcds/sf%: | .cache/venv/tpch/ready
+	.cache/venv/tpch/bin/python -m bench.generate tpcds $* $@
 
 # SeaweedFS, as the S3 server. To use one that is installed already, link its weed here.
 $(WEED):

@@ -16,8 +16,9 @@ class Suite:
     peers: list[str] = field(default_factory=PEERS.copy)
 
 
+DUCKDB_MEAN_TIME = Target("time, geometric mean", "duckdb", seconds, 1.25, of_mean=True)
 QUERY_TARGETS = [
-    Target("time, geometric mean", "duckdb", seconds, 1.25, of_mean=True),
+    DUCKDB_MEAN_TIME,
     Target("time, geometric mean", "daft", seconds, 0.5, of_mean=True),
     Target("time, every query", "duckdb", seconds, 2.5),
     Target("peak memory, every query", "duckdb", peak, 2),
@@ -27,6 +28,11 @@ DUCKDB_TIME = Target("time, every query", "duckdb", seconds, 1)
 
 SUITES = {
     "tpch": Suite(suites.tpch, QUERY_TARGETS),
+    "tpcds": Suite(
+        suites.tpcds,
+        [DUCKDB_MEAN_TIME, Target("time, every query", "duckdb", seconds, 4)],
+        ["duckdb"],
+    ),
     "shapes": Suite(suites.shapes, QUERY_TARGETS),
     "read": Suite(files.read, [DUCKDB_TIME], ["duckdb"]),
     "write": Suite(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
@@ -48,6 +48,12 @@ def tpch(scale: str) -> list[Query]:
     """The 22 TPC-H queries as written."""
     data = tpch_directory(scale)
     return read_queries(data / "queries", data, data / "answers")
+
+
+def tpcds(scale: str) -> list[Query]:
+    """The 99 TPC-DS queries as written, named d01 to d99 to tell them from TPC-H's."""
+    data = ROOT / f".cache/tpcds/sf{scale}"
+    return [replace(q, name=f"d{q.name[1:]}") for q in read_queries(data / "queries", data)]
 
 
 def shapes(scale: str) -> list[Query]:

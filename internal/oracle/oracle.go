@@ -1,7 +1,7 @@
 // Package oracle gives tests other engines to compare with, and data to compare on.
 //
 // The engines are Python packages (duckdb, pyarrow and numpy) in an environment
-// that `make test` creates under .cache in the checkout, beside the TPC-H data.
+// that `make test` creates under .cache in the checkout, beside the TPC-H and TPC-DS data.
 // A test hands [Run] a script and reads what it prints:
 //
 //	out := oracle.Run(t, `import duckdb, sys; print(duckdb.sql(sys.argv[1]).fetchall()[0][0])`, "SELECT 6 * 7")
@@ -45,6 +45,13 @@ func Run(t testing.TB, script string, args ...string) []byte {
 func TPCH(t testing.TB, scale string) string {
 	t.Helper()
 	dir := "tpch/sf" + scale
+	return cached(t, dir, ".cache/"+dir)
+}
+
+// TPCDS is like [TPCH] for TPC-DS. It has 99 queries, and no answers.
+func TPCDS(t testing.TB, scale string) string {
+	t.Helper()
+	dir := "tpcds/sf" + scale
 	return cached(t, dir, ".cache/"+dir)
 }
 

@@ -1,4 +1,4 @@
-"""Writes the TPC-H tables, queries and answers. Usage: generate_tpch SCALE DIRECTORY."""
+"""Writes a benchmark's tables and queries. Usage: generate tpch|tpcds SCALE DIRECTORY."""
 
 import csv
 import sys
@@ -8,9 +8,8 @@ from pathlib import Path
 import duckdb
 
 
-def generate(scale: float, directory: Path) -> None:
-    """Fill a new directory with TABLE.parquet, queries/qNN.sql and answers/qNN.csv."""
-    db = duckdb.connect(config={"autoinstall_known_extensions": False})
+def tpch(db: duckdb.DuckDBPyConnection, scale: float, directory: Path) -> None:
+    """Make the tables, and write queries/qNN.sql and answers/qNN.csv."""
     answers = db.execute(
         "SELECT query_nr, query, answer FROM tpch_queries() JOIN tpch_answers() USING (query_nr)"
         " WHERE scale_factor = ?",
@@ -19,7 +18,6 @@ def generate(scale: float, directory: Path) -> None:
     if not answers:
         sys.exit(f"TPC-H has no reference answers at scale {scale}: choose 0.01, 0.1 or 1")
 
-    (directory / "queries").mkdir(parents=True)
     (directory / "answers").mkdir()
     for number, query, answer in answers:
         (directory / f"queries/q{number:02}.sql").write_text(query)
@@ -27,6 +25,21 @@ def generate(scale: float, directory: Path) -> None:
             csv.writer(file, lineterminator="\n").writerows(map(fields, answer.splitlines()))
 
     db.execute(f"CALL dbgen(sf = {scale})")
+
+
+def tpcds(db: duckdb.DuckDBPyConnection, scale: float, directory: Path) -> None:
+    """Make the tables, and write queries/qNN.sql."""
+    for number, query in db.execute("SELECT query_nr, query FROM tpcds_queries()").fetchall():
+        # One query calls a table AT, which later releases of DuckDB reserve.
+        (directory / f"queries/q{number:02}.sql").write_text(query.replace(") AT,", ') "AT",'))
+    db.execute(f"CALL dsdgen(sf = {scale})")
+
+
+def generate(benchmark: str, scale: float, directory: Path) -> None:
+    """Fill a new directory with a benchmark's texts, and with TABLE.parquet for each table."""
+    db = duckdb.connect(config={"autoinstall_known_extensions": False})
+    (directory / "queries").mkdir(parents=True)
+    {"tpch": tpch, "tpcds": tpcds}[benchmark](db, scale, directory)
     for (table,) in db.execute("SHOW TABLES").fetchall():
         db.execute(f"COPY {table} TO '{directory / table}.parquet'")
 
@@ -36,14 +49,14 @@ def fields(line: str) -> list[str]:
     return ["" if field == "NULL" else field for field in line.split("|")]
 
 
-def main(scale: str, destination: Path) -> None:
+def main(benchmark: str, scale: str, destination: Path) -> None:
     """Generate beside the destination and rename, so that it is either whole or absent."""
     destination.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=destination.parent) as scratch:
         staged = Path(scratch, "staged")
-        generate(float(scale), staged)
+        generate(benchmark, float(scale), staged)
         staged.rename(destination)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
