@@ -109,7 +109,9 @@ type BoundAggregate struct {
 	State  []types.Type // the columns of an exported state
 	// IgnoresRepeats: DISTINCT makes no difference, as with min.
 	IgnoresRepeats bool
-	New            func(*memory.Account) Accumulator
+	// OrderMatters: the result shows the order of the rows, as with list, so the plan must keep that.
+	OrderMatters bool
+	New          func(*memory.Account) Accumulator
 }
 
 // Accumulator holds one aggregate's state for every group of one worker, in arrays indexed by dense

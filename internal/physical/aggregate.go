@@ -19,9 +19,6 @@ func (p *planner) aggregate(n *logical.Node, op *logical.Aggregate, input *Node)
 		result.Estimate = p.estimator.Of(n)
 		return result
 	}
-	if len(op.Keys) > 0 && input.properties.keepsTogether(expr.Exprs(op.Keys)) {
-		return half(aggregate.Complete, n.Columns, input)
-	}
 	regroup := &exchange.Exchange{Count: 1}
 	states := slices.Clone(n.Columns[:len(op.Keys)])
 	for _, key := range states {
@@ -32,9 +29,15 @@ func (p *planner) aggregate(n *logical.Node, op *logical.Aggregate, input *Node)
 		if err != nil {
 			p.fail(err)
 		}
+		if bound.OrderMatters { // one worker then sees all rows, in order
+			input = inOneSplit(input)
+		}
 		for i, t := range bound.State {
 			states = append(states, p.env.NewColumn(fmt.Sprintf("%s.%d", call.Column.Name, i), t))
 		}
+	}
+	if len(op.Keys) > 0 && input.properties.keepsTogether(expr.Exprs(op.Keys)) {
+		return half(aggregate.Complete, n.Columns, input)
 	}
 	return half(aggregate.Final, n.Columns, node(regroup, states, half(aggregate.Partial, states, input)))
 }

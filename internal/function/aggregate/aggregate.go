@@ -1,8 +1,10 @@
 // Package aggregate declares the aggregate functions.
 //
-// Each accumulator keeps one small, pointer-free state per group, in an array that its account counts, and
+// Most accumulators keep one small, pointer-free state per group, in an array that its account counts, and
 // a zeroed state has seen no rows. NULL rows are dropped from a batch before its loop starts, so no loop
 // tests for them. A group with no values gives NULL, or 0 for count.
+//
+// The rarer aggregates are a [fold] of a small state, a [collection] of all rows, or a [rowChooser].
 //
 // Sums of integers, decimals and intervals are kept wide enough that they cannot overflow on the way. Only
 // the final value is checked, so neither a result nor an error depends on how the rows were shared out.
@@ -13,6 +15,7 @@ package aggregate
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/memory"
@@ -21,6 +24,10 @@ import (
 
 // Functions returns the declarations.
 func Functions() []function.Aggregate {
+	return slices.Concat(basics(), reductions(), rowChoices(), statistics(), quantiles(), sketches(), lists())
+}
+
+func basics() []function.Aggregate {
 	return []function.Aggregate{
 		{Name: "count", Bind: bindCount,
 			Doc: function.Describe("count(*)\ncount(x)", "The number of rows, or of values that are not NULL.", "count(x) FROM (VALUES (1), (2), (NULL)) t(x)", "2")},

@@ -26,7 +26,10 @@ func (f *final) Push(b *vector.Batch) error {
 	if err := f.add(b); err != nil {
 		return err
 	}
-	if f.level == maxLevel || f.level > 0 && f.table.query.ForceSpill || !f.table.mustSpill() {
+	if f.table.groups() <= 1 || f.level == maxLevel {
+		return f.table.account.Require(0) // cutting the split up would not help
+	}
+	if f.level > 0 && f.table.query.ForceSpill || !f.table.mustSpill() {
 		return nil
 	}
 	if f.overflow == nil {

@@ -95,11 +95,12 @@ func (t *table) merge(b *vector.Batch) error {
 
 // mustSpill reports whether the table has to be emptied before it grows any more.
 func (t *table) mustSpill() bool {
-	if t.groups() <= 1 {
-		return false
+	// Accumulators share an account, so states that grow with their rows show only in the workers' average.
+	held := int(t.account.Used()) / t.query.Threads
+	if t.grouper != nil {
+		held = max(held, t.grouper.Size()+t.groups()*t.stateSize)
 	}
 	// Its arrays grow by doubling, so the next step may take as much again.
-	held := t.grouper.Size() + t.groups()*t.stateSize
 	return t.query.MustSpill(t.account, held, held)
 }
 

@@ -1,0 +1,160 @@
+package aggregate
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+
+	"github.com/tailrace-engine/tailrace/internal/function"
+	"github.com/tailrace-engine/tailrace/internal/function/cast"
+	"github.com/tailrace-engine/tailrace/internal/row"
+	"github.com/tailrace-engine/tailrace/internal/types"
+	"github.com/tailrace-engine/tailrace/internal/vector"
+)
+
+func quantiles() []function.Aggregate {
+	const xs = " FROM (VALUES (1), (2), (3), (10), (NULL)) t(x)"
+	return []function.Aggregate{
+		{Name: "median", Bind: unary(bindMedian),
+			Doc: function.Describe("median(x)", "The middle value. Of an even count it is the mean of the middle two numbers, or the first of any other two.", "median(x)"+xs, "2.5")},
+		{Name: "quantile_cont", Bind: bindQuantile(true),
+			Doc: function.Describe("quantile_cont(x, share)\nquantile_cont(x, shares)", "The number at a constant share of the way through the sorted values, interpolated, as a DOUBLE.",
+				"quantile_cont(x, [0.25, 1])"+xs, "[1.75, 10.0]")},
+		{Name: "quantile_disc", Aliases: []string{"quantile"}, Bind: bindQuantile(false),
+			Doc: function.Describe("quantile_disc(x, share)\nquantile_disc(x, shares)", "The first value that has at least this share of the values at or below it.", "quantile_disc(x, 0.5)"+xs, "2")},
+	}
+}
+
+var errShare = errors.New("a share must be a constant from 0 to 1")
+
+// sharesOf reads a number, or a list of them.
+func sharesOf(arg function.Arg) (shares []float64, err error) {
+	if arg.Constant == nil || arg.Constant.Null {
+		return nil, errShare
+	}
+	values := []types.Value{*arg.Constant}
+	if arg.Type.Kind == types.KindList {
+		values = arg.Constant.Items
+	}
+	for _, value := range values {
+		share, err := cast.Value(value, types.Float64)
+		if err != nil || share.Null || !(0 <= share.Float() && share.Float() <= 1) {
+			return nil, errShare
+		}
+		shares = append(shares, share.Float())
+	}
+	return shares, nil
+}
+
+func bindMedian(t types.Type) (function.BoundAggregate, error) {
+	if t = orIfNull(t, types.Float64); t.IsNumeric() {
+		return ofOne(types.Float64, interpolated([]float64{0.5})).bind(types.Float64), nil
+	}
+	return ofOne(t, picked([]float64{0.5})).bind(t), nil
+}
+
+func bindQuantile(continuous bool) func([]function.Arg) (function.BoundAggregate, error) {
+	return func(args []function.Arg) (function.BoundAggregate, error) {
+		if len(args) != 2 || continuous && !function.Match(args[:1], types.Float64) {
+			return function.BoundAggregate{}, function.Mismatch("(number, share)", "(number, shares)")
+		}
+		shares, err := sharesOf(args[1])
+		t, finish := args[0].Type, picked(shares)
+		if continuous {
+			t, finish = types.Float64, interpolated(shares)
+		}
+		c := collection{args: []types.Type{t, args[1].Type}, to: 1, finish: finish}
+		if args[1].Type.Kind != types.KindList {
+			return c.bind(t), err
+		}
+		c.finish = func(result *vector.Vector, c *collector, groups [][]uint32) error {
+			for group := range groups {
+				elements[vector.Span](result)[group] = vector.Span{Start: uint32(group * len(shares)), Len: uint32(len(shares))}
+			}
+			result.Children[0].Reset(len(groups) * len(shares))
+			nullWhereEmpty(result, groups)
+			return finish(result.Children[0], c, groups)
+		}
+		return c.bind(types.List(t)), err
+	}
+}
+
+// picked writes a value for each share of each group.
+func picked(shares []float64) func(*vector.Vector, *collector, [][]uint32) error {
+	return func(result *vector.Vector, c *collector, groups [][]uint32) error {
+		sorted, _ := c.sorted(groups, row.Order{})
+		var picks [][]uint32
+		for _, rows := range sorted {
+			for _, share := range shares {
+				n := float64(len(rows))
+				picks = append(picks, rows[max(int(n-math.Floor(n-n*share))-1, 0):])
+			}
+		}
+		writeFirsts(result, c.rows.Columns[0], picks)
+		return nil
+	}
+}
+
+// interpolated is picked for numbers, between the two nearest.
+func interpolated(shares []float64) func(*vector.Vector, *collector, [][]uint32) error {
+	return func(result *vector.Vector, c *collector, groups [][]uint32) error {
+		values, out := elements[float64](c.rows.Columns[0]), elements[float64](result)
+		var numbers []float64
+		for group, rows := range groups {
+			numbers = numbers[:0]
+			for _, row := range rows {
+				if !math.IsNaN(values[row]) { // those come last, and need no sorting
+					numbers = append(numbers, values[row])
+				}
+			}
+			for i, share := range shares {
+				at := group*len(shares) + i
+				if len(rows) == 0 {
+					result.SetNull(at)
+					continue
+				}
+				whole, part := math.Modf(share * float64(len(rows)-1))
+				if out[at] = nth(numbers, int(whole)); part > 0 {
+					out[at] = between(out[at], nth(numbers, int(whole)+1), part)
+				}
+			}
+		}
+		return nil
+	}
+}
+
+func between(low, high, part float64) float64 {
+	if low == high {
+		return low
+	}
+	return low*(1-part) + high*part
+}
+
+// nth returns the number that sorting would put at place n, or NaN past the end. It reorders them, in
+// linear time on average whatever their order.
+func nth(numbers []float64, n int) float64 {
+	if n >= len(numbers) {
+		return math.NaN()
+	}
+	for low, high := 0, len(numbers)-1; low < high; {
+		pivot, i, j := numbers[low+rand.IntN(high-low+1)], low, high
+		for i <= j {
+			for numbers[i] < pivot {
+				i++
+			}
+			for numbers[j] > pivot {
+				j--
+			}
+			if i <= j {
+				numbers[i], numbers[j] = numbers[j], numbers[i]
+				i, j = i+1, j-1
+			}
+		}
+		if n >= i {
+			low = i
+		} else if high = j; n > j {
+			break
+		}
+	}
+	return numbers[n]
+}
