@@ -58,7 +58,9 @@ func extractField(t types.Type, name string) (function.Bound, error) {
 	if at < 0 {
 		return function.Bound{}, fmt.Errorf("there is no field %q in %s", name, t)
 	}
-	return strict(func(result *vector.Vector, args []*vector.Vector) {
+	bound := strict(func(result *vector.Vector, args []*vector.Vector) {
 		result.Gather(args[0].Children[at], vector.Sequence(0, result.Len))
-	}, t.Fields[at].Type, t).Rearranged([]types.Type{t, types.String}, 0), nil
+	}, t.Fields[at].Type, t).Rearranged([]types.Type{t, types.String}, 0)
+	bound.Field = t.Fields[at].Name
+	return bound, nil
 }
