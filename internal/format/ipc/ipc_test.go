@@ -170,7 +170,7 @@ for name, values in {
 	}
 }
 
-// samples returns a small file, and a small compressed stream.
+// samples returns a small file, and two small compressed streams.
 func samples(t testing.TB) (encoded [][]byte) {
 	pair := types.Struct(types.Field{Name: "at", Type: types.TimestampTZ}, types.Field{Name: "id", Type: types.JSON})
 	schema := types.Schema{{Name: "list", Type: types.List(types.String)}, {Name: "pair", Type: pair}}
@@ -178,9 +178,9 @@ func samples(t testing.TB) (encoded [][]byte) {
 	batch := &vector.Batch{Len: 2, Columns: []*vector.Vector{
 		vector.FromValues(list.Type, list, types.NullValue(list.Type)), vector.FromValues(pair, types.NullValue(pair), types.NullValue(pair)),
 	}}
-	for _, codec := range []string{"none", "zstd"} {
+	for _, codec := range []string{"none", "zstd", "lz4"} {
 		var out bytes.Buffer
-		writer, err := newEncoder(schema, format.Options{"compression": types.StringValue(codec)}, codec == "zstd").NewFile(&out)
+		writer, err := newEncoder(schema, format.Options{"compression": types.StringValue(codec)}, codec != "none").NewFile(&out)
 		must(t, err)
 		part := writer.NewPart(memory.NewPool(1 << 20).Account("the writer"))
 		for _, err := range []error{part.Write(batch), part.Seal(), writer.Append(part), writer.Close()} {
@@ -223,11 +223,22 @@ func TestDamageGivesErrors(t *testing.T) {
 			changed[at] = []byte{0xff, 0x7f, byte(random.Uint32())}[random.IntN(3)]
 			readDamaged(t, path, changed)
 		}
-		if want := 2 * kind; accepted != want { // a stream may end after any whole message
+		if want := 2 * min(kind, 1); accepted != want { // a stream may end after any whole message
 			t.Errorf("%d truncations are accepted, want %d", accepted, want)
 		}
 		if readDamaged(t, path, whole) != 2 || readDamaged(t, path, append(whole, "more text"...)) != -1 {
 			t.Error("the whole must be read, and nothing may follow it")
+		}
+	}
+}
+
+// A buffer that is cut down to the 8 bytes of its length makes the codec report the end of its input.
+func TestAnEmptyFrameIsNotTheEndOfTheStream(t *testing.T) {
+	path, whole := formattest.Write(t, "damaged.arrows", nil), samples(t)[2]
+	for at := 0; at < len(whole); at += 8 {
+		changed := slices.Clone(whole)
+		if changed[at] = 8; readDamaged(t, path, changed) == 0 {
+			t.Errorf("a change at %d loses the rows in silence", at)
 		}
 	}
 }

@@ -105,6 +105,7 @@ type feed struct {
 	in        *cursor
 	queue     []storage.Range // what to read when in has no more
 	last      *arrowipc.Message
+	ended     bool // whether the messages ran out; a damaged buffer can also make arrow-go report io.EOF
 }
 
 // Retain is part of arrowipc.MessageReader. A feed has just one user, so there is nothing to count.
@@ -126,8 +127,11 @@ func (f *feed) Message() (*arrowipc.Message, error) {
 		return arrowipc.NewMessage(arrowmemory.NewBufferBytes(metadata), arrowmemory.NewBufferBytes(nil)), nil
 	}
 	h, err := f.header()
-	if err != nil {
+	if f.ended = errors.Is(err, io.EOF); err != nil {
 		return nil, err
+	}
+	if h.zstd {
+		f.allocator.expansion = zstdExpansion
 	}
 	body := arrowmemory.NewResizableBuffer(f.allocator)
 	defer body.Release()
@@ -162,19 +166,23 @@ func decodeSchema(metadata []byte) (*arrow.Schema, error) {
 	return decoder.Schema(), nil
 }
 
-// maxExpansion is the most that a codec can make of a byte: Zstd spells a run of 128 KiB in four.
-const maxExpansion = 32 << 10
+// The most that each codec can make of a byte. Zstd spells a run of 128 KiB in four.
+const (
+	lz4Expansion  = 256
+	zstdExpansion = 32 << 10
+)
 
 // allocator gives arrow-go the blocks of an account. It refuses by panicking, which is the only way there is.
 type allocator struct {
-	account  *memory.Account
-	fileSize int64
-	blocks   map[*byte][]byte
-	refusal  error
+	account   *memory.Account
+	fileSize  int64
+	expansion int64 // set once a message has used Zstd
+	blocks    map[*byte][]byte
+	refusal   error
 }
 
 func (a *allocator) Allocate(size int) []byte {
-	if size < 0 || int64(size)/maxExpansion > a.fileSize {
+	if size < 0 || int64(size)/max(a.expansion, lz4Expansion) > a.fileSize {
 		panic(fmt.Sprintf("a buffer claims %d bytes", size))
 	}
 	if a.refusal = a.account.Require(size); a.refusal != nil {

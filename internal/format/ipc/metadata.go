@@ -13,18 +13,20 @@ import (
 const (
 	messageVersion, messageKind, messageHeader, messageBodyLength, messageMetadata = 0, 1, 2, 3, 4
 
-	batchLength, batchBuffers, batchVariadicCounts                 = 0, 2, 4
-	dictionaryData                                                 = 1
-	schemaFields, schemaMetadata                                   = 1, 2
-	fieldName, fieldKind, fieldType, fieldChildren, fieldMetadata  = 0, 2, 3, 5, 6
-	entryKey, entryValue                                           = 0, 1
-	timestampZone                                                  = 1
-	footerVersion, footerSchema, footerDictionaries, footerBatches = 0, 1, 2, 3
+	compressionCodec                                                 = 0
+	batchLength, batchBuffers, batchCompression, batchVariadicCounts = 0, 2, 3, 4
+	dictionaryData                                                   = 1
+	schemaFields, schemaMetadata                                     = 1, 2
+	fieldName, fieldKind, fieldType, fieldChildren, fieldMetadata    = 0, 2, 3, 5, 6
+	entryKey, entryValue                                             = 0, 1
+	timestampZone                                                    = 1
+	footerVersion, footerSchema, footerDictionaries, footerBatches   = 0, 1, 2, 3
 )
 
 // Other facts from those files.
 const (
 	kindTimestamp = 10
+	codecZstd     = 1
 	blockBytes    = 24
 	bufferBytes   = 16
 )
@@ -70,6 +72,7 @@ type header struct {
 	metadata   []byte
 	bodyLength int64
 	rows       int64 // of a record batch
+	zstd       bool
 }
 
 // parseHeader also checks every count by which arrow-go would allocate or recurse.
@@ -84,11 +87,20 @@ func parseHeader(metadata []byte) header {
 		budget.entries(content, schemaMetadata)
 		budget.fields(content, schemaFields, 0)
 	case arrowipc.MessageRecordBatch:
-		h.rows = checkBatch(content)
+		h.rows, h.zstd = checkBatch(content), usesZstd(content)
 	case arrowipc.MessageDictionaryBatch:
 		checkBatch(content.child(dictionaryData))
+		h.zstd = usesZstd(content.child(dictionaryData))
 	}
 	return h
+}
+
+func usesZstd(batch node) bool {
+	if batch.Offset(entryOf(batchCompression)) == 0 {
+		return false
+	}
+	compression := batch.child(batchCompression)
+	return compression.GetByteSlot(entryOf(compressionCodec), 0) == codecZstd
 }
 
 // checkBatch returns the number of rows.

@@ -51,7 +51,7 @@ func (t *table) NewReader(request format.Request) format.Reader {
 
 func (r *reader) Seek(split int) error {
 	return r.table.guard(func() error {
-		r.rows, r.to, r.feed.in = 0, 0, nil
+		r.rows, r.to, r.feed.in, r.feed.ended = 0, 0, nil, false
 		r.feed.queue = r.table.splits[split : split+1]
 		if r.decoder != nil && !r.table.stream { // it keeps the file's dictionaries
 			return nil
@@ -121,7 +121,7 @@ func (r *reader) load() error {
 	switch record, err := r.decode(); {
 	case r.feed.allocator.refusal != nil:
 		return r.feed.allocator.refusal
-	case errors.Is(err, io.EOF) && r.table.stream:
+	case errors.Is(err, io.EOF) && r.table.stream && r.feed.ended:
 		return nil
 	case err != nil:
 		return err

@@ -60,14 +60,15 @@ type column struct {
 
 func newColumn(t types.Type, path string, depth int, given bool) *column {
 	c := &column{method: methodOf(t), given: given, anyAsText: given || t.IsJSON(), typ: t, path: path, depth: depth}
-	if t.Kind == types.KindStruct {
+	switch t.Kind {
+	case types.KindStruct:
 		c.byName = make(map[string]*column, len(t.Fields))
 		for _, field := range t.Fields {
 			c.addField(field, given)
 		}
-	} else if t.Kind == types.KindMap { // an entry is no level of the text
+	case types.KindMap: // an entry is no level of the text
 		c.fields = []*column{newColumn(t.Elem(), path, depth, given)}
-	} else if t.IsNested() {
+	case types.KindList, types.KindFixedList:
 		c.fields = []*column{newColumn(t.Elem(), path+"[]", depth+1, given)}
 	}
 	return c
