@@ -13,9 +13,10 @@ import (
 // Attachment is a table or function of this process, under a name that no other has. A plan that uses the
 // name must be given the attachment too, so it lives only as long as something can still run that plan.
 type Attachment struct {
-	name     string
-	table    format.Table
-	function *function.Scalar
+	name      string
+	table     format.Table
+	function  *function.Scalar
+	aggregate *function.Aggregate
 }
 
 // attachedFormat is the format of a source that names an attachment.
@@ -37,6 +38,12 @@ func AttachFunction(f function.Scalar) (string, *Attachment) {
 	return f.Name, &Attachment{name: f.Name, function: &f}
 }
 
+// AttachAggregate is AttachFunction for an aggregate.
+func AttachAggregate(f function.Aggregate) (string, *Attachment) {
+	f.Name = uniqueName(f.Name)
+	return f.Name, &Attachment{name: f.Name, aggregate: &f}
+}
+
 // attached is the attachments of one query, by name.
 type attached map[string]*Attachment
 
@@ -49,15 +56,18 @@ func (all attached) add(attachments []*Attachment) {
 // extend returns registry with the attached functions added.
 func (all attached) extend(registry *function.Registry) *function.Registry {
 	var functions []function.Scalar
+	var aggregates []function.Aggregate
 	for _, a := range all {
 		if a.function != nil {
 			functions = append(functions, *a.function)
+		} else if a.aggregate != nil {
+			aggregates = append(aggregates, *a.aggregate)
 		}
 	}
-	if len(functions) == 0 {
+	if len(functions)+len(aggregates) == 0 {
 		return registry
 	}
-	return registry.With(functions, nil)
+	return registry.With(functions, aggregates)
 }
 
 // open is a [format.Opener].

@@ -86,12 +86,21 @@ func (s *Session) Register(name string, relation unbound.Relation, attachments .
 // RegisterFunction makes f callable by its name, in place of any registered before it. It cannot replace a
 // built-in function, because the binder and the optimizer write calls to those.
 func (s *Session) RegisterFunction(f function.Scalar) error {
+	return s.registerFunction(f.Name, []function.Scalar{f}, nil)
+}
+
+// RegisterAggregate is RegisterFunction for an aggregate.
+func (s *Session) RegisterAggregate(f function.Aggregate) error {
+	return s.registerFunction(f.Name, nil, []function.Aggregate{f})
+}
+
+func (s *Session) registerFunction(name string, scalars []function.Scalar, aggregates []function.Aggregate) error {
 	builtins := builtin.Registry()
-	if builtins.Scalar(f.Name) != nil || builtins.Aggregate(f.Name) != nil || bind.IsForm(f.Name) {
-		return fmt.Errorf("%q is a built-in function: choose another name", f.Name)
+	if builtins.Scalar(name) != nil || builtins.Aggregate(name) != nil || bind.IsForm(name) {
+		return fmt.Errorf("%q is a built-in function: choose another name", name)
 	}
 	return s.change(func(c *catalog) error {
-		c.functions = c.functions.With([]function.Scalar{f}, nil)
+		c.functions = c.functions.With(scalars, aggregates)
 		return nil
 	})
 }
