@@ -27,6 +27,9 @@ func pick(input *logical.Node, columns []expr.Column) *logical.Node {
 	return project(input, mapped(columns, expr.Column.Pass))
 }
 
+// oneRow returns a row that has no columns.
+func oneRow() *logical.Node { return logical.New(&logical.Values{Rows: [][]types.Value{{}}}) }
+
 func join(kind logical.JoinKind, conditions []*expr.Expr, inputs ...*logical.Node) *logical.Node {
 	return logical.New(&logical.Join{Kind: kind, Conditions: conditions}, inputs...)
 }
@@ -62,6 +65,10 @@ func ignoresUnmatched(kind logical.JoinKind, side int) bool {
 		return kind == logical.InnerJoin || kind == logical.SemiJoin || kind == logical.RightJoin
 	}
 	return kind != logical.RightJoin && kind != logical.FullJoin
+}
+
+func itemColumns(items []expr.Named) []expr.Column {
+	return mapped(items, func(item expr.Named) expr.Column { return item.Column })
 }
 
 // definitions maps the columns of items to their expressions.

@@ -20,7 +20,7 @@ func deferCalls(_ *logical.Env, node *logical.Node) *logical.Node {
 	if len(late) == 0 {
 		return node
 	}
-	computed := setOf(mapped(early, func(item expr.Named) expr.Column { return item.Column }))
+	computed := setOf(itemColumns(early))
 	for _, c := range expr.Columns(mapped(late, func(item expr.Named) *expr.Expr { return item.Expr })...) {
 		if !computed.has(c.ID) {
 			early = append(early, c.Pass())

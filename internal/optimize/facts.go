@@ -104,6 +104,8 @@ func hasOneRow(node *logical.Node) bool {
 		return len(op.Rows) == 1
 	case *logical.Project:
 		return hasOneRow(node.Inputs[0])
+	case *logical.Join:
+		return op.Kind == logical.SingleJoin && hasOneRow(node.Inputs[0])
 	}
 	return false
 }

@@ -25,10 +25,7 @@ func orderJoins(env *logical.Env, root *logical.Node) *logical.Node {
 	estimator := estimate.New(env)
 	var visit func(*logical.Node) *logical.Node
 	visit = func(node *logical.Node) *logical.Node {
-		switch node.Op.(type) {
-		case *logical.With, *logical.Recursive:
-			estimator.Of(node) // tells the estimator what the readers beneath will read
-		}
+		estimator.Enter(node)
 		if !reorderable(node) {
 			return node.MapInputs(visit)
 		}

@@ -8,7 +8,7 @@
 // the inputs of unions and recursions are read by position: the first rule pins each with a projection,
 // and a late one removes the projections that turned out to do nothing.
 //
-// Rules know a function only by its properties, and keep three promises:
+// Rules know a scalar function only by its properties, and keep three promises:
 //   - A volatile or expensive call is never repeated, and never sees more rows than it did.
 //   - A condition that can fail never overtakes one that came before it, except that, as in PostgreSQL,
 //     a condition on one input of an inner join may run before the join.
@@ -44,8 +44,10 @@ var stages = []stage{
 	{once, []rule{
 		{"imply filters from OR", topDown, implyFromOr},
 		{"carry filters across equalities", topDown, carryFilters},
+		{"filter shared plans", bottomUp, filterShared},
 		{"order joins", wholePlan, orderJoins},
 		{"push filters", topDown, pushFilters},
+		{"aggregate early", wholePlan, aggregateEarly},
 		{"hint limits", bottomUp, hintLimits},
 		{"hint top rows of windows", bottomUp, hintTop},
 	}},

@@ -10,7 +10,11 @@ import (
 // dropOrdering removes sorts and repartitions whose effect nothing can see, and sort keys that decide nothing.
 func dropOrdering(env *logical.Env, node *logical.Node) *logical.Node {
 	switch op := node.Op.(type) {
-	case *logical.Aggregate, *logical.Join, *logical.Repartition:
+	case *logical.Aggregate:
+		if !slices.ContainsFunc(op.Calls, func(call expr.AggregateCall) bool { return orderMatters(env, call) }) {
+			return node.WithInputs(unordered(node.Inputs[0], false))
+		}
+	case *logical.Join, *logical.Repartition:
 		return node.MapInputs(func(input *logical.Node) *logical.Node { return unordered(input, false) })
 	case *logical.Sort:
 		keys, input := op.Keys, node.Inputs[0]
@@ -33,6 +37,12 @@ func dropOrdering(env *logical.Env, node *logical.Node) *logical.Node {
 		}
 	}
 	return node
+}
+
+// orderMatters reports whether a call's result may depend on the order of its rows.
+func orderMatters(env *logical.Env, call expr.AggregateCall) bool {
+	bound, _, err := expr.BindAggregate(env.Functions.Aggregate(call.Function), call.Args)
+	return err != nil || bound.OrderMatters
 }
 
 func isOrdering(node *logical.Node) bool {

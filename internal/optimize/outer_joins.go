@@ -20,6 +20,9 @@ func simplifyOuterJoins(_ *logical.Env, node *logical.Node) *logical.Node {
 			return join(logical.LeftJoin, op.Conditions, right, left)
 		case (op.Kind == logical.SingleJoin || op.Kind == logical.LeftJoin) && len(op.Conditions) == 0 && hasOneRow(right):
 			return join(logical.InnerJoin, nil, left, right)
+		case op.Kind == logical.SingleJoin && len(op.Conditions) == 0 && !hasOneRow(left) && !matchesOnce(nil, right):
+			// The subquery's one value is a table of its own, to be joined wherever it filters most.
+			return join(logical.InnerJoin, nil, left, node.WithInputs(oneRow(), right))
 		case op.Kind == logical.SingleJoin && matchesOnce(op.Conditions, right):
 			return join(logical.LeftJoin, op.Conditions, left, right)
 		}

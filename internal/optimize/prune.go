@@ -96,7 +96,7 @@ func pruneCalls(node *logical.Node, op *logical.Aggregate, needed columnSet) *lo
 	calls := where(op.Calls, func(call expr.AggregateCall) bool { return needed.has(call.Column.ID) })
 	switch {
 	case len(calls) == 0 && len(op.Keys) == 0:
-		return logical.New(&logical.Values{Rows: [][]types.Value{{}}})
+		return oneRow()
 	case len(calls) == len(op.Calls):
 		return node
 	}

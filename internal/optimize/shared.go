@@ -40,3 +40,43 @@ func reads(node *logical.Node, id int) (n int) {
 	}
 	return n
 }
+
+// filterShared keeps a With from computing rows that none of its readers wants: if each reader filters a
+// column, the plan is filtered by the OR of their conditions on it.
+func filterShared(env *logical.Env, node *logical.Node) *logical.Node {
+	with, ok := node.Op.(*logical.With)
+	if !ok {
+		return node
+	}
+	source := node.Inputs[0]
+	wanted := expr.Or(wantedOf(node.Inputs[1], nil, with.ID, columnsByID(source.Columns))...)
+	var conditions []*expr.Expr
+	for _, column := range expr.Columns(wanted) {
+		if c := impliedFor(wanted, setOf([]expr.Column{column})); c != nil {
+			conditions = append(conditions, c)
+		}
+	}
+	if len(conditions) == 0 {
+		return node
+	}
+	return node.WithInputs(topDown(env, pushNew(env, source, conditions), carryFilters), node.Inputs[1])
+}
+
+// wantedOf returns, for each reader of the shared rows in node, the condition that it puts on their columns.
+// Above is the conditions of node's parent, if that is a filter.
+func wantedOf(node *logical.Node, above []*expr.Expr, id int, shared map[expr.ColumnID]expr.Column) (wanted []*expr.Expr) {
+	var conditions []*expr.Expr
+	switch op := node.Op.(type) {
+	case *logical.Shared:
+		if op.ID == id {
+			from := mapped(op.From, func(id expr.ColumnID) expr.Column { return shared[id] })
+			return []*expr.Expr{expr.And(above...).Substitute(definitions(renames(op.Columns, from)))}
+		}
+	case *logical.Filter:
+		conditions = op.Conditions
+	}
+	for _, input := range node.Inputs {
+		wanted = append(wanted, wantedOf(input, conditions, id, shared)...)
+	}
+	return wanted
+}

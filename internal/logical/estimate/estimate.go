@@ -40,13 +40,24 @@ func New(env *logical.Env) *Estimator {
 }
 
 // Of returns the size of a node's output. A [logical.Shared] learns its size from its With, so ask about
-// the root of a plan before asking about its parts.
+// the root of a plan before asking about its parts, or [Estimator.Enter] each node on the way down.
 func (e *Estimator) Of(node *logical.Node) Estimate {
 	p, width := e.profile(node), 0.0
 	for _, c := range node.Columns {
 		width += p.column(c.Ref()).width
 	}
 	return Estimate{p.rows, p.rows * width}
+}
+
+// Enter prepares for questions about the nodes beneath node, which may read rows that it shares.
+func (e *Estimator) Enter(node *logical.Node) {
+	switch op := node.Op.(type) {
+	case *logical.With:
+		e.shared[op.ID] = e.profile(node.Inputs[0])
+	case *logical.Recursive:
+		// The values of the first round are no guide to those of the rest.
+		e.shared[op.ID] = newProfile(e.profile(node.Inputs[0]).rows)
+	}
 }
 
 // Column describes the values that an expression takes over a node's output.
@@ -153,9 +164,10 @@ func (e *Estimator) derive(node *logical.Node) *profile {
 	case *logical.AsOfJoin:
 		return joined(&logical.Join{Kind: logical.SingleJoin}, input(0), input(1))
 	case *logical.Recursive:
-		return e.recursive(node, op)
+		e.Enter(node)
+		return newProfile(min(input(0).rows+rounds*input(1).rows, MaxRows))
 	case *logical.With:
-		e.shared[op.ID] = input(0)
+		e.Enter(node)
 		return input(1)
 	case *logical.Shared:
 		return e.read(op)
@@ -252,13 +264,6 @@ func (p *profile) expanded(op *logical.Expand) *profile {
 	result := united(op.Columns, parts)
 	result.parts = parts
 	return result
-}
-
-// recursive says nothing of the values of the columns, since those of the first round are no guide to the rest.
-func (e *Estimator) recursive(node *logical.Node, op *logical.Recursive) *profile {
-	first := e.profile(node.Inputs[0]).rows
-	e.shared[op.ID] = newProfile(first)
-	return newProfile(min(first+rounds*e.profile(node.Inputs[1]).rows, MaxRows))
 }
 
 func (e *Estimator) read(op *logical.Shared) *profile {

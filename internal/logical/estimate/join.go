@@ -26,6 +26,11 @@ func (k Key) domain() float64 {
 	if small.domain > large.domain {
 		small, large = large, small
 	}
+	// A table such as a calendar covers far more values than are in use. Whoever picks out a few of its rows
+	// picks among those in use.
+	if small.span.known && large.span.known && small.span.length() < large.span.length()/2 && large.Distinct <= 2*small.domain {
+		return max(small.domain, large.Distinct)
+	}
 	if large.measured {
 		return large.domain
 	}

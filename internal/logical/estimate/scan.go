@@ -16,7 +16,7 @@ func (e *Estimator) Splits(scan *logical.Scan) (kept []int, total int) {
 	if err != nil {
 		return nil, 0
 	}
-	return keptSplits(scan, source), source.Splits()
+	return e.keptSplits(scan, source), source.Splits()
 }
 
 // ScanSelectivity returns the share of its table's rows that pass a scan's filters.
@@ -26,14 +26,15 @@ func (e *Estimator) ScanSelectivity(scan *logical.Scan) float64 {
 	return passing.rows / max(all.rows, 1)
 }
 
-func keptSplits(scan *logical.Scan, source format.Table) (kept []int) {
+func (e *Estimator) keptSplits(scan *logical.Scan, source format.Table) (kept []int) {
 	filter := expr.And(scan.Filters...)
+	constants := format.NewConstantPruner(e.env.Context, e.env.Functions, scan.Filters)
 	for split := range source.Splits() {
 		stats := func(id expr.ColumnID) format.Stats {
 			i := slices.IndexFunc(scan.Columns, func(c logical.ScanColumn) bool { return c.ID == id })
 			return format.SplitStats(source, split, scan.Columns[i].Field)
 		}
-		if format.MayMatch(filter, stats) {
+		if format.MayMatch(filter, stats) && constants.MayMatch(stats) {
 			kept = append(kept, split)
 		}
 	}
@@ -45,7 +46,7 @@ func (e *Estimator) scan(scan *logical.Scan) *profile {
 	if err != nil {
 		return newProfile(unknownRows) // running the plan reports the error
 	}
-	splits := keptSplits(scan, source)
+	splits := e.keptSplits(scan, source)
 	origin := &table{}
 	for _, split := range splits {
 		origin.rows += float64(source.Rows(split))

@@ -1,0 +1,107 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/logical/estimate"
+	"github.com/tailrace-engine/tailrace/internal/types"
+)
+
+const (
+	// leastReduction is how many rows a group must have for an early aggregation to repay its hash table.
+	leastReduction = 4
+	// leastSurvival is the share of an input's rows that a join must keep, or it had better drop them first.
+	leastSurvival = 0.5
+)
+
+// aggregateEarly also aggregates beneath the join or expansion that an aggregate reads, where that leaves
+// far fewer rows. A fact table is then grouped by its narrow keys before it meets the wide ones.
+func aggregateEarly(env *logical.Env, root *logical.Node) *logical.Node {
+	early := earlyAggregator{env, estimate.New(env)}
+	return topDown(env, root, func(_ *logical.Env, node *logical.Node) *logical.Node {
+		early.estimator.Enter(node)
+		op, ok := node.Op.(*logical.Aggregate)
+		if !ok {
+			return node
+		}
+		var result *logical.Node
+		switch below := node.Inputs[0].Op.(type) {
+		case *logical.Expand:
+			result = early.beneathExpand(op, node.Inputs[0], below)
+		case *logical.Join:
+			result = early.beneathJoin(op, node.Inputs[0], below)
+		}
+		if result == nil {
+			return node
+		}
+		return result
+	})
+}
+
+// earlyAggregator's methods return nil where an early aggregation is wrong or does not pay.
+type earlyAggregator struct {
+	env       *logical.Env
+	estimator *estimate.Estimator
+}
+
+func (a earlyAggregator) beneathExpand(op *logical.Aggregate, node *logical.Node, expand *logical.Expand) *logical.Node {
+	common := commonItems(expand)
+	split, ok := splitCalls(a.env, op.Calls)
+	if !ok || !all(split.inputs(), setOf(itemColumns(common)).covers) || !all(slices.Concat(node.Exprs(), expr.Exprs(op.Keys)), (*expr.Expr).Repeatable) {
+		return nil
+	}
+	split.partial = substituteOp(&logical.Aggregate{Calls: split.partial}, definitions(common)).(*logical.Aggregate).Calls
+	keys := pruneExpand(node, expand, columnSet{}.with(expr.Exprs(op.Keys)...))
+	grouped := a.group(node.Inputs[0], keys.Exprs(), split.partial)
+	if grouped == nil {
+		return nil
+	}
+	partials := grouped.Columns[len(grouped.Columns)-len(split.partial):]
+	projections := mapped(keys.Op.(*logical.Expand).Projections, func(exprs []*expr.Expr) []*expr.Expr {
+		return slices.Concat(exprs, mapped(partials, expr.Column.Ref))
+	})
+	expanded := &logical.Expand{Columns: slices.Concat(keys.Columns, partials), Projections: projections}
+	return split.finish(op.Keys, logical.New(expanded, mergeProjections(a.env, grouped)))
+}
+
+func (a earlyAggregator) beneathJoin(op *logical.Aggregate, node *logical.Node, join *logical.Join) *logical.Node {
+	read := slices.Concat(join.Conditions, expr.Exprs(op.Keys))
+	if join.Kind != logical.InnerJoin || !all(read, (*expr.Expr).Repeatable) {
+		return nil
+	}
+	split, ok := splitCalls(a.env, op.Calls)
+	// The calls now also see the rows that have no match, which must not make them fail or overflow.
+	if !ok || !all(split.inputs(), func(e *expr.Expr) bool { return isHarmless(e) && e.Type.Layout() != types.LayoutInt128 }) {
+		return nil
+	}
+	for side, input := range node.Inputs {
+		if !all(split.inputs(), setOf(input.Columns).covers) || a.estimator.Of(node).Rows < leastSurvival*a.estimator.Of(input).Rows {
+			continue
+		}
+		inputs := slices.Clone(node.Inputs)
+		if inputs[side] = a.group(input, read, split.partial); inputs[side] != nil {
+			return split.finish(op.Keys, node.WithInputs(inputs...))
+		}
+	}
+	return nil
+}
+
+// group aggregates input by those of its columns that are still to be read.
+func (a earlyAggregator) group(input *logical.Node, read []*expr.Expr, calls []expr.AggregateCall) *logical.Node {
+	keys := at(input.Columns, placesOf(input.Columns, columnSet{}.with(read...)))
+	if len(keys) == 0 || slices.ContainsFunc(keys, hasUnlikeEquals) {
+		return nil
+	}
+	grouped := logical.New(&logical.Aggregate{Keys: mapped(keys, expr.Column.Pass), Calls: calls}, input)
+	if a.estimator.Of(input).Rows < leastReduction*a.estimator.Of(grouped).Rows {
+		return nil
+	}
+	return grouped
+}
+
+// hasUnlikeEquals reports whether a column may have values that group together and yet can be told apart, like 0 and -0.
+func hasUnlikeEquals(c expr.Column) bool {
+	return c.Type.IsFloat() || c.Type.IsNested() || c.Type.Kind == types.KindInterval
+}
