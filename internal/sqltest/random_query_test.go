@@ -35,72 +35,58 @@ func (g *generator) query(kinds []kind, budget, depth int) relation {
 }
 
 func (g *generator) unordered(kinds []kind, budget, depth int) relation {
+	if kinds == nil && depth > 0 && budget >= 50 && g.oneIn(3) {
+		return g.special(budget, depth-1)
+	}
 	if depth == 0 || !g.oneIn(6) {
-		return g.block(kinds, budget, depth)
+		return g.block(kinds, g.input(budget, depth), budget*min(depth, 1))
 	}
 	left := g.query(kinds, budget/2, depth-1)
-	kinds = nil
-	for _, c := range left.columns {
-		kinds = append(kinds, c.kind)
-	}
-	right := g.query(kinds, budget/2, depth-1)
-	op := pick(g, []string{"UNION", "UNION ALL", "UNION ALL", "INTERSECT", "EXCEPT"})
+	right := g.query(kindsOf(left.columns), budget/2, depth-1)
+	op := pick(g, []string{"UNION", "UNION ALL", "UNION ALL", "INTERSECT", "EXCEPT", "INTERSECT ALL", "EXCEPT ALL"})
 	return relation{fmt.Sprintf("(%s) %s (%s)", left.text, op, right.text), left.columns, left.rows + right.rows}
 }
 
 // order sorts by every column, so that rows that tie are equal and a limit has one answer.
 func (g *generator) order(q relation) relation {
-	var keys []string
-	for _, i := range g.Perm(len(q.columns)) {
-		keys = append(keys, q.columns[i].name+pick(g, []string{"", " DESC"})+pick(g, []string{"", "", " NULLS FIRST", " NULLS LAST"}))
-	}
-	q.text += " ORDER BY " + strings.Join(keys, ", ")
+	q.text += " ORDER BY " + g.sortKeys(q.columns)
 	q.text += pick(g, []string{"", " LIMIT 1", " LIMIT 5", " LIMIT 7 OFFSET 2", " LIMIT 100", " OFFSET 3"})
 	return q
 }
 
-func (g *generator) block(kinds []kind, budget, depth int) relation {
-	from := g.from(budget, depth)
-	s := scope{from.columns, min(depth, 1) * budget / from.rows}
-	if kinds == nil {
-		for range 1 + g.IntN(4) {
-			kinds = append(kinds, g.kindIn(s))
-		}
+// sortKeys lists all the columns, in any order and direction.
+func (g *generator) sortKeys(columns []column) string {
+	var keys []string
+	for _, i := range g.Perm(len(columns)) {
+		keys = append(keys, columns[i].name+g.direction())
 	}
-	grouped := g.oneIn(3)
-	q := relation{rows: from.rows}
-	var items, keys []string
-	for i, k := range kinds {
-		var item string
-		switch {
-		case !grouped:
-			item = g.expr(s, k, g.IntN(3))
-		case g.oneIn(2):
-			item, keys = g.expr(scope{columns: s.columns}, k, g.IntN(2)), append(keys, fmt.Sprint(i+1))
-		default:
-			item = g.aggregate(s.columns, k)
-		}
-		q.columns = append(q.columns, column{g.newName("x"), k})
-		items = append(items, item+" AS "+q.columns[i].name)
-	}
-	q.text = pick(g, []string{"SELECT ", "SELECT ", "SELECT ", "SELECT DISTINCT "}) + strings.Join(items, ", ") + " FROM " + from.text
+	return strings.Join(keys, ", ")
+}
+
+func (g *generator) direction() string {
+	return pick(g, []string{"", " DESC"}) + pick(g, []string{"", "", " NULLS FIRST", " NULLS LAST"})
+}
+
+// input returns the FROM and WHERE of a query.
+func (g *generator) input(budget, depth int) relation {
+	in := g.from(budget, depth)
+	in.text = "FROM " + in.text
 	if !g.oneIn(3) {
 		// One condition often passes no row, and would leave the rest of the query untested.
-		q.text += " WHERE " + g.fill(pick(g, []string{"<bool>", "<bool> OR <bool>", "<bool> IS NOT FALSE"}), s, "", 1+g.IntN(2))
+		template := pick(g, []string{"<bool>", "<bool> OR <bool>", "<bool> IS NOT FALSE"})
+		in.text += " WHERE " + g.fill(template, scope{in.columns, min(depth, 1) * budget / in.rows}, "", 1+g.IntN(2))
 	}
-	if keys != nil {
-		q.text += " GROUP BY " + strings.Join(keys, ", ")
-	}
-	if grouped && g.oneIn(4) {
-		q.text += fmt.Sprintf(" HAVING %s %s %s", g.aggregate(s.columns, "int"), pick(g, comparisons), g.literal("int"))
-	}
-	return q
+	return in
 }
 
 // from returns a tree of joins.
 func (g *generator) from(budget, depth int) relation {
 	left := g.source(budget, depth)
 	for joins := 0; joins < 3 && budget/left.rows >= 5 && g.oneIn(2); joins++ {
+		if depth > 0 && g.oneIn(5) {
+			left = g.lateral(left, budget/left.rows)
+			continue
+		}
 		right := g.source(budget/left.rows, depth)
 		if depth > 0 && g.oneIn(6) {
 			if nested := g.from(budget/left.rows, 0); strings.Contains(nested.text, " JOIN ") {
@@ -153,16 +139,27 @@ func (g *generator) link(left, right []column) string {
 
 // source returns a table or a derived table, under a new alias.
 func (g *generator) source(budget, depth int) relation {
-	var r relation
 	if depth > 0 && g.oneIn(4) {
-		r = g.query(nil, budget, depth-1)
-		r.text = "(" + r.text + ")"
-	} else {
-		fitting := slices.DeleteFunc(slices.Clone(g.tables), func(t relation) bool { return t.rows > max(budget, 5) })
-		if r = pick(g, fitting); r.rows == 1 { // draw again, to make empty results rarer
-			r = pick(g, fitting)
-		}
+		return g.derived(g.query(nil, budget, depth-1))
 	}
+	if g.oneIn(5) {
+		return g.table(1, max(budget, 5))
+	}
+	return g.table(2, max(budget, 5))
+}
+
+// table returns one that has between so many rows, under a new alias.
+func (g *generator) table(fewest, most int) relation {
+	return g.alias(pick(g, slices.DeleteFunc(slices.Clone(g.tables), func(t relation) bool { return t.rows < fewest || t.rows > most })))
+}
+
+// derived makes a table of a query.
+func (g *generator) derived(q relation) relation {
+	q.text = "(" + q.text + ")"
+	return g.alias(q)
+}
+
+func (g *generator) alias(r relation) relation {
 	alias := g.newName("r")
 	r.text, r.columns = r.text+" "+alias, slices.Clone(r.columns)
 	for i := range r.columns {
@@ -171,8 +168,8 @@ func (g *generator) source(budget, depth int) relation {
 	return r
 }
 
-// inner returns the FROM and WHERE of a subquery, which is usually correlated, and its own columns.
-func (g *generator) inner(outer scope) (string, []column) {
+// inner returns the FROM and WHERE of a subquery, which is usually correlated.
+func (g *generator) inner(outer scope) relation {
 	from := g.from(outer.budget, g.IntN(2))
 	var conditions []string
 	if !g.oneIn(4) {
@@ -184,25 +181,82 @@ func (g *generator) inner(outer scope) (string, []column) {
 	if conditions != nil {
 		from.text += " WHERE " + strings.Join(conditions, " AND ")
 	}
-	return "FROM " + from.text, from.columns
+	from.text = "FROM " + from.text
+	return from
+}
+
+// lateral joins left to a query or a list that reads it.
+func (g *generator) lateral(left relation, budget int) relation {
+	var right relation
+	if g.oneIn(4) {
+		alias, k := g.newName("r"), pick(g, []kind{"list", "words"})
+		right = relation{
+			fmt.Sprintf("unnest(%s) WITH ORDINALITY %s(item, place)", g.expr(scope{columns: left.columns}, k, 1), alias),
+			[]column{{alias + ".item", elementKinds[k]}, {alias + ".place", "int"}}, longestList,
+		}
+	} else {
+		right = g.block(nil, g.inner(scope{left.columns, budget}), 0)
+		if g.oneIn(2) {
+			right = g.order(right)
+		}
+		right = g.derived(right)
+	}
+	how := pick(g, []string{"%s CROSS JOIN LATERAL %s", "%s LEFT JOIN LATERAL %s ON true"})
+	if g.oneIn(4) { // DuckDB takes few conditions on an outer lateral join
+		how = "%s JOIN LATERAL %s ON " + strings.ReplaceAll(g.link(left.columns, right.columns), "%", "%%")
+	}
+	return relation{fmt.Sprintf(how, left.text, right.text), slices.Concat(left.columns, right.columns), left.rows * right.rows}
 }
 
 func (g *generator) scalarSubquery(outer scope, k kind) string {
-	body, columns := g.inner(outer)
+	in := g.inner(outer)
+	body, columns := in.text, in.columns
 	if g.oneIn(4) {
 		order := pick(g, []string{"", " DESC", " DESC NULLS LAST"})
 		return fmt.Sprintf("(SELECT %s AS v %s ORDER BY v%s LIMIT 1)", g.expr(scope{columns: columns}, k, 1), body, order)
 	}
-	return fmt.Sprintf("(SELECT %s %s)", g.aggregate(columns, k), body)
+	return fmt.Sprintf("(SELECT %s %s)", g.aggregate(columns, k, ""), body)
 }
 
 func (g *generator) subqueryTest(outer scope) string {
-	body, columns := g.inner(outer)
+	in := g.inner(outer)
 	if g.oneIn(3) {
-		return fmt.Sprintf("(%sEXISTS (SELECT 1 %s))", pick(g, []string{"", "NOT "}), body)
+		return fmt.Sprintf("(%sEXISTS (SELECT 1 %s))", pick(g, []string{"", "NOT "}), in.text)
 	}
-	own := scope{columns: columns}
+	if g.oneIn(5) {
+		return g.rowIn(scope{columns: outer.columns}, in)
+	}
+	own := scope{columns: in.columns}
 	k := g.kindIn(own)
+	q := g.selecting("", in, item{g.expr(own, k, 1), k})
+	if g.oneIn(4) {
+		q = g.order(g.block([]kind{k}, in, 0))
+	}
 	test := pick(g, []string{"IN", "NOT IN", pick(g, comparisons) + pick(g, []string{" ANY", " ALL"})})
-	return fmt.Sprintf("(%s %s (SELECT %s %s))", g.expr(scope{columns: outer.columns}, k, 1), test, g.expr(own, k, 1), body)
+	return fmt.Sprintf("(%s %s (%s))", g.expr(scope{columns: outer.columns}, k, 1), test, q.text)
+}
+
+// DuckDB compares rows as it does structs, where a NULL is a value like any other. So rowIn and rowComparison
+// give it the standard's definition in place of the row.
+func (g *generator) rowIn(outer scope, in relation) string {
+	own := scope{columns: in.columns}
+	j, k := g.kindIn(own), g.kindIn(own)
+	a, b := g.expr(outer, j, 0), g.expr(outer, k, 0)
+	q := g.selecting("", in, item{g.expr(own, j, 0), j}, item{g.expr(own, k, 0), k})
+	exists := fmt.Sprintf("EXISTS (FROM (%s) WHERE (%s = %s AND %s = %s)", q.text, a, q.columns[0].name, b, q.columns[1].name)
+	return "(" + pick(g, []string{"", "NOT "}) + either(
+		fmt.Sprintf("(%s, %s) IN (%s)", a, b, q.text),
+		fmt.Sprintf("CASE WHEN %s) THEN true WHEN %[1]s IS NULL) THEN NULL ELSE false END", exists)) + ")"
+}
+
+func (g *generator) rowComparison(s scope) string {
+	j, k, op := g.kindIn(s), g.kindIn(s), pick(g, comparisons)
+	definition := "(%[1]s " + op[:1] + " %[3]s OR %[1]s = %[3]s AND %[2]s " + op + " %[4]s)"
+	switch op {
+	case "=":
+		definition = "(%[1]s = %[3]s AND %[2]s = %[4]s)"
+	case "<>":
+		definition = "(%[1]s <> %[3]s OR %[2]s <> %[4]s)"
+	}
+	return fmt.Sprintf(either("((%[1]s, %[2]s) "+op+" (%[3]s, %[4]s))", definition), g.expr(s, j, 0), g.expr(s, k, 0), g.expr(s, j, 0), g.expr(s, k, 0))
 }

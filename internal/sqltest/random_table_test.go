@@ -27,6 +27,21 @@ type column struct {
 	kind kind
 }
 
+func kindsOf(columns []column) (kinds []kind) {
+	for _, c := range columns {
+		kinds = append(kinds, c.kind)
+	}
+	return kinds
+}
+
+func namesOf(columns []column) string {
+	var names []string
+	for _, c := range columns {
+		names = append(names, c.name)
+	}
+	return strings.Join(names, ", ")
+}
+
 // kind is a family of types whose values can be compared with each other.
 type kind string
 
@@ -81,6 +96,14 @@ var domains = []domain{
 
 func pick[T any](g *generator, items []T) T { return items[g.IntN(len(items))] }
 
+// some returns from one to most of the items, in any order.
+func some[T any](g *generator, items []T, most int) (chosen []T) {
+	for _, i := range g.Perm(len(items))[:1+g.IntN(min(most, len(items)))] {
+		chosen = append(chosen, items[i])
+	}
+	return chosen
+}
+
 // oneIn is true once in n calls.
 func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
 
@@ -100,7 +123,7 @@ func (g *generator) kind() kind {
 // createTables returns DuckDB's statements for tables from empty to larger than a batch.
 func (g *generator) createTables() string {
 	var statements strings.Builder
-	for _, rows := range []int{0, 1, 5, 8, 12, 20, 30, 50, 200, 2500} {
+	for _, rows := range []int{0, 1, 5, 8, 12, 20, 30, 50, 130, 200, 2500} {
 		table := relation{text: g.newName("t"), rows: max(rows, 1)}
 		var items []string
 		for i, d := range domains {

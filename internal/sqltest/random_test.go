@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"testing"
 
 	"github.com/tailrace-engine/tailrace/internal/oracle"
@@ -31,15 +32,16 @@ func compareSeeds(t *testing.T, first, last uint64) {
 func compareRandom(t *testing.T, seed uint64) {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
 	tables := g.createTables()
-	queries, ordered := make([]string, queriesPerSeed), make([]bool, queriesPerSeed)
+	queries, theirs, ordered := make([]string, queriesPerSeed), make([]string, queriesPerSeed), make([]bool, queriesPerSeed)
 	for i := range queries {
 		queries[i], ordered[i] = g.statement()
+		queries[i], theirs[i] = choose(queries[i], "$1"), choose(queries[i], "$2")
 	}
 	dir := *keepTables
 	if dir == "" {
 		dir = t.TempDir()
 	}
-	wants := askDuckDB(t, tables, dir, queries...)
+	wants := askDuckDB(t, tables, dir, theirs...)
 	checkUseful(t, wants)
 	for first, v := range variants {
 		t.Run(v.name, func(t *testing.T) {
@@ -54,7 +56,7 @@ func compareRandom(t *testing.T, seed uint64) {
 					continue
 				}
 				// DuckDB's optimizer has faults of its own, which show as DuckDB disagreeing with itself.
-				plain := askDuckDB(t, tables+"PRAGMA disable_optimizer", "", queries[i])[0]
+				plain := askDuckDB(t, tables+"PRAGMA disable_optimizer", "", theirs[i])[0]
 				if plain.Error == "" && difference(got, plain, ordered[i]) == "" {
 					t.Logf("%s\nmatches DuckDB only with its optimizer off", queries[i])
 				} else {
@@ -63,6 +65,19 @@ func compareRandom(t *testing.T, seed uint64) {
 			}
 		})
 	}
+}
+
+// either stands for SQL that DuckDB needs spelled in another way.
+func either(ours, theirs string) string { return "«" + ours + "¦" + theirs + "»" }
+
+var innermostEither = regexp.MustCompile(`«([^«¦»]*)¦([^«¦»]*)»`)
+
+// choose keeps one side of each [either]: "$1" is ours and "$2" DuckDB's.
+func choose(text, side string) string {
+	for innermostEither.MatchString(text) {
+		text = innermostEither.ReplaceAllString(text, side)
+	}
+	return text
 }
 
 // checkUseful keeps the generator honest: a query that DuckDB refuses proves nothing, and one with no rows little.
