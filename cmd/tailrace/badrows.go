@@ -15,6 +15,19 @@ const maxFilesReported = 10
 
 // reportSkipped says how many rows a statement left out, and where the first of each file is.
 func reportSkipped(stderr io.Writer, files []format.Skipped) {
+	var bad, passedOver []format.Skipped
+	for _, file := range files {
+		if file.PassedOver {
+			passedOver = append(passedOver, file)
+		} else {
+			bad = append(bad, file)
+		}
+	}
+	reportRows(stderr, "bad row", bad)
+	reportRows(stderr, "blank or title row", passedOver)
+}
+
+func reportRows(stderr io.Writer, noun string, files []format.Skipped) {
 	if len(files) == 0 {
 		return
 	}
@@ -32,5 +45,5 @@ func reportSkipped(stderr io.Writer, files []format.Skipped) {
 	if more := len(files) - maxFilesReported; more > 0 {
 		details.WriteString("\n  and in " + english.Plural(more, "more file", ""))
 	}
-	_, _ = fmt.Fprintf(stderr, "tailrace: skipped %s%s\n", english.Plural(int(total), "bad row", ""), &details) // there is nowhere else to complain
+	_, _ = fmt.Fprintf(stderr, "tailrace: skipped %s%s\n", english.Plural(int(total), noun, ""), &details) // there is nowhere else to complain
 }

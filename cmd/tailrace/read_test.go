@@ -34,9 +34,36 @@ func TestBadRowsAreReportedOnStandardError(t *testing.T) {
 	}
 }
 
+func TestDoubtfulRowsAreReportedUnlessAnOptionSettlesThem(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, c := range []struct{ text, options, rows, report string }{
+		{"a,b\n1,2\n,\n\n,\n", "", "1", "tailrace: skipped 2 blank or title rows\n  t.csv: line 3: the row has only separators: set keep_blank_rows = true"},
+		{",\n1,2\n", "", "1", "tailrace: skipped 1 blank or title row\n  t.csv: line 1:"},
+		{"a,b\n,\n1,2\n3\n4,5\n", ", on_error = 'skip'", "2", `t.csv: line 4: "3" has 1 field`},
+		{"a,b\n,\n1,2\n3\n4,5\n", ", on_error = 'skip'", "2", "tailrace: skipped 1 blank or title row\n  t.csv: line 2:"},
+		{"a,b\n1,2\n,\n", ", keep_blank_rows = true", "2", ""},
+		{"a,b\n1,2\n,\n", ", keep_blank_rows = false", "1", ""},
+		{"by,me\n\na,b\nx,1\n", "", "1", `t.csv: line 1: "by,me" is taken for a title`},
+		{"by,me\n\na,b\nx,1\n", ", skip = 2", "1", ""},
+		{"by,me\n\na,b\nx,1\n", ", skip = 0", "2", ""},
+		{"Title,\n,\na,b\n\n1,2\n", "", "1", ""},
+	} {
+		if err := os.WriteFile("t.csv", []byte(c.text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		status, stdout, stderr := runWith(t, "", "sql", "SELECT count(*) AS n FROM read_csv('t.csv'"+c.options+")", "--format", "csv")
+		if status != 0 || stdout != "n\n"+c.rows+"\n" || !strings.Contains(stderr, c.report) || c.report == "" && stderr != "" {
+			t.Errorf("%q%s: got status %d, %q and %q", c.text, c.options, status, stdout, stderr)
+		}
+	}
+}
+
 func TestErrorsDoNotQuoteSecrets(t *testing.T) {
 	url := "'https://127.0.0.1:1/" + strings.Repeat("long/", 30) + "t.csv?signature=hunter2'"
-	for _, query := range []string{"SELECT " + url + " FROM FROM", "SELECT 1 x " + url} {
+	for _, query := range []string{
+		"SELECT " + url + " FROM FROM", "SELECT 1 x " + url, "SELECT 'http://127.0.0.1:1/?hunter2'::INT",
+		"PIVOT (SELECT ('http://127.0.0.1:1/?hunter' || i)::INT AS k FROM range(2, 3) t(i)) ON k",
+	} {
 		if status, _, stderr := runWith(t, "", "sql", query); status != exitFailure || strings.Contains(stderr, "hunter2") {
 			t.Errorf("got status %d and %q", status, stderr)
 		}

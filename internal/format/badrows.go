@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -81,14 +80,20 @@ type BadRows struct {
 
 	mu      sync.Mutex
 	seen    placeSet
-	skipped map[string]*Skipped // by file
+	skipped map[tally]*Skipped
 	rejects map[string]*rejects // by path
 }
 
-// Skipped sums up the rows that were left out of one file.
+// Skipped sums up the bad rows that were left out of one file, or else those that were passed over.
 type Skipped struct {
-	Rows  int64
-	First BadRow // without its text
+	Rows       int64
+	PassedOver bool
+	First      BadRow // without its text
+}
+
+type tally struct {
+	file       string
+	passedOver bool
 }
 
 // Reject applies the bad-row policy that a reader's options set. If it returns nil, the reader leaves the row
@@ -99,24 +104,32 @@ func (b *BadRows) Reject(row BadRow, options Options) error {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.count(row)
+	b.count(row, false)
 	if !options.Has("rejects") {
 		return nil
 	}
 	return b.rejectsAt(options.String("rejects", "")).add(row)
 }
 
-func (b *BadRows) count(row BadRow) {
+// PassOver counts a row that a reader leaves out under any policy, as it seems to be a gap or a title but may be data.
+func (b *BadRows) PassOver(row BadRow) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.count(row, true)
+}
+
+func (b *BadRows) count(row BadRow, passedOver bool) {
 	if b.seen == nil {
-		b.seen, b.skipped = placeSet{}, map[string]*Skipped{}
+		b.seen, b.skipped = placeSet{}, map[tally]*Skipped{}
 	}
 	if !b.seen.add(row.place()) {
 		return
 	}
-	file := b.skipped[row.File]
+	key := tally{row.File, passedOver}
+	file := b.skipped[key]
 	if file == nil {
-		file = &Skipped{}
-		b.skipped[row.File] = file
+		file = &Skipped{PassedOver: passedOver}
+		b.skipped[key] = file
 	}
 	if file.Rows++; file.Rows == 1 || row.place().compare(file.First.place()) < 0 {
 		row.Column, row.Reason, row.Text = strings.Clone(row.Column), strings.Clone(row.Reason), ""
@@ -128,16 +141,19 @@ func (b *BadRows) count(row BadRow) {
 func (b *BadRows) Skipped() (files []Skipped) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for _, path := range slices.Sorted(maps.Keys(b.skipped)) {
-		files = append(files, *b.skipped[path])
+	for _, file := range b.skipped {
+		files = append(files, *file)
 	}
+	slices.SortFunc(files, func(a, b Skipped) int { return a.First.place().compare(b.First.place()) })
 	return files
 }
 
-// Count returns how many rows have been left out.
+// Count returns how many bad rows have been left out.
 func (b *BadRows) Count() (rows int64) {
 	for _, file := range b.Skipped() {
-		rows += file.Rows
+		if !file.PassedOver {
+			rows += file.Rows
+		}
 	}
 	return rows
 }

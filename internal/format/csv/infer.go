@@ -53,7 +53,7 @@ func (o *opener) giveTypes() error {
 				place, found = places[strings.ToLower(given.Name)]
 			}
 			switch {
-			case len(o.columns) == 0:
+			case len(o.columns) == 0, !found && given.Name != "" && o.options.IsOneOfMany():
 			case !found && given.Name == "":
 				return fmt.Errorf("option types has more types than the file's %s", counted(len(o.columns), "column"))
 			case !found:
@@ -113,8 +113,10 @@ func (o *opener) styleOf(e *evidence, proven int) (style int, sure bool) {
 		return decimalComma, true
 	case proven >= 0:
 		return proven, true
+	case separator == ';' && e.styles[decimalComma].point && !e.styles[decimalComma].grouped:
+		return decimalComma, true // which is why spreadsheets write semicolons
 	}
-	// Where the decimal separator is a comma, spreadsheets write semicolons. Elsewhere a point is a point.
+	// Among semicolons 1.125 may well be a thousand and more. Elsewhere a point is a point.
 	onlyPoints := separator != ';' && !e.styles[decimalComma].point
 	return decimalPoint, e.eitherNumber.text == nil || e.notStyle[decimalPoint] || onlyPoints
 }

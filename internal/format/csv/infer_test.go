@@ -45,6 +45,8 @@ func TestNumbers(t *testing.T) {
 		"both styles":        values(";", "1,5|2.5", "VARCHAR | '1,5' | '2.5'"),
 		"a point among tabs": values("\t", "1.234", "DOUBLE | 1.234"),
 		"either point":       values(";", "7|1.234", `error: line 3, column "x": "1.234" may have a fraction or a thousands separator: set decimal_separator`),
+		"three places":       values(";", "1,789|12,375", "DOUBLE | 1.789 | 12.375"),
+		"three after each":   values(";", "1,789|1.789", `error: "1,789" may have a fraction`),
 		"either comma":       values(",", "1,234", `error: line 2, column "x": "1,234" may have a fraction`),
 		"given comma":        values(";", "1.234", "BIGINT | 1234", "decimal_separator", ","),
 		"given point":        values(";", "1.234", "DOUBLE | 1.234", "decimal_separator", "."),

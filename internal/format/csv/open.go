@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
@@ -24,6 +26,7 @@ type opener struct {
 
 	top        []string // the cells of the table's first row
 	topOffset  int64
+	dataOffset int64      // where the rows start if that one is not a header
 	topWidth   int        // without the empty cells at its end
 	evidence   []evidence // for each of those cells, of the rows below
 	typesGiven bool
@@ -72,9 +75,9 @@ func (o *opener) open(client *storage.Client) (err error) {
 	names := o.givenNames()
 	header := o.top != nil && o.options.Bool("header", isHeader(o.spelling, o.top, o.evidence, names))
 	if !header && o.top != nil {
-		start, o.sampledRows = o.topOffset, o.sampledRows+1
+		start, o.sampledRows = o.dataOffset, o.sampledRows+1
 		for i, cell := range o.top {
-			o.evidence[i].add(o.spelling, []byte(cell), start)
+			o.evidence[i].add(o.spelling, []byte(cell), o.topOffset)
 		}
 	}
 	o.boundaries = &boundaries{dialect: o.scanner.dialect, file: o.file, start: start, edges: make([]edge, o.file.Splits())}
@@ -168,7 +171,8 @@ func (o *opener) fillHead() error {
 
 // takeTop reads the table's first row, and notes the shape that the others must have.
 func (o *opener) takeTop(s *sniffer, start int64) error {
-	rows := s.rows[s.tableStart():]
+	titles := s.tableStart()
+	rows := s.rows[titles:]
 	top := rows[0]
 	o.topOffset, o.topWidth = o.buffer.Offset()+int64(s.start(top)), s.width(top)
 	switch line := s.line(top); {
@@ -184,12 +188,15 @@ func (o *opener) takeTop(s *sniffer, start int64) error {
 		}
 		o.top = append(o.top, string(trimSpaces(text)))
 	}
+	if err := o.countTitles(s, s.rows[:titles]); err != nil {
+		return err
+	}
 	o.evidence = make([]evidence, len(o.top))
 	o.maxFields = max(len(o.top), s.usual)
 	o.padding = s.paddingOf(rows)
-	o.keepBlank = o.options.Bool("keep_blank_rows", len(o.top) == 1)
-	if o.keepBlank && !o.options.Bool("header", true) {
-		o.topOffset = start // blank lines above it are NULLs
+	o.keepBlank = o.options.Bool("keep_blank_rows", len(o.top) == 1 || isPart(o.file.Stored.Path))
+	if o.dataOffset = o.topOffset; titles == 0 && (len(o.top) > 1 || !o.options.Bool("header", true)) {
+		o.dataOffset = start // blank rows above it may be NULLs
 	}
 	end := s.start(top) + len(s.line(top))
 	if end < len(s.head) {
@@ -197,6 +204,11 @@ func (o *opener) takeTop(s *sniffer, start int64) error {
 	}
 	o.buffer.Discard(end)
 	return nil
+}
+
+// isPart reports whether a file is named as engines name the parts of a dataset. Those leave no gaps between rows.
+func isPart(path string) bool {
+	return strings.HasPrefix(filepath.Base(path), "part-") || strings.Contains(filepath.Base(filepath.Dir(path)), "=")
 }
 
 func (o *opener) givenNames() []string {

@@ -87,6 +87,9 @@ func (r *reader) keepGoodRows() error {
 	for _, row := range s.records {
 		fits := int(row.fields) == len(r.columns) && row.flaw == flawless
 		if s.blank(row) && (!r.keepBlank || int(row.fields) < len(r.columns)) {
+			if err := r.countBlank(row); err != nil {
+				return err
+			}
 			continue
 		}
 		if !fits || !valid {
@@ -103,6 +106,20 @@ func (r *reader) keepGoodRows() error {
 		return r.dropMisfits()
 	}
 	return nil
+}
+
+const blankRow = "the row has only separators: set keep_blank_rows = true to read it as NULLs, or false to leave it out unreported"
+
+// countBlank reports a blank row that could as well be a row of NULLs, unless the options say that it is not.
+func (r *reader) countBlank(row record) error {
+	if int(row.fields) < max(len(r.columns), 2) || r.options.Has("keep_blank_rows") {
+		return nil
+	}
+	line, err := r.buffer.Line(r.scanner.offset + int64(r.scanner.start(row)))
+	if err == nil {
+		r.badRows.PassOver(format.BadRow{File: r.file.Stored.Path, Line: line, Reason: blankRow})
+	}
+	return r.named(err)
 }
 
 // fault says what is wrong with a record's shape or encoding, if anything, and in which column.

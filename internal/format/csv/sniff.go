@@ -145,6 +145,9 @@ func (s *sniffer) fit() float64 {
 	if s.rows[top].fields < 2 || s.rows[top].flaw != flawless {
 		return 0
 	}
+	if below := s.rows[top+1:]; len(below) > 0 && !slices.ContainsFunc(below, func(r record) bool { return r.fields > 1 }) {
+		return 0 // the separator is only in the name of the one column
+	}
 	agreeing, typed, fields := float64(top)/2, 0.0, 0.0 // a title is neither for nor against
 	for _, r := range s.rows[top:] {
 		if r.flaw != flawless {

@@ -3,6 +3,8 @@ package csv
 import (
 	"bytes"
 	"slices"
+
+	"github.com/tailrace-engine/tailrace/internal/format"
 )
 
 // tableStart returns the first of the rows that is not a title or a note. Rows are passed over only for
@@ -23,6 +25,22 @@ func (s *sniffer) tableStart() int {
 		widest = max(widest, filled)
 	}
 	return 0
+}
+
+// countTitles reports the rows above the table that are full enough to be a part of it.
+func (o *opener) countTitles(s *sniffer, titles []record) error {
+	for _, r := range titles {
+		if s.filled(r) != len(o.top) || s.isComment(r) {
+			continue
+		}
+		line, err := o.buffer.Line(o.buffer.Offset() + int64(s.start(r)))
+		if err != nil {
+			return err
+		}
+		reason := brief(s.line(r)) + " is taken for a title: set skip to the number of lines above the header"
+		o.badRows.PassOver(format.BadRow{File: o.file.Stored.Path, Line: line, Reason: reason})
+	}
+	return nil
 }
 
 // filled returns how many of a record's fields are not empty.

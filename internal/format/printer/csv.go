@@ -94,9 +94,11 @@ func isFormula(text []byte) bool {
 	return false
 }
 
-// appendField also quotes a leading #, which some readers take for the start of a comment.
+// appendField also quotes a leading #, which some readers take for the start of a comment, and mere spaces, which
+// could make a row look blank.
 func (q *quoter) appendField(dst, text []byte) []byte {
-	if len(text) > 0 && text[0] != '#' && !q.special.meets(text) && string(text) != q.Null {
+	blank := len(text) == 0 || text[0] <= ' ' && len(bytes.TrimLeft(text, " \t")) == 0
+	if !blank && text[0] != '#' && !q.special.meets(text) && string(text) != q.Null {
 		return append(dst, text...)
 	}
 	return appendQuoted(append(dst, '"'), text)

@@ -49,6 +49,26 @@ for name in sys.argv[2:]:
 `, append([]string{sample}, names...)...)
 }
 
+func TestRowsOfNullsComeBackFromADirectoryOfCSV(t *testing.T) {
+	s := newSession(t, engine.Settings{})
+	s.do(`CREATE VIEW t(a, b, k) AS VALUES (NULL, NULL, 1), (1, 'x', 1), (NULL, NULL, 2)`)
+	s.expect(`COPY t TO 'parted' (FORMAT csv, PARTITION_BY k); FROM 'parted'`, s.do(`FROM t`))
+	s.expect(`COPY t(a, b) TO 'plain' (FORMAT csv); FROM 'plain'`, s.do(`SELECT a, b FROM t`))
+	s.expect(`COPY t(a, b) TO 'one.csv'; FROM read_csv('one.csv', keep_blank_rows = true)`, s.do(`SELECT a, b FROM t`))
+}
+
+func TestARowOfSpacesIsNotBlank(t *testing.T) {
+	s := newSession(t, engine.Settings{})
+	s.expect("COPY (SELECT ' ' AS a, '\t' AS b) TO 'x.csv'; FROM 'x.csv'", " ,\t")
+}
+
+func TestATypeMayBeGivenForAColumnThatSomeFilesLack(t *testing.T) {
+	s := newSession(t, engine.Settings{})
+	s.do(`COPY (SELECT 1 AS a) TO '1.csv'; COPY (SELECT 2 AS a, '007' AS late) TO '2.csv'`)
+	s.expect(`FROM read_csv('*.csv', types = {'late': 'INTEGER'})`, "1,NULL 2,7")
+	s.expectError(`FROM read_csv('*.csv', types = {'never': 'INTEGER'})`, "never")
+}
+
 func TestPartitionValuesComeBackAndStayInside(t *testing.T) {
 	values := []string{
 		"", "x", "..", ".", "../../up", "/", `a\b`, "a=b", "a b ", "100%", "%41", "a+b", "*?[{", "NULL", "null", "é😀", "a\nb", `"':<>|#&`,
