@@ -48,12 +48,12 @@ type earlyAggregator struct {
 
 func (a earlyAggregator) beneathExpand(op *logical.Aggregate, node *logical.Node, expand *logical.Expand) *logical.Node {
 	common := commonItems(expand)
-	split, ok := splitCalls(a.env, op.Calls)
-	if !ok || !all(split.inputs(), setOf(itemColumns(common)).covers) || !all(slices.Concat(node.Exprs(), expr.Exprs(op.Keys)), (*expr.Expr).Repeatable) {
+	split, ok := splitCalls(a.env, op.Calls, itemColumns(common))
+	if !ok || !all(slices.Concat(node.Exprs(), expr.Exprs(op.Keys)), (*expr.Expr).Repeatable) {
 		return nil
 	}
 	split.partial = substituteOp(&logical.Aggregate{Calls: split.partial}, definitions(common)).(*logical.Aggregate).Calls
-	keys := pruneExpand(node, expand, columnSet{}.with(expr.Exprs(op.Keys)...))
+	keys := pruneExpand(node, expand, columnSet{}.with(expr.Exprs(op.Keys)...).with(allInputsOf(split.final)...))
 	grouped := a.group(node.Inputs[0], keys.Exprs(), split.partial)
 	if grouped == nil {
 		return nil
@@ -71,17 +71,16 @@ func (a earlyAggregator) beneathJoin(op *logical.Aggregate, node *logical.Node, 
 	if join.Kind != logical.InnerJoin || !all(read, (*expr.Expr).Repeatable) {
 		return nil
 	}
-	split, ok := splitCalls(a.env, op.Calls)
-	// The calls now also see the rows that have no match, which must not make them fail or overflow.
-	if !ok || !all(split.inputs(), func(e *expr.Expr) bool { return isHarmless(e) && e.Type.Layout() != types.LayoutInt128 }) {
-		return nil
-	}
+	// The calls will also see the rows that have no match, which must not make an argument fail or a sum overflow.
+	mayFail := func(e *expr.Expr) bool { return e.CanFail() || e.Type.Layout() == types.LayoutInt128 }
 	for side, input := range node.Inputs {
-		if !all(split.inputs(), setOf(input.Columns).covers) || a.estimator.Of(node).Rows < leastSurvival*a.estimator.Of(input).Rows {
+		split, ok := splitCalls(a.env, op.Calls, input.Columns)
+		if !ok || slices.ContainsFunc(allInputsOf(split.partial), mayFail) ||
+			a.estimator.Of(node).Rows < leastSurvival*a.estimator.Of(input).Rows {
 			continue
 		}
 		inputs := slices.Clone(node.Inputs)
-		if inputs[side] = a.group(input, read, split.partial); inputs[side] != nil {
+		if inputs[side] = a.group(input, slices.Concat(read, allInputsOf(split.final)), split.partial); inputs[side] != nil {
 			return split.finish(op.Keys, node.WithInputs(inputs...))
 		}
 	}
@@ -95,10 +94,10 @@ func (a earlyAggregator) group(input *logical.Node, read []*expr.Expr, calls []e
 		return nil
 	}
 	grouped := logical.New(&logical.Aggregate{Keys: mapped(keys, expr.Column.Pass), Calls: calls}, input)
-	if a.estimator.Of(input).Rows < leastReduction*a.estimator.Of(grouped).Rows {
-		return nil
+	if a.estimator.Of(input).Rows > leastReduction*a.estimator.Of(grouped).Rows { // strictly, so that it ends at no rows
+		return grouped
 	}
-	return grouped
+	return nil
 }
 
 // hasUnlikeEquals reports whether a column may have values that group together and yet can be told apart, like 0 and -0.

@@ -15,15 +15,15 @@ func propagateEmpty(_ *logical.Env, node *logical.Node) *logical.Node {
 	if !slices.ContainsFunc(node.Inputs, isEmpty) {
 		return node
 	}
+	_, inputs := partition(node.Inputs, isEmpty)
 	switch op := node.Op.(type) {
 	case *logical.Union:
-		_, inputs := partition(node.Inputs, isEmpty)
 		if len(inputs) > 1 {
 			return node.WithInputs(inputs...)
 		}
 		return project(inputs[0], renames(op.Columns, inputs[0].Columns))
 	case *logical.Join:
-		return joinWithNothing(node, op)
+		return unmatched(node, inputs[0])
 	}
 	return node
 }
@@ -57,18 +57,14 @@ func givesNothing(node *logical.Node) bool {
 	return all(node.Inputs, isEmpty)
 }
 
-// joinWithNothing returns the rows of a join's other input, none of which has a match.
-func joinWithNothing(node *logical.Node, op *logical.Join) *logical.Node {
-	input := node.Inputs[0]
-	if isEmpty(input) {
-		input = node.Inputs[1]
-	}
+// unmatched returns what a join gives for rows of one of its inputs that have no match.
+func unmatched(node, input *logical.Node) *logical.Node {
 	given := setOf(input.Columns)
 	return project(input, mapped(node.Columns, func(c expr.Column) expr.Named {
 		switch {
 		case given.has(c.ID):
 			return c.Pass()
-		case op.Kind == logical.MarkJoin:
+		case asJoin(node, logical.MarkJoin) != nil:
 			return expr.Named{Column: c, Expr: expr.Bool(false)}
 		}
 		return expr.Named{Column: c, Expr: null(c.Type)}

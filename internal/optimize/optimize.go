@@ -33,6 +33,7 @@ var stages = []stage{
 		{"simplify expressions", bottomUp, simplifyExpressions},
 		{"push filters", topDown, pushFilters},
 		{"mark joins to semi joins", bottomUp, markToSemi},
+		{"left joins to anti joins", bottomUp, leftToAnti},
 		{"simplify outer joins", topDown, simplifyOuterJoins},
 		{"propagate empty inputs", bottomUp, propagateEmpty},
 		{"drop needless ordering", topDown, dropOrdering},

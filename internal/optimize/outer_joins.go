@@ -77,3 +77,23 @@ func outerKind(padsLeft, padsRight bool) logical.JoinKind {
 	}
 	return logical.InnerJoin
 }
+
+// leftToAnti turns a left join into an anti join when a filter keeps only its padded rows, by requiring
+// NULL of a column that is not NULL in any match.
+func leftToAnti(env *logical.Env, node *logical.Node) *logical.Node {
+	op, ok := node.Op.(*logical.Filter)
+	if !ok || asJoin(node.Inputs[0], logical.LeftJoin) == nil {
+		return node
+	}
+	input := node.Inputs[0]
+	conditions, right := input.Exprs(), input.Inputs[1]
+	if !slices.ContainsFunc(op.Conditions, func(c *expr.Expr) bool {
+		if c.Op != expr.OpIsNull || c.Args[0].Op != expr.OpColumn || !setOf(right.Columns).covers(c) {
+			return false
+		}
+		return rejectsNulls(expr.And(conditions...), columnSet{}.with(c)) || neverNull(env, c.Args[0], right)
+	}) {
+		return node
+	}
+	return node.WithInputs(unmatched(input, join(logical.AntiJoin, conditions, input.Inputs...)))
+}

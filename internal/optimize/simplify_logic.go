@@ -35,7 +35,7 @@ func simplifyConnective(e *expr.Expr) *expr.Expr {
 		return expr.Bool(!neutral)
 	}
 	if e.Op == expr.OpOr {
-		operands = factorCommon(mergeEqualities(operands))
+		operands = factorCommon(mergeEqualities(withoutRepeats(operands)))
 	}
 	if operands = withoutRepeats(operands); slices.Equal(operands, e.Args) {
 		return e

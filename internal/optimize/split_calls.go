@@ -12,18 +12,20 @@ import (
 // callSplit is an aggregate's calls in two stages: some over the parts of a group, and some over their results.
 type callSplit struct {
 	env            *logical.Env
+	given          columnSet // what the partial calls can read
 	partial, final []expr.AggregateCall
 	results        []expr.Named // the original calls, in terms of the final ones
 }
 
-// splitCalls reports false unless all the calls can be split. It knows the built-in aggregates by name.
-func splitCalls(env *logical.Env, calls []expr.AggregateCall) (*callSplit, bool) {
+// splitCalls reports false unless all the calls can be split, with their arguments computed from the given
+// columns. A filter that reads others goes to the final stage. It knows the built-in aggregates by name.
+func splitCalls(env *logical.Env, calls []expr.AggregateCall, given []expr.Column) (*callSplit, bool) {
 	for _, name := range []string{"count", "sum", "avg", "min", "max"} {
 		if env.Functions.Aggregate(name) != builtin.Registry().Aggregate(name) {
 			return nil, false // the user has given the name another meaning
 		}
 	}
-	s := &callSplit{env: env}
+	s := &callSplit{env: env, given: setOf(given)}
 	for _, call := range calls {
 		result := s.result(call)
 		if result != nil {
@@ -39,7 +41,10 @@ func splitCalls(env *logical.Env, calls []expr.AggregateCall) (*callSplit, bool)
 
 // result returns the call's value in terms of final calls, or nil.
 func (s *callSplit) result(call expr.AggregateCall) *expr.Expr {
-	if call.Distinct || len(call.Args) > 1 || !all(inputsOf(call), (*expr.Expr).Repeatable) {
+	if !all(call.Args, s.given.covers) {
+		call = caseAsFilter(call)
+	}
+	if call.Distinct || len(call.Args) > 1 || !all(call.Args, s.given.covers) || !all(inputsOf(call), (*expr.Expr).Repeatable) {
 		return nil
 	}
 	switch call.Function {
@@ -58,22 +63,45 @@ func (s *callSplit) result(call expr.AggregateCall) *expr.Expr {
 	return nil
 }
 
+// caseAsFilter turns f(CASE WHEN c THEN x END) into f(x) FILTER (WHERE c), which is the same if f skips NULLs.
+func caseAsFilter(call expr.AggregateCall) expr.AggregateCall {
+	if arg := call.Args[0]; len(call.Args) == 1 && call.Filter == nil && arg.Op == expr.OpCase && len(arg.Args) == 3 && isNullLiteral(arg.Args[2]) {
+		call.Filter, call.Args = arg.Args[0], arg.Args[1:2:2]
+	}
+	return call
+}
+
 // stage applies one function to the call's input, and another to the results of that. It returns their outcome, or nil.
 func (s *callSplit) stage(call expr.AggregateCall, first, second string) *expr.Expr {
-	add := func(calls *[]expr.AggregateCall, name string, args []*expr.Expr, filter *expr.Expr) *expr.Expr {
-		bound, args, err := expr.BindAggregate(s.env.Functions.Aggregate(name), args)
-		if err != nil {
+	early, late := call.Filter, (*expr.Expr)(nil)
+	if early != nil && !s.given.covers(early) {
+		if !all(call.Args, isHarmless) { // the filter may be their guard
 			return nil
 		}
-		column := s.env.NewColumn(name, bound.Result)
-		*calls = append(*calls, expr.AggregateCall{Column: column, Function: name, Args: args, Filter: filter})
-		return column.Ref()
+		early, late = nil, early
 	}
-	partial := add(&s.partial, first, call.Args, call.Filter)
+	partial := s.add(&s.partial, expr.AggregateCall{Function: first, Args: call.Args, Filter: early})
 	if partial == nil {
 		return nil
 	}
-	return add(&s.final, second, []*expr.Expr{partial}, nil)
+	return s.add(&s.final, expr.AggregateCall{Function: second, Args: []*expr.Expr{partial}, Filter: late})
+}
+
+// add binds a call, and puts it among calls unless its like is there. It returns its result, or nil.
+func (s *callSplit) add(calls *[]expr.AggregateCall, call expr.AggregateCall) *expr.Expr {
+	bound, args, err := expr.BindAggregate(s.env.Functions.Aggregate(call.Function), call.Args)
+	if err != nil {
+		return nil
+	}
+	call.Args = args
+	for _, known := range (*calls)[:min(len(*calls), maxCompared)] {
+		if known.Function == call.Function && slices.EqualFunc(inputsOf(known), inputsOf(call), (*expr.Expr).Equal) {
+			return known.Column.Ref()
+		}
+	}
+	call.Column = s.env.NewColumn(call.Function, bound.Result)
+	*calls = append(*calls, call)
+	return call.Column.Ref()
 }
 
 func (s *callSplit) quotient(sum, count *expr.Expr) *expr.Expr {
@@ -84,8 +112,10 @@ func (s *callSplit) quotient(sum, count *expr.Expr) *expr.Expr {
 	return result
 }
 
-// inputs returns the arguments and filters of the partial calls.
-func (s *callSplit) inputs() []*expr.Expr { return slices.Concat(mapped(s.partial, inputsOf)...) }
+// allInputsOf returns the filters and arguments of calls.
+func allInputsOf(calls []expr.AggregateCall) []*expr.Expr {
+	return slices.Concat(mapped(calls, inputsOf)...)
+}
 
 // finish returns the keys and the original calls, from an input that has the results of the partial ones.
 func (s *callSplit) finish(keys []expr.Named, input *logical.Node) *logical.Node {
