@@ -19,7 +19,7 @@ var comparisons = []string{"=", "=", "<>", "<", "<=", ">", ">="}
 var anyKindTemplates = []string{
 	"CASE WHEN <bool> THEN <same> ELSE <same> END", "CASE WHEN <bool> THEN <same> WHEN <bool> THEN <same> END",
 	"CASE <int> WHEN 1 THEN <same> WHEN <int> THEN <same> ELSE <same> END", "coalesce(<same>, <same>)", "nullif(<same>, <same>)",
-	"[<same>, <same>][<int> % 3]",
+	"[<same>, <same>][<int>::BIGINT % 3]",
 }
 
 var templates = map[kind][]string{
