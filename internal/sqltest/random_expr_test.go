@@ -74,6 +74,8 @@ var aggregateTemplates = map[kind][]string{
 	"int": {
 		"count(*)", "count(*)", "count(<any>)", "count(DISTINCT <any>)", "sum(<int>)", "sum(<int>)", "sum(DISTINCT <int>)",
 		"bit_and(<int>::BIGINT)", "bit_or(<int>::BIGINT)", "bit_xor(<int>::BIGINT)", "bit_xor(DISTINCT <int>::BIGINT)",
+		either("count_if(<bool>)", "count(nullif(<again>, false))"), // DuckDB's count_if is NULL over no rows, unlike a count
+		either("mode(<int>)", "mode(<again> ORDER BY <again>)"),     // of values that tie, DuckDB takes the first
 	},
 	"decimal": {"sum(<decimal>)", "sum(DISTINCT <decimal>)"},
 	"huge":    {"sum(<huge>)"},
