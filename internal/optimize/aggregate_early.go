@@ -90,7 +90,7 @@ func (a earlyAggregator) beneathJoin(op *logical.Aggregate, node *logical.Node, 
 // group aggregates input by those of its columns that are still to be read.
 func (a earlyAggregator) group(input *logical.Node, read []*expr.Expr, calls []expr.AggregateCall) *logical.Node {
 	keys := at(input.Columns, placesOf(input.Columns, columnSet{}.with(read...)))
-	if len(keys) == 0 || slices.ContainsFunc(keys, hasUnlikeEquals) {
+	if len(keys) == 0 || slices.ContainsFunc(expr.Types(keys), hasUnlikeEquals) {
 		return nil
 	}
 	grouped := logical.New(&logical.Aggregate{Keys: mapped(keys, expr.Column.Pass), Calls: calls}, input)
@@ -98,9 +98,4 @@ func (a earlyAggregator) group(input *logical.Node, read []*expr.Expr, calls []e
 		return grouped
 	}
 	return nil
-}
-
-// hasUnlikeEquals reports whether a column may have values that group together and yet can be told apart, like 0 and -0.
-func hasUnlikeEquals(c expr.Column) bool {
-	return c.Type.IsFloat() || c.Type.IsNested() || c.Type.Kind == types.KindInterval
 }

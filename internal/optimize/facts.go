@@ -154,3 +154,8 @@ func uniqueOn(node *logical.Node, columns columnSet) bool {
 	}
 	return false
 }
+
+// hasUnlikeEquals reports whether a type may have values that are equal and yet can be told apart, like 0 and -0.
+func hasUnlikeEquals(t types.Type) bool {
+	return t.IsFloat() || t.IsNested() || t.Kind == types.KindInterval
+}

@@ -129,9 +129,12 @@ func pushThroughItems(env *logical.Env, node *logical.Node, items []expr.Named, 
 	return node.WithInputs(simplifyExpressions(env, filter(node.Inputs[0], substituteAll(moved, defined)...))), kept
 }
 
-// followsFrom reports whether e reads columns only by way of the keys.
+// followsFrom reports whether e is the same for all rows whose keys are equal.
 func followsFrom(e *expr.Expr, keys []*expr.Expr) bool {
-	return slices.ContainsFunc(keys, e.Equal) || e.Op != expr.OpColumn && all(e.Args, func(arg *expr.Expr) bool { return followsFrom(arg, keys) })
+	if slices.ContainsFunc(keys, e.Equal) {
+		return !hasUnlikeEquals(e.Type)
+	}
+	return e.Op != expr.OpColumn && all(e.Args, func(arg *expr.Expr) bool { return followsFrom(arg, keys) })
 }
 
 // commonItems returns the columns of an expansion that are the same in every projection.

@@ -128,7 +128,22 @@ func joined(op *logical.Join, left, right *profile) *profile {
 	if op.Kind == logical.InnerJoin {
 		return m.equated(result)
 	}
+	if op.Kind != logical.RightJoin {
+		result.pad(right)
+	}
+	if op.Kind == logical.RightJoin || op.Kind == logical.FullJoin {
+		result.pad(left)
+	}
 	return result
+}
+
+// pad records in p, which is new, that an outer join gives NULLs for some rows of one side's columns.
+func (p *profile) pad(side *profile) {
+	for id := range side.columns {
+		c := p.columns[id]
+		c.nulls = max(c.nulls, unmatchedShare)
+		p.columns[id] = c
+	}
 }
 
 // matchedShare returns the share of left rows that have a match.
