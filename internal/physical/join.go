@@ -21,14 +21,15 @@ func (p *planner) join(n *logical.Node, op *logical.Join, w wanted) *Node {
 	}
 	result := &join.Join{Kind: joinKinds[op.Kind], Mark: op.Mark.ID, Test: op.Test}
 	if op.Test != nil && len(op.Conditions) == 0 {
-		if key, ok := keyOf(op.Test, left, right); ok && key.Comparison == types.Eq {
+		if key, ok := keyOf(op.Test, left, right); ok && key.Comparison != types.NotDistinct {
 			result.Keys, result.Test, result.NullAware = []join.Key{key}, nil, true
 			return p.joinInputs(n, result, left, right, w)
 		}
 	}
 	result.Keys, result.Residual = p.chooseKeys(op.Conditions, left, right)
 	// A search can stop at a left row's first match only if the left is what streams.
-	searchesForOne := !result.GivesPairs() && slices.ContainsFunc(result.Keys, isInequality)
+	testsEveryPair := len(result.Keys) == 0 && p.estimator.Of(left).Rows > searchWorth
+	searchesForOne := !result.GivesPairs() && (testsEveryPair || slices.ContainsFunc(result.Keys, isInequality))
 	if result.BuildLeft = !searchesForOne && p.buildCost(left) < p.buildCost(right); result.BuildLeft {
 		left, right = right, left
 		result.Keys, result.Residual = p.chooseKeys(op.Conditions, left, right)

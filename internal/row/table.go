@@ -73,6 +73,24 @@ func (t *Table) Refs(refs []Ref, block int) []Ref {
 	return refs
 }
 
+// Fitting returns how many of the rows, from the first, make a batch of bounded size. It is at least one, if there are any.
+func (t *Table) Fitting(refs []Ref) int {
+	if t.MaxRowSize()*len(refs) <= vector.BatchBytes {
+		return len(refs)
+	}
+	size := 0
+	for i, ref := range refs {
+		size += t.layout.width
+		for _, offset := range t.layout.views {
+			size += int((*vector.View)(t.starts.field(ref, offset)).Len)
+		}
+		if size > vector.BatchBytes && i > 0 {
+			return i
+		}
+	}
+	return len(refs)
+}
+
 // Header returns a row's header word.
 func (t *Table) Header(ref Ref) *uint64 { return (*uint64)(t.starts.field(ref, 0)) }
 

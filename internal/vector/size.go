@@ -36,8 +36,13 @@ func (v *Vector) measureElements(index []uint32) (total, largest int) {
 		}
 	case types.LayoutSpan:
 		spans := Values[Span](v)
+		var last Span // many rows in a row may share one long list
+		size := 0
 		for _, at := range index {
-			size := v.Children[0].Size(int(spans[at].Start), int(spans[at].Start+spans[at].Len))
+			if spans[at] != last {
+				last = spans[at]
+				size = v.Children[0].Size(int(last.Start), int(last.Start+last.Len))
+			}
 			total, largest = total+size, max(largest, size)
 		}
 	case types.LayoutStruct:

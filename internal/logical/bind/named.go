@@ -19,8 +19,9 @@ type cte struct {
 	id         int
 	uses       []*logical.Node
 
-	recursive bool // it may read itself
-	working   bool // this is that reading: the rows of the round before
+	recursive  bool // it may read itself
+	working    bool // this is that reading: the rows of the round before
+	everyRound bool // the step of a recursion reads it
 }
 
 // openView is a view whose definition is being bound.
@@ -31,12 +32,18 @@ type openView struct {
 
 func (b *binder) table(r *unbound.Table, in enclosing) relation {
 	var folded *cte
+	inRecursion := false
 	for c := in.ctes; c != nil; c = c.in.ctes {
-		if name := c.definition.Name.Text; name == r.Name.Text {
+		name := c.definition.Name.Text
+		if matches(r.Name, name) {
+			c.everyRound = c.everyRound || inRecursion
+		}
+		if name == r.Name.Text {
 			return b.useCTE(c)
 		} else if folded == nil && matches(r.Name, name) {
 			folded = c
 		}
+		inRecursion = inRecursion || c.working
 	}
 	if folded != nil {
 		return b.useCTE(folded)
@@ -103,7 +110,7 @@ func (b *binder) useCTE(c *cte) relation {
 
 // settle computes a CTE once above body, or else puts a copy of it in the place of each use.
 func (b *binder) settle(c *cte, body *logical.Node) *logical.Node {
-	if len(c.uses) > 1 && worthSharing(c.plan) {
+	if (len(c.uses) > 1 || c.everyRound) && worthSharing(c.plan) {
 		return logical.New(&logical.With{ID: c.id}, c.plan, body)
 	}
 	plan := c.plan

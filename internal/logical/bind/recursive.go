@@ -16,7 +16,7 @@ func (b *binder) recursivePlan(c *cte) *logical.Node {
 	}
 	first := b.alias(c.definition, b.relation(union.Left, c.in))
 	anchor := branch{union.Left.Position(), first.node, first.outputs()}
-	for {
+	for range maxWidenings {
 		op := &logical.Recursive{ID: b.env.NewSharedID(), Columns: b.newColumns(anchor.outputs), Distinct: !union.All}
 		self := &cte{definition: c.definition, in: c.in, id: op.ID, plan: &logical.Node{Columns: op.Columns}, working: true}
 		step := branchOf(union.Right.Position(), b.relation(union.Right, enclosing{c.in.outer, self}))
@@ -27,7 +27,12 @@ func (b *binder) recursivePlan(c *cte) *logical.Node {
 			return logical.New(op, b.branchPlan(anchor), b.branchPlan(step))
 		}
 	}
+	b.failf(union.Pos, "the types of the recursive query %q keep growing; cast its first values", c.definition.Name.Text)
+	return nil
 }
+
+// maxWidenings lets a type pass from one column to the next many times, and stops one that nests in itself.
+const maxWidenings = 16
 
 // widenAnchor gives the step's columns the anchor's types. Where the anchor has a bare NULL or a narrower
 // integer it widens that instead, and reports that the step must be bound again.

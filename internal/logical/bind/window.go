@@ -103,7 +103,13 @@ func (s *scope) rangeBound(end unbound.FrameBound, order []expr.SortKey) *expr.E
 	if len(order) != 1 {
 		s.failf(pos, "a RANGE frame with an offset needs exactly one ORDER BY key")
 	}
+	if order[0].Expr.Type.Kind == types.KindTime { // on a day, so that a bound does not wrap around midnight
+		order[0].Expr = s.apply(pos, s.scalarFunction(pos, "+"), expr.Literal(types.IntValue(types.Date, 0)), order[0].Expr)
+	}
 	key, offset := s.share(pos, order[0].Expr, always), s.expr(end.Offset)
+	if !isLiteral(offset) {
+		s.failf(pos, "the offset of a RANGE frame must be a constant")
+	}
 	if key.Type.IsInteger() && key.Type.Kind != types.KindUint64 { // so that a bound past the key's own type is no overflow
 		key = s.coerce(pos, key, types.Int64)
 	} else if !key.Type.IsNumeric() && isText(offset) {

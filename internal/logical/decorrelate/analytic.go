@@ -8,13 +8,9 @@ import (
 )
 
 func (m *domain) pushWindow(op *logical.Window, input *logical.Node) tagged {
-	rows, order := m.pushOrdered(input)
+	rows := m.pushSorted(input)
 	window := m.localize(op, rows.tags).(*logical.Window)
 	window.Partition = append(window.Partition, refs(rows.tags)...)
-	// A window with no order of its own takes its input's, but that must not make peers of fewer rows.
-	if len(op.Order) == 0 && order != nil {
-		rows.node = logical.New(&logical.Sort{Keys: order}, rows.node)
-	}
 	return tagged{logical.New(window, rows.node), rows.tags}
 }
 

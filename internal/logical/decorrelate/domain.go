@@ -121,7 +121,7 @@ func (m *domain) push(node *logical.Node) tagged {
 	case *logical.Recursive:
 		return m.pushRecursive(op, node.Inputs)
 	case *logical.Aggregate:
-		return m.pushAggregate(op, m.push(node.Inputs[0]))
+		return m.pushAggregate(op, m.pushSorted(node.Inputs[0]))
 	case *logical.Join:
 		right := node.Inputs[1]
 		if m.correlated[right] && onlyExists(op, right) { // it kept its limits if it reads nothing of its own left side

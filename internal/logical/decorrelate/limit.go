@@ -36,6 +36,15 @@ func (m *domain) pushOrdered(node *logical.Node) (tagged, []expr.SortKey) {
 	return m.over(node.Op, rows), order
 }
 
+// pushSorted is push for the input of a window or an aggregate, whose result may show the order of its rows.
+func (m *domain) pushSorted(node *logical.Node) tagged {
+	rows, order := m.pushOrdered(node)
+	if order != nil {
+		rows.node = logical.New(&logical.Sort{Keys: order}, rows.node)
+	}
+	return rows
+}
+
 // isOrdered reports whether a node's rows are in the order of a sort.
 func isOrdered(node *logical.Node) bool {
 	switch node.Op.(type) {

@@ -36,10 +36,7 @@ func (d *dependence) pull(node *logical.Node) (_ *logical.Node, conditions []*ex
 
 // pullThrough lifts the conditions pulled from a node's only input above that node.
 func (d *dependence) pullThrough(node, input *logical.Node, conditions []*expr.Expr) (*logical.Node, []*expr.Expr, bool) {
-	switch op := node.Op.(type) {
-	case *logical.Sort:
-		return input, conditions, true
-	case *logical.Filter:
+	if op, ok := node.Op.(*logical.Filter); ok {
 		local, conditions, ok := d.split(op.Conditions, conditions)
 		if len(local) > 0 {
 			input = logical.New(&logical.Filter{Conditions: local}, input)

@@ -141,6 +141,7 @@ func (t *table) drain(out *vector.Batch, push pipeline.Push, write func(i int, c
 }
 
 func (t *table) clear() {
+	t.stateSize = 0
 	if t.resize(0); t.grouper != nil {
 		t.grouper.clear()
 	}

@@ -45,7 +45,7 @@ type Join struct {
 	Mark expr.ColumnID
 	// Test, if set, is ORed over a left row's matches to give its mark.
 	Test *expr.Expr
-	// NullAware says that the one key is the test, as in IN. The build side is then the right.
+	// NullAware says that the one key is the test, as in IN and ANY. The build side is then the right.
 	NullAware bool
 }
 

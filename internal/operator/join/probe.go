@@ -62,12 +62,19 @@ func (p *prober) Push(b *vector.Batch) error {
 	if err := p.seek(b); err != nil {
 		return err
 	}
-	rowSize := p.keyed.MaxRowSize()
+	limit := p.query.BatchRows
 	if !p.unique { // a probe row may be repeated
-		rowSize += b.MaxRowSize()
+		limit = vector.RowsWithin(limit, b.MaxRowSize())
 	}
-	for limit := vector.RowsWithin(p.query.BatchRows, rowSize); !p.cursor.Done(); {
-		if err := p.step(b, limit); err != nil {
+	for !p.cursor.Done() {
+		for rows, refs := p.cursor.Next(limit); len(refs) > 0; {
+			n := p.keyed.Fitting(refs)
+			if err := p.step(b, rows[:n], refs[:n]); err != nil {
+				return err
+			}
+			rows, refs = rows[n:], refs[n:]
+		}
+		if err := p.worker.Context.Err(); err != nil {
 			return err
 		}
 	}
@@ -120,13 +127,9 @@ func (p *prober) seek(b *vector.Batch) error {
 	return nil
 }
 
-// step finds and deals with up to limit matches.
-func (p *prober) step(b *vector.Batch, limit int) (err error) {
-	if err := p.worker.Context.Err(); err != nil {
-		return err
-	}
-	rows, refs := p.cursor.Next(limit)
-	if p.residual != nil && len(rows) > 0 {
+// step deals with some pairs whose keys match.
+func (p *prober) step(b *vector.Batch, rows []uint32, refs []row.Ref) (err error) {
+	if p.residual != nil {
 		if rows, refs, err = p.applyResidual(b, rows, refs); err != nil {
 			return err
 		}

@@ -22,29 +22,37 @@ func merge(table *row.Table, cursors []cursor, maxRows int, take func([]row.Ref)
 	heap := slices.DeleteFunc(cursors, func(c cursor) bool { return len(c.entries) == 0 })
 	slices.SortFunc(heap, func(a, b cursor) int { return table.Compare(a.entries[0], b.entries[0]) })
 	var refs []row.Ref
-	for limit := vector.RowsWithin(maxRows, table.MaxRowSize()); len(heap) > 0; siftDown(table, heap) {
+	for ; len(heap) > 0; siftDown(table, heap) {
 		first, n := &heap[0], 1
 		if len(heap) == 1 {
-			n = min(len(first.entries), limit-len(refs))
+			n = min(len(first.entries), maxRows-len(refs))
 		}
 		refs, first.entries = appendRefs(refs, first.entries[:n]), first.entries[n:]
-		if len(refs) < limit && len(first.entries) > 0 {
+		if len(refs) < maxRows && len(first.entries) > 0 {
 			continue
 		}
-		if err := take(refs); err != nil {
+		if err := takeFitting(table, refs, take); err != nil {
 			return err
 		}
 		if refs = refs[:0]; len(first.entries) == 0 && first.refill != nil {
 			if first.entries, err = first.refill(); err != nil {
 				return err
 			}
-			limit = vector.RowsWithin(maxRows, table.MaxRowSize())
 		}
 		if len(first.entries) == 0 {
 			heap[0], heap = heap[len(heap)-1], heap[:len(heap)-1]
 		}
 	}
 	return nil
+}
+
+// takeFitting passes rows to take in as many batches as their size calls for.
+func takeFitting(table *row.Table, refs []row.Ref, take func([]row.Ref) error) (err error) {
+	for n := 0; len(refs) > 0 && err == nil; refs = refs[n:] {
+		n = table.Fitting(refs)
+		err = take(refs[:n])
+	}
+	return err
 }
 
 // siftDown restores the heap after its first cursor has moved.

@@ -73,9 +73,19 @@ func (s *sorter) Push(b *vector.Batch) error {
 		s.dropUnwanted()
 	}
 	if s.reserve(s.rows.Len() * row.EntrySize); s.query.MustSpill(s.account, s.rows.Size()+s.reserved, 0) {
-		return s.spill()
+		return s.makeRoom()
 	}
 	return nil
+}
+
+// makeRoom spills the rows, unless dropping those that are not wanted frees a good share of them.
+func (s *sorter) makeRoom() error {
+	if s.rows.Len()-s.rows.Len()/4 > s.wanted() {
+		s.dropUnwanted()
+		return nil
+	}
+	defer s.rows.Release()
+	return s.writeRun(s.worker.Context, s.rows, s.inOrder)
 }
 
 func (s *sorter) reserve(size int) {
@@ -145,9 +155,9 @@ func (s *sorter) inOrder(take func([]row.Ref) error) error {
 	entries := s.sorted()
 	defer entries.Release(s.account)
 	var refs []row.Ref
-	for chunk := range slices.Chunk(entries.Items, vector.RowsWithin(vector.BatchRows, s.rows.MaxRowSize())) {
+	for chunk := range slices.Chunk(entries.Items, vector.BatchRows) {
 		refs = appendRefs(refs[:0], chunk)
-		if err := take(refs); err != nil {
+		if err := takeFitting(s.rows, refs, take); err != nil {
 			return err
 		}
 	}
@@ -170,11 +180,6 @@ func (s *sorter) dropUnwanted() {
 	s.rows.Release()
 	s.rows.Absorb(kept)
 	s.kept = s.rows.Len()
-}
-
-func (s *sorter) spill() error {
-	defer s.rows.Release()
-	return s.writeRun(s.worker.Context, s.rows, s.inOrder)
 }
 
 func (s *sorter) EndSplit() error {

@@ -3,6 +3,7 @@ package sort
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/pipeline"
@@ -105,7 +106,20 @@ func (s *state) mergeRuns(ctx context.Context, runs [][]*row.Block) error {
 	if err != nil {
 		return err
 	}
-	return s.writeRun(ctx, table, func(take func([]row.Ref) error) error { return merge(table, cursors, vector.BatchRows, take) })
+	return s.writeRun(ctx, table, func(take func([]row.Ref) error) error {
+		left := s.wanted()
+		err := merge(table, cursors, vector.BatchRows, func(refs []row.Ref) error {
+			refs = refs[:min(len(refs), left)]
+			if left -= len(refs); left == 0 {
+				return cmp.Or(take(refs), pipeline.ErrSplitDone)
+			}
+			return take(refs)
+		})
+		if errors.Is(err, pipeline.ErrSplitDone) {
+			return nil
+		}
+		return err
+	})
 }
 
 // spilledSource merges the spilled and the resident runs, as one split.

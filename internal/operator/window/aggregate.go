@@ -135,6 +135,9 @@ func (a *framedAggregate) finalize(results *vector.Vector, frames []fn.Frame, fi
 func (a *framedAggregate) updateWithRows(accumulator function.Accumulator, frames []fn.Frame) error {
 	f := a.newFeeder(&a.args, accumulator.Update)
 	for group, frame := range frames {
+		if err := a.ctx.Err(); err != nil {
+			return err
+		}
 		for _, piece := range frame {
 			for row := piece.Start; row < piece.End && f.err == nil; row++ {
 				if (a.skipped == nil || !a.skipped[row]) && (a.previous == nil || !a.repeatsWithin(frame, row)) {

@@ -12,6 +12,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/expr/eval"
@@ -47,7 +48,7 @@ func (w *Window) Flow(q *operator.Query, output []expr.Column, inputs []operator
 	return inputs[0].Flow.Through(func(worker *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
 		c := &collector{query: q, account: account, ctx: worker.Context, next: next, carried: len(carried)}
 		for _, column := range carried {
-			c.keep(column.Ref())
+			c.kept = append(c.kept, column.Ref())
 		}
 		for _, call := range w.Calls {
 			bound, err := c.bind(call, w.Order)
@@ -90,6 +91,9 @@ type collector struct {
 
 // keep returns the column of the collected rows that will hold e.
 func (c *collector) keep(e *expr.Expr) int {
+	if at := slices.IndexFunc(c.kept, e.Equal); at >= 0 && !e.Volatile() {
+		return at
+	}
 	c.kept = append(c.kept, e)
 	return len(c.kept) - 1
 }
@@ -141,7 +145,7 @@ func (c *collector) EndSplit() error { return c.evaluate() }
 
 // evaluate pushes the collected rows with their results, and forgets them.
 func (c *collector) evaluate() error {
-	defer c.Close()
+	defer c.forget()
 	n := c.rows.Len
 	if n == 0 {
 		return nil
@@ -164,7 +168,9 @@ func (c *collector) evaluate() error {
 	return nil
 }
 
-func (c *collector) Close() {
+func (c *collector) Close() { c.forget() }
+
+func (c *collector) forget() {
 	c.rows.Reset(0)
 	c.account.Charge(-c.held)
 	c.held, c.partitionStarts, c.peerStarts = 0, c.partitionStarts[:0], c.peerStarts[:0]
