@@ -39,6 +39,12 @@ type Ranger interface {
 	Ranges(split int, request Request) (storage.File, []storage.Range)
 }
 
+// Numberer is a table whose file may give no names to its columns.
+type Numberer interface {
+	// Numbered reports whether the columns are known only by their places.
+	Numbered() bool
+}
+
 // Retyper is a [Table] whose types were inferred from text.
 type Retyper interface {
 	// WithSchema returns the same file, read as the types that were united over many files. The schema has

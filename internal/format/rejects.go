@@ -74,7 +74,7 @@ func (b *BadRows) Prepare(source Source) error {
 		return errors.New("option rejects takes the path of a file")
 	case !source.Options.SkipsBadRows():
 		return errors.New("with on_error = 'raise' no row is skipped, so there can be no rejects file: leave one of them out")
-	case isAmong(path, source.Files):
+	case isAmong(storage.Resolve(path), source.Files):
 		return fmt.Errorf("the rejects file %s is among the files to be read: keep it elsewhere", storage.Redact(path))
 	}
 	b.mu.Lock()

@@ -10,6 +10,7 @@ import (
 	"context"
 	"io"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -97,8 +98,14 @@ func IsGlob(pattern string) bool {
 	return strings.ContainsAny(pattern, "*?[{") && !strings.HasPrefix(schemeOf(pattern), "http")
 }
 
-// Resolve returns a path as listings spell it: a file:// URL as a local path, and a scheme in lower case.
+// Resolve returns a path as listings spell it: a file:// URL as a local path, ~/ as the home directory, and a
+// scheme in lower case.
 func Resolve(path string) string {
+	if len(path) > 1 && path[0] == '~' && os.IsPathSeparator(path[1]) {
+		if home, err := os.UserHomeDir(); err == nil {
+			return home + path[1:]
+		}
+	}
 	scheme := schemeOf(path)
 	if path = scheme + path[len(scheme):]; scheme != "file" {
 		return path

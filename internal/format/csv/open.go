@@ -240,6 +240,7 @@ func (o *opener) nameColumns(header bool, given []string) error {
 		copy(names, o.top)
 	}
 	copy(names, given)
+	o.numbered = count > 0 && !header && len(given) == 0
 	for i, name := range distinctNames(names) {
 		o.columns = append(o.columns, column{name: name, place: i, sampledBytes: o.evidence[i].bytes})
 	}

@@ -13,13 +13,14 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/oracle"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
 func TestSpectrum(t *testing.T) {
-	paths, _ := filepath.Glob("../../../../shared/data/csv-spectrum/*.csv")
+	paths, _ := filepath.Glob(filepath.Join(oracle.Shared(t, "data/csv-spectrum"), "*.csv"))
 	if len(paths) == 0 {
-		t.Skip("the csv-spectrum files are not beside the checkout")
+		t.Fatal("csv-spectrum has no CSV files")
 	}
 	for _, path := range paths {
 		var got, want []map[string]string

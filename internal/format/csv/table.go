@@ -22,6 +22,7 @@ type table struct {
 
 	maxFields int  // a row may have empty fields beyond the columns, up to so many in all
 	keepBlank bool // a blank row is a row of NULLs
+	numbered  bool // neither a header nor the options name the columns
 
 	sampledRows, sampledText int64
 }
@@ -46,6 +47,8 @@ func (t *table) Schema() types.Schema {
 	}
 	return schema
 }
+
+func (t *table) Numbered() bool { return t.numbered }
 
 func (t *table) Splits() int { return t.file.Splits() }
 

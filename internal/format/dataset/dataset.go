@@ -100,13 +100,14 @@ func (o opener) openAll(files []storage.File) ([]view, *union, error) {
 	u := &union{text: slices.ContainsFunc(views, view.isText)}
 	for i := range views {
 		v := &views[i]
+		u.naming = u.naming.with(files[i].Path, v.Table)
 		if i > 0 && types.Struct(v.Schema()...).Equal(types.Struct(views[i-1].Schema()...)) {
 			v.places = views[i-1].places
 		} else if v.places, err = u.add(files[i].Path, v.Schema()); err != nil {
 			return nil, nil, err
 		}
 	}
-	return views, u, o.checkTypedColumns(u.schema)
+	return views, u, cmp.Or(u.naming.check(), o.checkTypedColumns(u.schema))
 }
 
 // checkTypedColumns refuses a type that was given for a column which no file has, as its name is likely mistyped.
@@ -124,6 +125,9 @@ func (o opener) checkTypedColumns(schema types.Schema) error {
 func (o opener) openLater(t *table, stored *union, first, file storage.File) (*view, error) {
 	opened, err := o.format.Open(o.ctx, o.env, file, o.source.Options)
 	if err != nil {
+		return nil, err
+	}
+	if err := stored.naming.with(file.Path, opened).check(); err != nil {
 		return nil, err
 	}
 	v := &view{Table: opened, places: make([]int, len(stored.schema))}

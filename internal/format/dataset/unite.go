@@ -1,10 +1,12 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/function/cast"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
@@ -14,6 +16,27 @@ type union struct {
 	text    bool // whether the types were inferred from text
 	schema  types.Schema
 	history [][]witness // by column: the files that changed its type
+	naming  naming
+}
+
+// naming holds the paths of the first file that names its columns, and of the first that does not.
+type naming struct{ named, numbered string }
+
+func (n naming) with(path string, t format.Table) naming {
+	if numberer, ok := t.(format.Numberer); ok && numberer.Numbered() {
+		n.numbered = cmp.Or(n.numbered, path)
+	} else if len(t.Schema()) > 0 {
+		n.named = cmp.Or(n.named, path)
+	}
+	return n
+}
+
+// check refuses a mix, in which a row has likely been taken for a header, or a header for a row.
+func (n naming) check() error {
+	if n.named == "" || n.numbered == "" {
+		return nil
+	}
+	return fmt.Errorf("%s seems to have a header but %s does not: set header to true or false, or give names if only some have one", n.named, n.numbered)
 }
 
 // witness is the type that a column has in one file.

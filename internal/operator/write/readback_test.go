@@ -62,6 +62,28 @@ func TestARowOfSpacesIsNotBlank(t *testing.T) {
 	s.expect("COPY (SELECT ' ' AS a, '\t' AS b) TO 'x.csv'; FROM 'x.csv'", " ,\t")
 }
 
+func TestATildeIsTheHomeDirectory(t *testing.T) {
+	s, home := newSession(t, engine.Settings{}), t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+	s.expect(`COPY (SELECT 1 AS a, 2 AS k) TO '~/t' (PARTITION_BY k); FROM '~/t'`, "1,2")
+	s.expect(`COPY (SELECT 3 AS a) TO '~/x.csv'; FROM '~/*.csv'`, "3")
+	s.expectError(`FROM read_csv('~/x.csv', rejects = '~/x.csv')`, "among the files to be read")
+	if got := s.contents(filepath.Join(home, "x.csv")); got != "a\n3\n" || s.tree() != "" {
+		t.Errorf("wrote %q at home, and %s here", got, s.tree())
+	}
+}
+
+func TestFilesMustAgreeOnHavingAHeader(t *testing.T) {
+	s := newSession(t, engine.Settings{})
+	s.do(`COPY (VALUES ('x', 1)) TO '1.csv' (HEADER false); COPY (VALUES ('y', NULL), ('z', 3)) TO '2.csv' (HEADER false)`)
+	for _, from := range []string{`'*.csv'`, `read_csv('*.csv', union_by_name = false)`} {
+		s.expectError("FROM "+from, "2.csv seems to have a header but 1.csv does not")
+	}
+	s.expect(`FROM read_csv('*.csv', header = false)`, "x,1 y,NULL z,3")
+	s.expect(`COPY (SELECT 'w' AS a, 0 AS b) TO '0.csv'; FROM read_csv('*.csv', names = ['a', 'b'])`, "w,0 x,1 y,NULL z,3")
+}
+
 func TestATypeMayBeGivenForAColumnThatSomeFilesLack(t *testing.T) {
 	s := newSession(t, engine.Settings{})
 	s.do(`COPY (SELECT 1 AS a) TO '1.csv'; COPY (SELECT 2 AS a, '007' AS late) TO '2.csv'`)
