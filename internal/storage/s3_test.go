@@ -236,7 +236,7 @@ func createIfAbsent(t *testing.T, bucket *storagetest.Bucket, c *storage.Client)
 }
 
 func largeMove(t *testing.T, bucket *storagetest.Bucket, c *storage.Client) {
-	data := noise(260<<20) // more than one request copies
+	data := noise(260 << 20) // more than one request copies
 	must(t, writeFile(t.Context(), c, bucket.URL+"/large/from.bin", data))
 	must(t, c.MoveInS3(t.Context(), listOne(t, c, bucket.URL+"/large"), bucket.URL+"/large/to.bin"))
 	expectContent(t, c, listOne(t, c, bucket.URL+"/large"), data)
