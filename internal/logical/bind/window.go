@@ -3,6 +3,7 @@ package bind
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/function"
@@ -40,6 +41,16 @@ func (s *scope) windowCall(c *unbound.Call) *expr.Expr {
 	call.Column = s.env.NewColumn(call.Function, result)
 	w.Calls, s.windows = []expr.WindowCall{call}, append(s.windows, w)
 	return s.reference(c.Pos, field{column: call.Column})
+}
+
+func isRowID(name string) bool {
+	return strings.EqualFold(name, "row_id") || strings.EqualFold(name, "monotonically_increasing_id")
+}
+
+// rowID binds the number of a row, from 0, in the order in which rows reach the select list.
+func (s *scope) rowID(pos unbound.Pos) *expr.Expr {
+	number := s.windowCall(&unbound.Call{Pos: pos, Function: "row_number", Over: &unbound.Window{}})
+	return s.apply(pos, s.scalarFunction(pos, "-"), number, bigint(1))
 }
 
 func (s *scope) windowFunction(c *unbound.Call, f *window.Function) (expr.AggregateCall, types.Type) {

@@ -11,6 +11,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/operator"
 	"github.com/tailrace-engine/tailrace/internal/pipeline"
 	"github.com/tailrace-engine/tailrace/internal/row"
+	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
@@ -22,7 +23,7 @@ const (
 
 // Recursive gives the rows of its first input, and then runs its second again and again until that gives
 // none. Each time, a [Shared] of the same ID within it reads the rows of the round before. Rows are given
-// round by round, so a limit above stops it.
+// as it goes, so a limit above stops it.
 type Recursive struct {
 	ID       int
 	Distinct bool // a row that has been given before is dropped
@@ -45,15 +46,66 @@ func (r *Recursive) Flow(q *operator.Query, output []expr.Column, inputs []opera
 			state.seen = row.NewGroups(expr.Types(output), state.account)
 			defer state.seen.Release()
 		}
+		out := &outbox{query: q, columns: expr.Types(output), to: to}
+		defer out.release()
 		for round := range MaxRounds {
-			if more, err := state.round(ctx, inputs[min(round, 1)].Flow); err != nil || !more {
-				return err
+			rows, err := state.round(ctx, inputs[min(round, 1)].Flow)
+			if err == nil && rows > 0 {
+				err = out.add(ctx, state.last.buffer, rows)
 			}
-			if err := to.Drain(ctx, state.last.buffer.Source(false), q.Threads); err != nil {
+			// Sending at ever longer intervals keeps a limit above from waiting for more than as many rounds again.
+			if err == nil && (rows == 0 || round&(round+1) == 0) {
+				err = out.send(ctx)
+			}
+			if err != nil || rows == 0 {
 				return err
 			}
 		}
 		return runaway(MaxRounds, "rounds")
+	}
+}
+
+// outbox gives small rounds together, because every drain opens and flushes all the operators above.
+type outbox struct {
+	query   *operator.Query
+	columns []types.Type
+	to      pipeline.Outlet
+	waiting *Writer // nil when there are no rows
+}
+
+func (o *outbox) add(ctx context.Context, round *Buffer, rows int64) error {
+	if rows >= vector.BatchRows {
+		if err := o.send(ctx); err != nil {
+			return err
+		}
+		return o.to.Drain(ctx, round.Source(false), o.query.Threads)
+	}
+	if o.waiting == nil {
+		o.waiting = NewBuffer(o.query, "recursive query", o.columns).NewWriter()
+	}
+	reader := round.NewReader(vector.BatchRows, false)
+	for _, partition := range round.Partitions() {
+		if err := reader.Read(partition, func(b *vector.Batch) error { return o.waiting.Write(b, nil) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *outbox) send(ctx context.Context) error {
+	if o.waiting == nil {
+		return nil
+	}
+	defer o.release()
+	o.waiting.Commit()
+	return o.to.Drain(ctx, o.waiting.buffer.Source(true), 1)
+}
+
+func (o *outbox) release() {
+	if o.waiting != nil {
+		o.waiting.Close()
+		o.waiting.buffer.Release()
+		o.waiting = nil
 	}
 }
 
@@ -71,13 +123,13 @@ type recursion struct {
 	seen *row.Groups // nil unless distinct
 }
 
-// round makes the rows of flow the last round's, and reports whether there are any.
-func (r *recursion) round(ctx context.Context, flow pipeline.Flow) (bool, error) {
+// round makes the rows of flow the last round's, and returns how many they are.
+func (r *recursion) round(ctx context.Context, flow pipeline.Flow) (int64, error) {
 	before := r.rows.Load()
 	buffer, err := keep(ctx, r.query, "recursive query", flow.Through(r.admit), r.last.columns)
 	r.last.buffer.Release()
 	r.last.buffer = buffer
-	return r.rows.Load() > before, err
+	return r.rows.Load() - before, err
 }
 
 // admit counts rows, and drops those that have been seen.
