@@ -15,3 +15,10 @@ func TestBlankRowsAreReported(t *testing.T) {
 		t.Errorf("got the rows %v and the reports %+v", rows, reports)
 	}
 }
+
+func TestAFunctionOfAPartitionKeyPrunes(t *testing.T) {
+	s := inFiles(t, "t/day=2023-12-31/f.csv", "v\n1\n", "t/day=2024-01-01/f.csv", "v\n2\n")
+	df := s.SQL("SELECT v FROM 't' WHERE month(day) = 1")
+	expect(t, df, 2)
+	expectPlan(t, df, "splits: 1 of 2")
+}
