@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"iter"
 	"runtime/debug"
+	"time"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/format/formats"
 	"github.com/tailrace-engine/tailrace/internal/format/series"
 	"github.com/tailrace-engine/tailrace/internal/format/stored"
+	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/bind"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
@@ -73,7 +75,7 @@ func (s *Session) newQuery(ctx context.Context, c *catalog, attachments []*Attac
 		"series":       series.Open,
 		attachedFormat: q.noting(all.open),
 	})
-	q.env = &logical.Env{Context: ctx, Functions: all.extend(c.functions), Tables: tables}
+	q.env = &logical.Env{Context: function.WithStartTime(ctx, time.Now()), Functions: all.extend(c.functions), Tables: tables}
 	return q
 }
 

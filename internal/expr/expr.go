@@ -41,6 +41,7 @@ const (
 	OpOr                 // two or more operands
 	OpCase               // condition, result, condition, result, ..., the result otherwise
 	OpCoalesce           // the first operand that is not NULL
+	OpLambda             // Lambda over the list Args[0]; then a reduction's first value, if any, and what Lambda captures
 )
 
 // Expr is a node of an expression tree.
@@ -53,6 +54,7 @@ type Expr struct {
 	Value      *types.Value        `json:",omitempty"`
 	Values     []types.Value       `json:",omitempty"`
 	Comparison types.Comparison    `json:",omitempty"`
+	Lambda     *Lambda             `json:",omitempty"`
 	Properties function.Properties `json:",omitzero"` // of a call or cast itself, without its arguments
 }
 

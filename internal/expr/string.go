@@ -33,6 +33,8 @@ func (e *Expr) String() string {
 		return e.infix("OR")
 	case OpCase:
 		return e.caseString()
+	case OpLambda:
+		return e.lambdaString()
 	case OpCoalesce:
 		return "coalesce(" + Join(e.Args) + ")"
 	}

@@ -122,6 +122,6 @@ func (e *Expr) Equal(o *Expr) bool {
 	case e.Op == OpLiteral:
 		return e.Value.Identical(*o.Value)
 	}
-	return e.Name == o.Name && e.Comparison == o.Comparison && e.Type.Equal(o.Type) &&
+	return e.Name == o.Name && e.Comparison == o.Comparison && e.Type.Equal(o.Type) && e.Lambda.equal(o.Lambda) &&
 		slices.EqualFunc(e.Values, o.Values, types.Value.Identical) && slices.EqualFunc(e.Args, o.Args, (*Expr).Equal)
 }

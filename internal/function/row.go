@@ -157,10 +157,15 @@ func (r *Row) setView(v *vector.Vector, at int, value []byte) error {
 
 func (r *Row) spend(size int) error {
 	r.valueBytes, r.batchBytes = r.valueBytes+size, r.batchBytes+size
+	return CheckSize(r.valueBytes, r.batchBytes)
+}
+
+// CheckSize returns an error if one value, or the results for a batch with it, would have too many bytes.
+func CheckSize(valueBytes, batchBytes int) error {
 	switch {
-	case r.valueBytes > MaxValueBytes:
+	case valueBytes > MaxValueBytes:
 		return ErrValueSize
-	case r.batchBytes > maxBatchBytes:
+	case batchBytes > maxBatchBytes:
 		return errBatchSize
 	}
 	return nil

@@ -94,7 +94,7 @@ func (p *parser) arguments(c *unbound.Call) {
 	}
 	for more := true; more; more = p.accept(",") {
 		if p.atNamedArgument() {
-			if c.Function != "struct_pack" {
+			if c.Function != "struct_pack" && c.Function != "struct_insert" {
 				p.unsupported("a named argument")
 			}
 			c.Args = append(c.Args, text(p.pos(), p.label().Text))

@@ -128,7 +128,7 @@ func (v Value) appendItem(dst []byte) []byte {
 	start := len(dst)
 	dst = v.AppendText(dst)
 	text := dst[start:]
-	if len(text) > 0 && len(bytes.TrimSpace(text)) == len(text) && !bytes.ContainsAny(text, `"'(),:=[]{}`) &&
+	if len(text) > 0 && len(bytes.TrimSpace(text)) == len(text) && !bytes.ContainsAny(text, `"'(),:=[]{}\`) &&
 		!bytes.EqualFold(text, []byte("null")) {
 		return dst
 	}

@@ -97,6 +97,8 @@ func (s *scope) compileOperator(e *expr.Expr) (node, error) {
 		return newCompare(e.Comparison, e.Args[0].Type, args[0], args[1]), nil
 	case expr.OpIn:
 		return newCall(s.Context, e, inList(e.Args[0].Type, e.Values), args), nil
+	case expr.OpLambda:
+		return s.compileLambda(e, args)
 	case expr.OpIsNull:
 		return &isNull{arg: args[0], result: vector.New(e.Type)}, nil
 	case expr.OpNot:

@@ -18,6 +18,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/function/text"
 	"github.com/tailrace-engine/tailrace/internal/function/uuids"
 	"github.com/tailrace-engine/tailrace/internal/function/weburl"
+	"github.com/tailrace-engine/tailrace/internal/function/window"
 )
 
 // Family is one section of the function reference.
@@ -26,6 +27,7 @@ type Family struct {
 	Notes      string // what holds for the whole family, in Markdown
 	Scalars    []function.Scalar
 	Aggregates []function.Aggregate
+	Others     []Entry // the functions that are not in the registry
 }
 
 // Families returns the declarations. Those that share a name are tried in this order, which decides only
@@ -56,8 +58,20 @@ func Families() []Family {
 			Notes: "The type UUID is Arrow's and Parquet's. It can be cast to and from text, and a BLOB of 16 bytes."},
 		{Title: "Dates and times", Scalars: temporal.Functions()},
 		{Title: "Lists, structs and maps", Scalars: nested.Functions()},
+		{Title: "Lambdas", Others: entriesOf(nested.LambdaFunctions()),
+			Notes: "A lambda is written `lambda x: x + 1` or `x -> x + 1`, and in Go with `tailrace.Lambda`. It may read columns and hold other lambdas. " +
+				"A last parameter `i` is the element's position from 1. No subquery, aggregate, window function or unnest may read a parameter."},
 		{Title: "Aggregates", Aggregates: aggregate.Functions()},
+		{Title: "Windows", Others: windowEntries(), Notes: "These need `OVER`. Any aggregate may have it too."},
 	}
+}
+
+func windowEntries() []Entry {
+	var entries []Entry
+	for _, f := range window.Functions() {
+		entries = append(entries, Entry{Name: f.Name, Doc: f.Doc})
+	}
+	return entries
 }
 
 // Registry returns the built-in functions.
@@ -81,12 +95,17 @@ type Entry struct {
 
 // Entries returns an entry for each of the family's declarations.
 func (f Family) Entries() []Entry {
-	var entries []Entry
-	for _, s := range f.Scalars {
-		entries = append(entries, Entry{s.Name, s.Aliases, s.Doc})
-	}
+	entries := append(entriesOf(f.Scalars), f.Others...)
 	for _, a := range f.Aggregates {
 		entries = append(entries, Entry{a.Name, a.Aliases, a.Doc})
+	}
+	return entries
+}
+
+func entriesOf(scalars []function.Scalar) []Entry {
+	var entries []Entry
+	for _, s := range scalars {
+		entries = append(entries, Entry{s.Name, s.Aliases, s.Doc})
 	}
 	return entries
 }

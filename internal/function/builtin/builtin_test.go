@@ -125,7 +125,7 @@ func tryArguments(t *testing.T, name string, values ...types.Value) {
 	for i := range values {
 		withNull := slices.Clone(values)
 		withNull[i] = types.NullValue(types.Null)
-		isFieldName := name == "struct_pack" && i == 0
+		isFieldName := name == "struct_pack" && i == 0 || name == "struct_insert" && i == 1
 		if _, err := callAs(t, bind, withNull, -1, -1); err != nil && !isFieldName {
 			t.Errorf("%s%v: %v", name, withNull, err)
 		}

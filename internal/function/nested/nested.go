@@ -5,6 +5,8 @@ package nested
 
 import (
 	"bytes"
+	"iter"
+	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -13,18 +15,22 @@ import (
 
 // Functions returns the family's declarations.
 func Functions() []function.Scalar {
+	return slices.Concat(basics(), listFunctions(), summaries(), recordFunctions())
+}
+
+func basics() []function.Scalar {
 	return []function.Scalar{
 		{Name: "list_value", Bind: bindListValue,
 			Doc: function.Describe("list_value(value, ...)\n[value, ...]", "A list of the values.", "list_value(1, NULL)", "[1, NULL]")},
 		{Name: "length", Aliases: []string{"array_length", "cardinality"}, Bind: bindLength,
 			Doc: function.Describe("length(list)", "The number of elements of a list, or of entries of a map.", "length([4, 5])", "2")},
-		{Name: "element_at", Aliases: []string{"list_extract"}, Bind: function.Overload(bindMapElement, bindListElement),
+		{Name: "element_at", Aliases: []string{"list_extract", "list_element", "array_extract", "map_extract_value", "map_get"}, Bind: function.Overload(bindMapElement, bindListElement),
 			Doc: function.Describe("list[position]\nmap[key]", "An element, from the end if the position is negative, or a key's value. NULL if there is none.", "[4, 5, 6][-1]", "6")},
-		{Name: "list_contains", Aliases: []string{"array_contains"}, Bind: bindContains,
+		{Name: "list_contains", Aliases: []string{"array_contains", "list_has", "array_has"}, Bind: bindContains,
 			Doc: function.Describe("list_contains(list, value)", "Whether an element equals the value.", "list_contains([4, 5], 5)", "true")},
 		{Name: "contains", Bind: bindContains,
 			Doc: function.Describe("contains(list, value)", "The same as list_contains.", "contains([4, 5], 6)", "false")},
-		{Name: "||", Bind: bindListJoin,
+		{Name: "||", Bind: bindConcat,
 			Doc: function.Describe("list || list", "Two lists joined. A NULL list adds nothing.", "[1] || [2, 3]", "[1, 2, 3]")},
 		{Name: "struct_pack", Bind: bindStructPack,
 			Doc: function.Describe("struct_pack(name := value, ...)\n{'name': value, ...}", "A struct of the values.", "struct_pack(a := 1, b := 'x')", "{'a': 1, 'b': x}")},
@@ -58,12 +64,23 @@ func strict(kernel func(result *vector.Vector, args []*vector.Vector), result ty
 
 func spansOf(v *vector.Vector) []vector.Span { return vector.Values[vector.Span](v) }
 
+// each yields the places of a span's elements.
+func each(span vector.Span) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at := int(span.Start); at < int(span.Start+span.Len); at++ {
+			if !yield(at) {
+				return
+			}
+		}
+	}
+}
+
 // missing stands for an element that is not there.
 const missing = -1
 
 // find returns the place of the first of the elements in span that equals a row of wanted.
 func find(elements *vector.Vector, span vector.Span, wanted *vector.Vector, row int) int {
-	for at := int(span.Start); at < int(span.Start+span.Len); at++ {
+	for at := range each(span) {
 		if !elements.IsNull(at) && equal(elements, at, wanted, row) {
 			return at
 		}

@@ -29,12 +29,79 @@ func bindStructPack(args []function.Arg) (function.Bound, error) {
 	}
 	kernel := func(result *vector.Vector, args []*vector.Vector) error {
 		for i, field := range result.Children {
-			field.Reset(0)
-			field.Append(args[2*i+1], 0, result.Len)
+			copyColumn(field, args[2*i+1], result.Len)
 		}
 		return nil
 	}
 	return function.Bound{Args: function.Types(args), Result: types.Struct(fields...), NewKernel: function.Stateless(kernel)}, nil
+}
+
+func copyColumn(dst, src *vector.Vector, rows int) {
+	dst.Reset(0)
+	dst.Append(src, 0, rows)
+}
+
+// tupleOf returns the type of structs whose fields have no names of their own.
+func tupleOf(columns []types.Type) types.Type {
+	fields := make([]types.Field, len(columns))
+	for i, t := range columns {
+		fields[i] = types.Field{Name: fmt.Sprint("v", i+1), Type: t}
+	}
+	return types.Struct(fields...)
+}
+
+func bindRow(args []function.Arg) (function.Bound, error) {
+	if len(args) == 0 {
+		return function.Bound{}, function.Mismatch("value, ...")
+	}
+	kernel := func(result *vector.Vector, args []*vector.Vector) error {
+		for i, field := range result.Children {
+			copyColumn(field, args[i], result.Len)
+		}
+		return nil
+	}
+	return function.Bound{Args: function.Types(args), Result: tupleOf(function.Types(args)), NewKernel: function.Stateless(kernel)}, nil
+}
+
+// bindStructInsert takes a struct, and then fields as bindStructPack does. The fields of a NULL struct are NULL.
+func bindStructInsert(args []function.Arg) (function.Bound, error) {
+	if len(args) < 3 || !function.Match(args[:1], types.Struct()) {
+		return function.Bound{}, function.Mismatch("struct, name := value, ...")
+	}
+	old, all := args[0].Type.Fields, []function.Arg{}
+	for _, field := range old {
+		all = append(all, function.Arg{Type: types.String, Constant: new(types.StringValue(field.Name))}, function.Arg{Type: field.Type})
+	}
+	bound, err := bindStructPack(append(all, args[1:]...))
+	bound.Args, bound.NewKernel = function.Types(args), function.Flat(func(result *vector.Vector, args []*vector.Vector) error {
+		for i, field := range result.Children {
+			if i >= len(old) {
+				copyColumn(field, args[2*(i-len(old))+2], result.Len)
+				continue
+			}
+			copyColumn(field, args[0].Children[i], result.Len)
+			for row, null := range args[0].Nulls {
+				if null {
+					field.SetNull(row)
+				}
+			}
+		}
+		return nil
+	})
+	return bound, err
+}
+
+func bindStructKeys(args []function.Arg) (function.Bound, error) {
+	if !function.Match(args, types.Struct()) {
+		return function.Bound{}, function.Mismatch("struct")
+	}
+	names := types.Value{Type: types.List(types.String)}
+	for _, field := range args[0].Type.Fields {
+		names.Items = append(names.Items, types.StringValue(field.Name))
+	}
+	bound := function.Always(names, args)
+	bound.Strict = true
+	return bound, nil
 }
 
 // bindStructExtract finds the field of exactly that name, or else the first to have it in any case.

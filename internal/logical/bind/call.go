@@ -25,6 +25,8 @@ func (s *scope) call(c *unbound.Call) *expr.Expr {
 	switch aggregate := s.env.Functions.Aggregate(c.Function); {
 	case c.Over != nil:
 		return s.windowCall(c)
+	case isRowID(c.Function) && len(c.Args) == 0:
+		return s.rowID(c.Pos)
 	case c.IgnoreNulls:
 		s.failf(c.Pos, "IGNORE NULLS needs OVER; an aggregate takes FILTER (WHERE ... IS NOT NULL)")
 	case aggregate != nil:
@@ -33,7 +35,7 @@ func (s *scope) call(c *unbound.Call) *expr.Expr {
 		s.failf(c.Pos, "%s is a window function, so it needs OVER", c.Function)
 	case c.OrderBy != nil:
 		s.failf(c.Pos, "%s is not an aggregate, so it takes no ORDER BY", c.Function)
-	case slices.ContainsFunc(c.Args, isLambda):
+	case slices.ContainsFunc(c.Args, isLambda) || takesLambda(c.Function):
 		return s.lambdaCall(c)
 	}
 	name := strings.ToLower(c.Function)
