@@ -52,7 +52,7 @@ var templates = map[kind][]string{
 	"text": {
 		"<text> || <text>", "upper(<text>)", "substring(<text>, 2, 12)", "trim(<text>)", "replace(<text>, 'a', 'xy')",
 		"<int>::VARCHAR", "<wide>::VARCHAR", "<date>::VARCHAR", "(<words>)[2]", "(<struct>).s",
-		"left(<text>, <int> % 5)", "reverse(<text>)", "lpad(<text>, 4, '*')", "split_part(<text>, ' ', 2)", "concat_ws('-', <text>, <int>)",
+		"left(<text>, <int>::BIGINT % 5)", "reverse(<text>)", "lpad(<text>, 4, '*')", "split_part(<text>, ' ', 2)", "concat_ws('-', <text>, <int>)",
 		"regexp_replace(<text>, '[aeiou]', '_', 'g')", "md5(<text>)", "least(<text>, <text>)",
 	},
 	"date":      {"<date> + (<int> % 400)::INTEGER", "<timestamp>::DATE", "CAST(<date> + INTERVAL 1 MONTH AS DATE)"},
@@ -75,7 +75,6 @@ var aggregateTemplates = map[kind][]string{
 		"count(*)", "count(*)", "count(<any>)", "count(DISTINCT <any>)", "sum(<int>)", "sum(<int>)", "sum(DISTINCT <int>)",
 		"bit_and(<int>::BIGINT)", "bit_or(<int>::BIGINT)", "bit_xor(<int>::BIGINT)", "bit_xor(DISTINCT <int>::BIGINT)",
 		either("count_if(<bool>)", "count(nullif(<again>, false))"), // DuckDB's count_if is NULL over no rows, unlike a count
-		either("mode(<int>)", "mode(<again> ORDER BY <again>)"),     // of values that tie, DuckDB takes the first
 	},
 	"decimal": {"sum(<decimal>)", "sum(DISTINCT <decimal>)"},
 	"huge":    {"sum(<huge>)"},
@@ -191,6 +190,8 @@ func (g *generator) aggregate(columns []column, k kind, over string) string {
 		template = pick(g, statistics)
 	} else if aggregateTemplates[k] != nil && !g.oneIn(3) {
 		template = pick(g, aggregateTemplates[k])
+	} else if k == "int" && over == "" && g.oneIn(4) {
+		template = "mode() WITHIN GROUP (ORDER BY <int>)" // DuckDB has no way to break this one's ties over a window
 	}
 	// Over a window, DuckDB takes first and last for first_value and last_value, which have no FILTER.
 	if g.oneIn(6) && (over == "" || !strings.HasPrefix(template, "first") && !strings.HasPrefix(template, "last")) {

@@ -207,8 +207,10 @@ func (w *windows) call(k kind) string {
 		order, frame = fmt.Sprintf(distances[key.kind][0], key.name)+w.direction(), w.frame("RANGE", distances[key.kind][1:]...)
 	case w.oneIn(2):
 		frame = w.frame("GROUPS", "0", "1", "2")
-	case w.oneIn(2):
-		frame = w.frame("RANGE")
+	default:
+		if w.oneIn(2) {
+			frame = w.frame("RANGE")
+		}
 	}
 	return w.aggregate(w.columns, k, w.over(order, frame))
 }

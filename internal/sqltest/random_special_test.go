@@ -74,10 +74,13 @@ func (g *generator) rangeJoin(_, _ int) relation {
 		conditions[0] = g.fill("<int>", scope{columns: right.columns}, "", 0) + g.fill(" BETWEEN <int> AND <again>::BIGINT + 2", scope{columns: left.columns}, "", 0)
 	}
 	how := pick(g, []string{"INNER", "INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"})
-	text := fmt.Sprintf("FROM %s %s JOIN %s ON %s GROUP BY ALL", left.text, how, right.text, strings.Join(conditions, " AND "))
+	on := strings.Join(conditions, " AND ")
+	text := fmt.Sprintf("FROM %s %s JOIN %s ON ", left.text, how, right.text)
 	if how == "SEMI" || how == "ANTI" {
-		right = left
+		// DuckDB's semi join on two inequalities turns a NULL into its type's least value. IS TRUE hides them from it.
+		right, on = left, either(on, "("+on+") IS TRUE")
 	}
+	text += on + " GROUP BY ALL"
 	a, b := pick(g, left.columns), pick(g, right.columns)
 	return g.selecting("", relation{text: text, rows: 100}, item{a.name, a.kind}, item{b.name, b.kind}, item{"count(*)", "int"})
 }
