@@ -175,7 +175,8 @@ func (o *namedOptions) addTypes(name string, given map[string]DataType) {
 	*o = append(*o, e.Alias(name))
 }
 
-// SkippedRows sums up the bad rows that one run of a plan left out of one file.
+// SkippedRows sums up the bad rows, or else the blank and title rows of CSV, that one run of a plan left out of
+// one file. A file can be reported once for each.
 type SkippedRows struct {
 	Path string
 	Rows int64

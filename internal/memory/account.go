@@ -36,6 +36,7 @@ func (a *Account) Alloc(n int) []byte {
 	if size >= largeBlock {
 		preferHugePages(block)
 	}
+	poison(block)
 	return block
 }
 
@@ -45,6 +46,7 @@ const largeBlock = 64 << 10
 // Free returns a block to the pool. Freeing nil does nothing.
 func (a *Account) Free(block []byte) {
 	if cap(block) > 0 {
+		poison(block)
 		a.used.Add(-int64(cap(block)))
 		a.pool.give(block)
 	}

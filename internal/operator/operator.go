@@ -53,14 +53,13 @@ type Query struct {
 	shared sync.Map
 }
 
+// sharedID keeps the ids of different types apart.
+type sharedID[T any] int
+
 // Shared returns the query's one T with the given id, through which operators in different parts of the
 // plan reach each other.
 func Shared[T any](q *Query, id int) *T {
-	type key struct {
-		kind *T
-		id   int
-	}
-	value, _ := q.shared.LoadOrStore(key{id: id}, new(T))
+	value, _ := q.shared.LoadOrStore(sharedID[T](id), new(T))
 	return value.(*T)
 }
 

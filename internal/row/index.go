@@ -2,6 +2,7 @@ package row
 
 import (
 	"math/bits"
+	"slices"
 	"sync/atomic"
 
 	"github.com/tailrace-engine/tailrace/internal/kernel"
@@ -180,7 +181,7 @@ func (c *Cursor) advance(n int) {
 			kept += count(ref != 0)
 		}
 	}
-	c.rows, c.refs = append(rows[:kept], rows[n:]...), append(refs[:kept], refs[n:]...)
+	c.rows, c.refs = slices.Delete(rows, kept, n), slices.Delete(refs, kept, n)
 }
 
 // Drop gives up on the keys for which done is true.

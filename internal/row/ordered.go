@@ -27,7 +27,7 @@ type OrderedIndex struct {
 	best    memory.Array[Ref] // a heap-shaped tree; node 1 is the root
 }
 
-// NewOrderedIndex indexes t, whose first columns are keys as [Keys] makes them.
+// NewOrderedIndex indexes t, whose first columns are keys as [Keys] makes them, and clears its rows' flags.
 func NewOrderedIndex(t *Table, comparisons []types.Comparison) *OrderedIndex {
 	x := &OrderedIndex{keyTypes: t.layout.types[:len(comparisons)], comparisons: comparisons}
 	x.equalities = slices.IndexFunc(comparisons, func(c types.Comparison) bool { return c != types.Eq && c != types.NotDistinct })
@@ -39,7 +39,7 @@ func NewOrderedIndex(t *Table, comparisons []types.Comparison) *OrderedIndex {
 		for refs := range slices.Chunk(all, vector.BatchRows) {
 			t.GatherBatch(keys, 0, refs)
 			for i, added := range x.table.Append(&vector.Batch{Len: len(refs), Columns: []*vector.Vector{first(keys), second(keys)}}, nil) {
-				*x.table.Header(added) = uint64(refs[i])
+				*x.table.Header(added), *t.Header(refs[i]) = uint64(refs[i]), 0
 			}
 		}
 	}

@@ -43,7 +43,7 @@ func (b *binder) aggregate(r *unbound.Aggregate, in enclosing) relation {
 	}
 	p := b.newStack(input.node)
 	g := p.groupBlock(s, keys, r.GroupingSets, "column %q must be a group key or inside an aggregate")
-	outputs := append(relationOf(p.node, "").outputs()[:len(keys)], g.restateOutputs(items)...)
+	outputs := slices.Concat(relationOf(p.node, "").outputs()[:len(keys)], g.restateOutputs(items))
 	p.addWindows(s.windows)
 	return p.finish(outputs)
 }

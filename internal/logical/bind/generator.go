@@ -36,6 +36,6 @@ func (b *binder) numberedCall(c *unbound.TableCall, in enclosing) relation {
 // needsList reports whether a series depends on a row or is not of numbers, and so cannot be scanned as a table.
 func (b *binder) needsList(c *unbound.TableCall, in enclosing) bool {
 	return slices.ContainsFunc(mapSlice(c.Args, b.newScope(nil, in, "FROM").expr), func(arg *expr.Expr) bool {
-		return len(expr.Columns(arg)) > 0 || !arg.Type.IsNumeric() && !isText(arg) && !(isLiteral(arg) && arg.Value.Null)
+		return len(expr.Columns(arg)) > 0 || !arg.Type.IsNumeric() && !isText(arg) && (!isLiteral(arg) || !arg.Value.Null)
 	})
 }

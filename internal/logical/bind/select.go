@@ -133,12 +133,12 @@ func (s *scope) groupKeys(terms []unbound.Expr, outputs []output) []output {
 				key, selected = s.byOutputName(term.Position(), name, outputs)
 			}
 		}
-		if !selected {
-			value := s.expr(term)
-			key = output{unbound.Label(term), value}
-		} else if s.hasAggregate(key.value) {
+		switch {
+		case !selected:
+			key = output{unbound.Label(term), s.expr(term)}
+		case s.hasAggregate(key.value):
 			s.failf(term.Position(), "cannot group by %q, which holds an aggregate", key.name)
-		} else if s.hasWindow(key.value) {
+		case s.hasWindow(key.value):
 			s.failf(term.Position(), "cannot group by %q, which holds a window function", key.name)
 		}
 		keys = append(keys, key)

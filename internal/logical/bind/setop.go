@@ -92,7 +92,7 @@ func (b *binder) matchByName(branches []branch) {
 	}
 	for i, br := range branches {
 		b.spend(br.pos, len(names))
-		branches[i].outputs = append(br.outputs, make([]output, len(names)-len(br.outputs))...)
+		branches[i].outputs = slices.Concat(br.outputs, make([]output, len(names)-len(br.outputs)))
 		for at, o := range branches[i].outputs {
 			if o.value == nil {
 				branches[i].outputs[at] = output{names[at], expr.Literal(types.NullValue(types.Null))}

@@ -72,7 +72,7 @@ cases = [c for group in [
     case("MAP(VARCHAR, INTEGER[]): {a=[1], b=NULL}; {c=[]}", [("a", [1]), ("b", None)], [("c", [])], pa.map_(pa.string(), ints)),
     case("STRUCT(a BOOLEAN, b INTEGER[]): {'a': true, 'b': [1]}; {'a': NULL, 'b': [2]}", {"a": True, "b": [1]}, {"b": [2]},
          pa.struct([("a", pa.bool_()), ("b", ints)])),
-    case("arrow.uuid<BLOB>: 0123456789abcdef; fedcba9876543210", b"0123456789abcdef", b"fedcba9876543210", pa.uuid()),
+    case("UUID: 30313233-3435-3637-3839-616263646566; 66656463-6261-3938-3736-353433323130", b"0123456789abcdef", b"fedcba9876543210", pa.uuid()),
     change("arrow.fixed_shape_tensor<TINYINT[2]>: [1, 2]; [3, 4]", tensors, tensors),
     change("STRUCT(t arrow.fixed_shape_tensor<TINYINT[2]>): {'t': [1, 2]}; {'t': [3, 4]}",
            *[pa.StructArray.from_arrays([tensors], ["t"], mask=pa.array([False, True, False]))] * 2),
