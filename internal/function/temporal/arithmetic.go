@@ -100,20 +100,11 @@ func (d direction) shiftTime(t types.Type) function.Bound {
 func (d direction) shiftTimestamp(t types.Type) (function.Bound, error) {
 	clock, err := t.Clock()
 	return function.Checked2(func(timestamp int64, by types.Duration) (int64, error) {
-		start, ok := timestamp, true
-		if by.Months != 0 || by.Days != 0 {
-			wall := clock.Wall(timestamp)
-			if by.Months != 0 {
-				wall.Days = types.CivilOf(wall.Days).AddMonths(int64(d) * int64(by.Months)).Days()
-			}
-			wall.Days += int64(d) * int64(by.Days)
-			start, ok = clock.Timestamp(wall)
-		}
-		moved := types.Int128From(start).Add(types.Mul64(int64(d), by.Nanos/t.Unit.Nanos()))
-		if !ok || !moved.IsInt64() {
+		moved, ok := stepped(clock, timestamp, by, int64(d))
+		if !ok {
 			return 0, outOfRange(t, "%s %s %s", types.IntValue(t, timestamp), d, types.IntervalValue(by))
 		}
-		return int64(moved.Lo), nil
+		return moved, nil
 	}).Typed(t, t, types.Interval), err
 }
 

@@ -8,6 +8,7 @@ package temporal
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/function"
@@ -37,18 +38,7 @@ func Functions() []function.Scalar {
 		{Name: "timezone", Bind: bindTimezone,
 			Doc: function.Describe("timezone(zone, timestamp)", "The wall-clock time of an instant in a zone, or the instant of a wall-clock time there.", "timezone('Asia/Tokyo', TIMESTAMPTZ '2024-01-01 00:00:00+00')", "2024-01-01 09:00:00")},
 	}
-	for _, part := range []struct{ name, inExample, twice string }{
-		{"year", "2024", "2 years"}, {"quarter", "2", "6 months"}, {"month", "5", "2 months"}, {"week", "20", "14 days"},
-		{"day", "17", "2 days"}, {"hour", "13", "02:00:00"}, {"minute", "45", "00:02:00"}, {"second", "30", "00:00:02"},
-	} {
-		name, maker := part.name, "to_"+part.name+"s"
-		scalars = append(scalars,
-			function.Scalar{Name: name, Bind: func(args []function.Arg) (function.Bound, error) { return bindPart(name, args) },
-				Doc: function.Describe(name+"(time)", "date_part('"+name+"', time).", name+"(TIMESTAMP '2024-05-17 13:45:30')", part.inExample)},
-			function.Scalar{Name: maker, Bind: toInterval(name),
-				Doc: function.Describe(maker+"(count)", "An interval of so many "+name+"s.", maker+"(2)", part.twice)})
-	}
-	return scalars
+	return slices.Concat(scalars, partFunctions(), conversions(), calendarFunctions())
 }
 
 // withPart binds a function whose first argument names a part of a date. The name must be a literal.
