@@ -115,7 +115,8 @@ type Repartition struct {
 // same ID reads the first's rows in order.
 type With struct{ ID int }
 
-// Shared reads the rows that an enclosing [With] computed. It has no inputs.
+// Shared reads the rows that an enclosing [With] or [Recursive] computed. It has no inputs. One that a
+// decorrelation made may give them under their original ids.
 type Shared struct {
 	ID      int
 	Columns []expr.Column

@@ -48,9 +48,7 @@ func (s *scope) aggregateOperands(c *unbound.Call, f *function.Aggregate) (expr.
 	s.check(c.Pos, err)
 	distinct := c.Distinct && !bound.IgnoresRepeats
 	if len(order) > 0 && len(args) > 0 {
-		if f, args = s.env.Functions.Aggregate("ordered"), orderedArgs(f, args, order); f == nil {
-			s.failf(c.Pos, "ORDER BY within an aggregate is not supported")
-		}
+		f, args = s.env.Functions.Aggregate("ordered"), orderedArgs(f, args, order)
 		bound, args, err = expr.BindAggregate(f, args)
 		s.check(c.Pos, err)
 	}
