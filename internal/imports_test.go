@@ -16,16 +16,16 @@ const module = "github.com/tailrace-engine/tailrace"
 
 // layers lists the packages under internal. Each, with its subpackages, may import only those before it.
 var layers = []string{
-	"types", "vector", "memory", "storage", "kernel", "row", "function", "expr", "format",
-	"pipeline", "operator", "logical", "optimize", "physical", "sql", "engine",
+	"types", "vector", "memory", "storage", "kernel", "row", "function", "expr", "format", "frame", "transform",
+	"pipeline", "operator", "logical", "optimize", "physical", "sql", "engine", "wire", "pyworker", "daft", "server",
 }
 
 // testSupport lists the packages that only tests may import.
 var testSupport = []string{"oracle", "sqltest"}
 
-// arrowEdge is the one package under internal that may use arrow-go. Only the root package imports it, which
-// keeps arrow-go's slow initialisers out of the command.
-const arrowEdge = "vector/arrowconv"
+// arrowEdges lists the packages under internal that may use arrow-go: the one that converts, and those through
+// which rows enter or leave the process.
+var arrowEdges = []string{"vector/arrowconv", "format/ipc", "wire"}
 
 // violation says why the package in dir, under internal, may not import the given path. It is empty if it may.
 func violation(dir, imported string) string {
@@ -36,7 +36,7 @@ func violation(dir, imported string) string {
 	case slices.Contains(testSupport, own):
 	case !slices.Contains(layers, own):
 		return own + " has no place in the order of layers"
-	case strings.HasPrefix(imported, "github.com/apache/arrow-go/") && dir != arrowEdge, target == arrowEdge:
+	case (strings.HasPrefix(imported, "github.com/apache/arrow-go/") || target == arrowEdges[0]) && !slices.Contains(arrowEdges, dir):
 		return "Arrow arrays belong at the edges"
 	case !isInternal && strings.HasPrefix(imported, module):
 		return "nothing under internal may import what is outside it"
