@@ -11,14 +11,18 @@ TEST_DEPS = .cache/venv/oracle/ready .cache/tpch/sf0.01 .cache/tpcds/sf0.01
 LINTERS   = .cache/venv/lint/bin
 WEED      = .cache/seaweedfs/bin/weed
 
-.PHONY: build test test-race test-s3 test-all test-long lint lint-go lint-python generate check-generated cross bench
+.PHONY: build test test-go test-python test-race test-s3 test-jvm test-all test-long lint lint-go lint-python generate check-generated cross bench
 
 build:
 	go build -o bin/tailrace ./cmd/tailrace
 
-test: $(TEST_DEPS)
+test: test-go test-python
+
+test-go: $(TEST_DEPS)
 	go test ./...
-	.cache/venv/oracle/bin/python -m unittest discover --start-directory bench --top-level-directory .
+
+test-python: build $(TEST_DEPS) .cache/venv/python/ready
+	.cache/venv/python/bin/python -m pytest
 
 # The race detector needs cgo, and so a C compiler.
 test-race: $(TEST_DEPS)
@@ -28,7 +32,11 @@ test-race: $(TEST_DEPS)
 test-s3: $(TEST_DEPS) $(WEED)
 	TAILRACE_WEED="$(CURDIR)/$(WEED)" go test -run S3Server ./...
 
-test-all: test test-race test-s3
+# SystemDS and Spark need Java 17 or later.
+test-jvm: build .cache/venv/jvm/ready
+	.cache/venv/jvm/bin/python -m pytest python/tests/jvm
+
+test-all: test test-race test-s3 test-jvm
 
 test-long: $(TEST_DEPS) .cache/tpch/sf1 .cache/tpcds/sf1
 	TAILRACE_LONG=1 go test -timeout 2h ./...
@@ -60,7 +68,7 @@ cross:
 SCALE ?= 1
 bench: build .cache/venv/peers/ready .cache/tpch/sf$(SCALE) .cache/tpcds/sf$(SCALE) $(WEED)
 	go build -o .cache/bin/slows3 ./bench/slows3
-	.cache/venv/peers/bin/python -m bench --scale $(SCALE) $(ARGS)
+	PYTHONPATH=python TAILRACE_BINARY="$(CURDIR)/bin/tailrace" .cache/venv/peers/bin/python -m bench --scale $(SCALE) $(ARGS)
 
 # A Python environment for each list of requirements. "ready" is written last,
 # so an interrupted installation starts again.

@@ -1,13 +1,14 @@
 """Compares Tailrace with its peers. Fails if Tailrace gets any answer wrong."""
 
 import argparse
+import importlib
 import importlib.metadata
 import os
 import platform
 import sys
 
-from bench import trial
-from bench.catalog import SUITES
+from bench import contest, trial
+from bench.catalog import CONTESTS, SUITES
 from bench.engines import PEERS, TAILRACE, Settings
 from bench.report import Report
 from bench.suites import Query
@@ -32,7 +33,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="bench", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
-    add_list(parser, "--suites", list(SUITES))
+    add_list(parser, "--suites", [*SUITES, *CONTESTS])
     add_list(parser, "--engines", [TAILRACE, *PEERS])
     parser.add_argument("--queries", default="", help="beginnings of names, such as q01,q09,s")
     parser.add_argument("--scale", default="1", help="of the data; through make, set SCALE")
@@ -44,9 +45,11 @@ def make_parser() -> argparse.ArgumentParser:
 
 def select(suites: list[str], prefixes: tuple[str, ...], scale: str) -> dict[str, list[Query]]:
     found = {
-        s: [q for q in SUITES[s].queries(scale) if q.name.startswith(prefixes)] for s in suites
+        s: [q for q in SUITES[s].queries(scale) if q.name.startswith(prefixes)]
+        for s in suites
+        if s in SUITES
     }
-    for prefix in prefixes:
+    for prefix in prefixes if len(found) == len(suites) else ():
         if not any(q.name.startswith(prefix) for queries in found.values() for q in queries):
             sys.exit(f"no query at scale {scale} begins with {prefix!r}")
     return {suite: queries for suite, queries in found.items() if queries}
@@ -54,7 +57,8 @@ def select(suites: list[str], prefixes: tuple[str, ...], scale: str) -> dict[str
 
 def main() -> int:
     args = make_parser().parse_args()
-    suites = select(args.suites, tuple(args.queries.split(",")), args.scale)
+    prefixes = tuple(args.queries.split(","))
+    suites = select(args.suites, prefixes, args.scale)
     settings = Settings(args.threads, args.repeats, args.timeout)
     if sys.platform == "linux":
         # A thread setting does not bind an engine's I/O pool or garbage collector; this does.
@@ -76,6 +80,10 @@ def main() -> int:
             report.add(outcome)
             failed |= any(TAILRACE in run.failures for run in outcome.runs())
         report.finish()
+    for suite in (name for name in args.suites if name in CONTESTS):
+        for each in importlib.import_module(CONTESTS[suite]).contests(settings):
+            if each.name.startswith(prefixes):
+                failed |= not contest.hold(each, settings)
     return int(failed)
 
 

@@ -41,3 +41,12 @@ SUITES = {
     # DuckDB would have to download an extension to read from S3.
     "s3": Suite(s3.queries, [Target("time, every query", "daft", seconds, 1)], ["daft", "polars"]),
 }
+
+# The suites of bench.contest, by their modules. Each has contests(settings), and is imported only to run.
+CONTESTS = {
+    "python": "bench.interop",
+    "udf": "bench.udfs",
+    "transforms": "bench.transforms",
+    "spill": "bench.spill",
+    "growth": "bench.growth",
+}

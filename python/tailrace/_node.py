@@ -1,0 +1,66 @@
+"""Plans, as graphs of nodes that only the engine interprets. Go's package daft has the ops."""
+
+from typing import Any
+
+from tailrace import _engine, _wire
+from tailrace.datatype import DataType
+from tailrace.schema import Schema
+
+
+class Node:
+    """A step of a DataFrame, or an expression.
+
+    Its fields are JSON values, among which may be nodes, handles, types and schemas.
+    """
+
+    __slots__ = ("fields", "op", "schema")
+
+    def __init__(self, op: str, /, **fields: Any) -> None:
+        self.op = op
+        self.fields = fields
+        self.schema: Schema | None = None  # Of a step that has been checked.
+
+    def checked(self, *, with_data: bool = False) -> Schema:
+        """Have the engine bind this step, and return its schema.
+
+        The steps before it are known by their schemas alone, unless with_data is set.
+        """
+        reply = _engine.call("schema", plan=self.plan(stand_ins=not with_data))
+        self.schema = Schema.from_pyarrow_schema(_wire.from_text(reply).schema)
+        return self.schema
+
+    def plan(self, *, stand_ins: bool = False) -> list[dict[str, Any]]:
+        """List the nodes, each after those that it refers to. A graph may be of any depth."""
+        nodes: list[dict[str, Any]] = []
+        places: dict[Node, int] = {}
+        pending = [self]
+
+        def plain(value: Any) -> Any:
+            match value:
+                case Node():
+                    if value not in places:
+                        pending.append(value)
+                    return places.get(value)
+                case _engine.Handle():
+                    return value.number
+                case DataType() | Schema():
+                    return value._to_text()
+                case dict():
+                    return {key: plain(item) for key, item in value.items()}
+                case list() | tuple():
+                    return [plain(item) for item in value]
+            return value
+
+        while pending:
+            node = pending[-1]
+            if node in places:
+                pending.pop()
+                continue
+            fields = {"op": node.op, **node.fields}
+            if stand_ins and node is not self and node.schema is not None:
+                fields = {"op": "stand_in", "schema": node.schema}
+            encoded = plain(fields)
+            if pending[-1] is node:  # It refers to nothing that is still to be listed.
+                places[node] = len(nodes)
+                nodes.append(encoded)
+        return nodes

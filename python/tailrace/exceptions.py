@@ -1,0 +1,5 @@
+"""The errors that Tailrace raises."""
+
+
+class TailraceError(ValueError):
+    """A mistake in a query or its data."""
