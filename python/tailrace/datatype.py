@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import builtins
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from types import GenericAlias, UnionType
 from typing import Any, ClassVar, Self
@@ -386,9 +386,9 @@ class DataType:
         """The type of a map's values."""
         return self._infer(self._part("value_type"))
 
-    def _children(self) -> Iterable[DataType]:
+    def _children(self) -> builtins.list[DataType]:
         parts = [*self._parts.values(), *self._parts.get("fields", {}).values()]
-        return (part for part in parts if isinstance(part, DataType))
+        return [part for part in parts if isinstance(part, DataType)]
 
     def __repr__(self) -> str:
         return self._text

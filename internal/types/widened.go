@@ -1,0 +1,37 @@
+package types
+
+import "encoding/json"
+
+// Arrow has a few types that we store as wider ones. A label remembers which it was, so that a value which only
+// passes through goes out as it came. SQL sees the storage alone.
+const (
+	DurationName    = "tailrace.duration"
+	FixedBinaryName = "tailrace.fixed_binary"
+	HalfName        = "tailrace.half"
+)
+
+// Half is a float that came in 16 bits.
+var Half = Float32.Labelled(HalfName, nil)
+
+// Duration returns the type of intervals that came as a count of units.
+func Duration(unit Unit) Type { return Interval.Labelled(DurationName, int(unit)) }
+
+// FixedBinary returns the type of binaries that came with size bytes each.
+func FixedBinary(size int) Type { return Binary.Labelled(FixedBinaryName, size) }
+
+// DurationUnit returns the unit that t has as a [Duration], if it is one.
+func (t Type) DurationUnit() (Unit, bool) {
+	n, ok := t.parameter(DurationName, KindInterval)
+	return Unit(n), ok && n <= int(Nano)
+}
+
+// FixedBytes returns the size that t has as a [FixedBinary], if it is one.
+func (t Type) FixedBytes() (int, bool) { return t.parameter(FixedBinaryName, KindBinary) }
+
+func (t Type) parameter(name string, kind Kind) (n int, ok bool) {
+	ok = t.Is(name) && t.Kind == kind && json.Unmarshal(t.Extension.Metadata, &n) == nil
+	return n, ok && n >= 0
+}
+
+// IsWidened reports whether t's label only says what narrower type it came as.
+func (t Type) IsWidened() bool { return t.Is(DurationName) || t.Is(FixedBinaryName) || t.Is(HalfName) }
