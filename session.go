@@ -15,11 +15,13 @@ import (
 type Options struct {
 	// Threads is how many threads each query uses. The default is GOMAXPROCS.
 	Threads int
-	// MemoryLimit is how many bytes the session's queries share. Sorts and aggregates that need more spill
+	// MemoryLimit is how many bytes the session's queries share. What needs more spills
 	// to disk. The default is 80% of the cgroup's or the machine's memory.
 	MemoryLimit int64
 	// SpillDir is where queries spill. The default is the system's temporary directory.
 	SpillDir string
+	// SpillLimit is how many bytes of disk the session's spill files may take together. The default is no limit.
+	SpillLimit int64
 	// S3 and HuggingFace say how to reach s3:// and hf:// paths.
 	S3          S3Options
 	HuggingFace HuggingFaceOptions
@@ -48,7 +50,10 @@ func NewSession(options Options) (*Session, error) {
 	if options.MemoryLimit < 0 {
 		return nil, fmt.Errorf("the memory limit cannot be negative, but is %d", options.MemoryLimit)
 	}
-	settings := engine.Settings{Threads: options.Threads, MemoryLimit: options.MemoryLimit, SpillDir: options.SpillDir}
+	if options.SpillLimit < 0 {
+		return nil, fmt.Errorf("the spill limit cannot be negative, but is %d", options.SpillLimit)
+	}
+	settings := engine.Settings{Threads: options.Threads, MemoryLimit: options.MemoryLimit, SpillDir: options.SpillDir, SpillLimit: options.SpillLimit}
 	settings.Storage = storage.Config{
 		S3: storage.S3Config(options.S3), HuggingFace: storage.HuggingFaceConfig(options.HuggingFace), TempDir: options.SpillDir,
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"strings"
 
@@ -23,6 +22,7 @@ type sqlFlags struct {
 	threads     int
 	memoryLimit string
 	spillDir    string
+	spillLimit  string
 	cpuProfile  string
 }
 
@@ -52,6 +52,7 @@ func newSQLCommand() *cobra.Command {
 	flags.IntVar(&f.threads, "threads", 0, "use `N` threads (default one for each CPU)")
 	flags.StringVar(&f.memoryLimit, "memory-limit", "", "keep within `SIZE`, such as 256MiB or 4GB (default 80% of memory)")
 	flags.StringVar(&f.spillDir, "spill-dir", "", "spill to files in `DIR` (default the temporary directory)")
+	flags.StringVar(&f.spillLimit, "spill-limit", "", "spill at most `SIZE` to disk (default no limit)")
 	flags.StringVar(&f.cpuProfile, "cpuprofile", "", "write a CPU profile to `FILE`")
 	flags.Lookup("cpuprofile").Hidden = true
 	return command
@@ -92,12 +93,14 @@ func (f *sqlFlags) settings(given func(flag string) bool) (engine.Settings, erro
 	if given("threads") && (f.threads < 1 || f.threads > engine.MaxThreads) {
 		return settings, fmt.Errorf("--threads %d is out of range: give a number from 1 to %d", f.threads, engine.MaxThreads)
 	}
-	if given("memory-limit") {
-		limit, err := humanize.ParseBytes(f.memoryLimit)
-		if err != nil || limit == 0 || limit > math.MaxInt64/2 {
-			return settings, fmt.Errorf("--memory-limit %q is not a usable size: give one such as 256MiB or 4GB", f.memoryLimit)
+	for _, size := range []struct {
+		flag, text string
+		into       *int64
+	}{{"memory-limit", f.memoryLimit, &settings.MemoryLimit}, {"spill-limit", f.spillLimit, &settings.SpillLimit}} {
+		var err error
+		if *size.into, err = engine.ParseSize(size.text); err != nil && given(size.flag) {
+			return settings, fmt.Errorf("--%s %q is not a usable size: give one such as 256MiB or 4GB", size.flag, size.text)
 		}
-		settings.MemoryLimit = int64(limit)
 	}
 	if given("spill-dir") {
 		if err := os.MkdirAll(f.spillDir, 0o700); err != nil {

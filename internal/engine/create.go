@@ -60,7 +60,7 @@ func (s *Session) createTable(ctx context.Context, create *sql.Create, relation 
 		}
 		taken[f.Name] = true
 	}
-	rows, err := stored.New(result.Schema, result.Batches, s.tables, s.catalog.Load().settings.SpillDir)
+	rows, err := stored.New(result.Schema, result.Batches, s.tables)
 	if err != nil {
 		return err
 	}

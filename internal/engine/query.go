@@ -68,7 +68,7 @@ func (s *Session) newQuery(ctx context.Context, c *catalog, attachments []*Attac
 	}
 	env := &format.Env{
 		Storage: s.storage, Pool: s.pool, Threads: c.settings.Threads,
-		BadRows: &format.BadRows{SpillDir: c.settings.SpillDir}, ParseType: sql.ParseType,
+		BadRows: &format.BadRows{Account: s.pool.Account("the rejects file")}, ParseType: sql.ParseType,
 	}
 	q := &query{session: s, catalog: c}
 	tables := formats.NewTables(env, map[string]format.Opener{
@@ -143,20 +143,20 @@ func (q *query) run(plan *physical.Node) iter.Seq2[*vector.Batch, error] {
 	runtime := physical.Runtime{
 		Threads:    settings.Threads,
 		BatchRows:  settings.BatchRows,
-		Pool:       s.pool,
-		SpillDir:   settings.SpillDir,
 		ForceSpill: settings.ForceSpill,
 		Transit:    settings.Transit,
 		Functions:  q.env.Functions,
 		Tables:     q.env.Tables,
 	}
 	return func(yield func(*vector.Batch, error) bool) {
-		s.running.Add(1)
-		defer func() {
-			if s.running.Add(-1) == 0 { // an idle session should hold no memory
-				s.pool.Trim()
-			}
-		}()
+		pool, err := s.pool.Enter(q.env.Context)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		defer pool.Leave()
+		runtime := runtime
+		runtime.Pool = pool
 		physical.Run(q.env.Context, plan, runtime)(yield)
 	}
 }

@@ -35,6 +35,7 @@ type Settings struct {
 	Threads     int    // by default, one for each CPU
 	MemoryLimit int64  // in bytes; by default 80% of the cgroup's or the machine's memory
 	SpillDir    string // by default, the system's temporary directory
+	SpillLimit  int64  // how many bytes all spill files may take; by default, any number
 	Storage     storage.Config
 
 	// The rest let tests reach paths that small data would not.
@@ -52,7 +53,6 @@ type Session struct {
 	pool    *memory.Pool
 	tables  *memory.Account // of the rows that CREATE TABLE keeps
 	storage *storage.Client
-	running atomic.Int64
 
 	catalog  atomic.Pointer[catalog]
 	changing sync.Mutex // held from reading the catalog to storing its successor
@@ -67,6 +67,7 @@ func NewSession(settings Settings) *Session {
 		settings.MemoryLimit = defaultMemoryLimit()
 	}
 	s := &Session{initial: settings, pool: memory.NewPool(settings.MemoryLimit), storage: storage.NewClient(settings.Storage)}
+	s.pool.SetDisk(settings.SpillDir, settings.SpillLimit)
 	s.tables = s.pool.Account("CREATE TABLE")
 	s.catalog.Store(newCatalog(settings))
 	return s

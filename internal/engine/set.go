@@ -26,12 +26,15 @@ type setting struct {
 // settable returns the settings by name. Some also have DuckDB's.
 func settable() map[string]setting {
 	spillDir := setting{setSpillDir, func(s, initial *Settings) { s.SpillDir = initial.SpillDir }}
+	spillLimit := setting{setSpillLimit, func(s, initial *Settings) { s.SpillLimit = initial.SpillLimit }}
 	return map[string]setting{
-		"threads":        {setThreads, func(s, initial *Settings) { s.Threads = initial.Threads }},
-		"memory_limit":   {setMemoryLimit, func(s, initial *Settings) { s.MemoryLimit = initial.MemoryLimit }},
-		"spill_dir":      spillDir,
-		"temp_directory": spillDir,
-		"timezone":       {checkZone, func(_, _ *Settings) {}},
+		"threads":                 {setThreads, func(s, initial *Settings) { s.Threads = initial.Threads }},
+		"memory_limit":            {setMemoryLimit, func(s, initial *Settings) { s.MemoryLimit = initial.MemoryLimit }},
+		"spill_dir":               spillDir,
+		"temp_directory":          spillDir,
+		"spill_limit":             spillLimit,
+		"max_temp_directory_size": spillLimit,
+		"timezone":                {checkZone, func(_, _ *Settings) {}},
 	}
 }
 
@@ -42,13 +45,23 @@ func setThreads(s *Settings, value string) (err error) {
 	return nil
 }
 
-func setMemoryLimit(s *Settings, value string) error {
-	limit, err := humanize.ParseBytes(value)
-	if err != nil || limit == 0 || limit > math.MaxInt64/2 {
-		return errors.New("give a size such as '256MiB' or '4GB'")
+// ParseSize reads a limit in bytes.
+func ParseSize(text string) (int64, error) {
+	size, err := humanize.ParseBytes(text)
+	if err != nil || size == 0 || size > math.MaxInt64/2 {
+		return 0, errors.New("give a size such as '256MiB' or '4GB'")
 	}
-	s.MemoryLimit = int64(limit)
-	return nil
+	return int64(size), nil
+}
+
+func setMemoryLimit(s *Settings, value string) (err error) {
+	s.MemoryLimit, err = ParseSize(value)
+	return err
+}
+
+func setSpillLimit(s *Settings, value string) (err error) {
+	s.SpillLimit, err = ParseSize(value)
+	return err
 }
 
 func setSpillDir(s *Settings, value string) error {
@@ -63,7 +76,7 @@ func checkZone(_ *Settings, value string) error {
 	return nil
 }
 
-// set changes a setting for the queries that are planned from now on. The memory limit also holds for those running.
+// set changes a setting for the queries that are planned from now on. Those of memory and spilling also hold for those running.
 func (s *Session) set(ctx context.Context, set *sql.Set) error {
 	all := settable()
 	setting, ok := all[set.Name]
@@ -89,6 +102,7 @@ func (s *Session) set(ctx context.Context, set *sql.Set) error {
 			return set.Errorf("tables hold %s, which is over half of that limit: drop some, or set the limit before creating them", humanize.IBytes(uint64(held)))
 		}
 		s.pool.SetLimit(c.settings.MemoryLimit)
+		s.pool.SetDisk(c.settings.SpillDir, c.settings.SpillLimit)
 		return nil
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -75,8 +76,8 @@ func (s placeSet) add(p place) bool {
 // BadRows is the rows that one query leaves out. Each counts once, however often its file is scanned. The zero
 // value is ready, and is safe for concurrent use.
 type BadRows struct {
-	// SpillDir is where rejected rows wait, if they are many. By default it is the system's temporary directory.
-	SpillDir string
+	// Account is where rejected rows spill if they are many. It may be nil if they are few.
+	Account *memory.Account
 
 	mu      sync.Mutex
 	seen    placeSet

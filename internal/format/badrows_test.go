@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
@@ -26,7 +27,7 @@ type rejectedLine struct {
 func rejectTwice(t *testing.T, rows []format.BadRow) (lines []rejectedLine) {
 	path := filepath.Join(t.TempDir(), "rejects.jsonl")
 	options := format.Options{"rejects": types.StringValue(path)}
-	bad := &format.BadRows{SpillDir: t.TempDir()}
+	bad := &format.BadRows{Account: memory.NewPool(1 << 20).Account("rejects")}
 	defer bad.Release()
 	var scans sync.WaitGroup
 	for seed := range uint64(2) {

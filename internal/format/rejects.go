@@ -58,7 +58,7 @@ func (b *BadRows) rejectsAt(path string) *rejects {
 		b.rejects = map[string]*rejects{}
 	}
 	if b.rejects[path] == nil {
-		b.rejects[path] = &rejects{seen: placeSet{}, spill: memory.NewSpillFile(b.SpillDir)}
+		b.rejects[path] = &rejects{seen: placeSet{}, spill: b.Account.NewSpillFile()}
 	}
 	return b.rejects[path]
 }

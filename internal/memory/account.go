@@ -21,8 +21,8 @@ func (p *Pool) Account(name string) *Account { return &Account{pool: p, name: na
 // Used returns how many bytes the account holds.
 func (a *Account) Used() int64 { return a.used.Load() }
 
-// Limit returns the size of the account's pool.
-func (a *Account) Limit() int64 { return a.pool.Limit() }
+// Limit returns the share of the pool that the account's query has now, by which to size buffers.
+func (a *Account) Limit() int64 { return a.pool.Share() }
 
 // Alloc returns a block of n bytes, aligned for any element, whose contents are arbitrary. Its capacity
 // may be larger, and must be intact when it is freed.
@@ -58,15 +58,33 @@ func (a *Account) Charge(n int) {
 	a.pool.charge(int64(n))
 }
 
-// Fits reports whether an operator that can spill may take n more bytes. It gets at most half of the
-// pool, because its memory is still held while the operator that reads its result fills up.
-func (a *Account) Fits(n int) bool {
-	return a.Used()+int64(n) <= a.pool.Limit()/2 && a.pool.Used()+int64(n) <= a.pool.Limit()
+// Fits reports whether an operator that can spill may take n more bytes. It gets at most half of its query's
+// share, because its memory is still held while the operator that reads its result fills up.
+func (a *Account) Fits(n int) bool { return a.pool.fault(Request) == nil && a.fits(int64(n)) }
+
+func (a *Account) fits(n int64) bool {
+	share := a.Limit()
+	return a.Used()+n <= share/2 && a.pool.own.Load()+n <= share && a.pool.Used()+n <= a.pool.Limit()
 }
 
-// Require is for an operator that cannot spill: it fails if n more bytes would take the account past the limit.
+// Room returns how many more bytes the account's query may take now.
+func (a *Account) Room() int64 {
+	if a.pool.fault(Request) != nil {
+		return 0
+	}
+	return max(min(a.Limit()-a.pool.own.Load(), a.pool.Limit()-a.pool.Used()), 0)
+}
+
+// Short reports whether one of so many workers has to give up the bytes that it holds before it takes more.
+// One that holds very little goes on, since that would free nothing and only slow it down.
+func (a *Account) Short(workers, held, more int) bool {
+	const smallShare = 16
+	return a.pool.fault(Request) != nil || !a.fits(int64(more)) && int64(held) > a.Limit()/int64(smallShare*workers)
+}
+
+// Require is for what cannot be spilled: it fails if n more bytes would take the account past the pool's limit.
 func (a *Account) Require(n int) error {
-	if need := a.Used() + int64(n); need > a.pool.Limit() {
+	if need := a.Used() + int64(n); a.pool.fault(Request) != nil || need > a.pool.Limit() {
 		return &LimitError{Operator: a.name, Need: need, Limit: a.pool.Limit()}
 	}
 	return nil

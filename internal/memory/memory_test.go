@@ -76,9 +76,15 @@ func TestArrayKeepsItemsAndZeroesNewOnes(t *testing.T) {
 	}
 }
 
+func poolOn(dir string, limit int64) *Pool {
+	pool := NewPool(1 << 20)
+	pool.SetDisk(dir, limit)
+	return pool
+}
+
 func TestSpillFile(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "not yet made")
-	f := NewSpillFile(dir)
+	f := poolOn(dir, 0).Account("sort").NewSpillFile()
 	first, err1 := f.Write([]byte("first"))
 	second, err2 := f.Write([]byte("second"))
 	got := make([]byte, 6)
@@ -102,7 +108,7 @@ func TestSpillingWhereNoFileCanBeMadeNamesTheRemedy(t *testing.T) {
 	if err := os.WriteFile(file, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := NewSpillFile(file).Write([]byte("x")); err == nil || !strings.Contains(err.Error(), "--spill-dir") {
+	if _, err := poolOn(file, 0).Account("sort").NewSpillFile().Write([]byte("x")); err == nil || !strings.Contains(err.Error(), "--spill-dir") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -5,6 +5,8 @@
 // have no error paths. Instead an operator asks [Account.Fits] before each batch, and a refusal means
 // spill or wait. The pool can therefore be overdrawn, but only by one batch's growth for each worker.
 //
+// Queries that run at the same time get equal shares: see [Pool.Enter].
+//
 // Blocks hold no pointers, so the garbage collector never scans them, and they are recycled by size, so
 // it seldom runs.
 package memory
@@ -17,18 +19,29 @@ import (
 
 // Pool is a memory budget and the free blocks within it. It is safe for concurrent use.
 type Pool struct {
-	limit atomic.Int64
+	*budget
+	own atomic.Int64 // what the accounts that were opened through this view of it hold: see Enter
+}
 
-	mu   sync.Mutex
-	used int64
-	peak int64
-	idle int64            // bytes in free
-	free map[int][][]byte // by capacity
+type budget struct {
+	limit atomic.Int64
+	disk  disk
+	fail  func(Step) error
+
+	queries    atomic.Int64
+	door, left chan struct{} // held by the first query that waits to enter; a signal to it
+
+	mu      sync.Mutex
+	used    int64
+	peak    int64
+	changes int64            // to used
+	idle    int64            // bytes in free
+	free    map[int][][]byte // by capacity
 }
 
 // NewPool returns a pool of limit bytes.
 func NewPool(limit int64) *Pool {
-	p := &Pool{free: map[int][][]byte{}}
+	p := &Pool{budget: &budget{free: map[int][][]byte{}, door: make(chan struct{}, 1), left: make(chan struct{})}}
 	p.SetLimit(limit)
 	return p
 }
@@ -101,6 +114,7 @@ func (p *Pool) give(block []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.used -= int64(cap(block))
+	p.own.Add(-int64(cap(block)))
 	if p.used+p.idle+int64(cap(block)) <= p.Limit() {
 		p.idle += int64(cap(block))
 		p.free[cap(block)] = append(p.free[cap(block)], block)
@@ -115,6 +129,8 @@ func (p *Pool) charge(n int64) {
 
 func (p *Pool) chargeLocked(n int64) {
 	p.used += n
+	p.changes++
+	p.own.Add(n)
 	p.peak = max(p.peak, p.used)
 	if p.idle > 0 && p.used+p.idle > p.Limit() {
 		p.trim(p.Limit() - p.used)

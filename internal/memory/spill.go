@@ -4,78 +4,124 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"math/bits"
 	"os"
 	"sync"
+
+	"github.com/klauspost/compress/s2"
 )
 
-// SpillFile holds blocks that did not fit in the pool. The file is created by the first write, and is
-// private to this process. It is safe for concurrent use.
+// SpillFile holds blocks that did not fit in the pool, compressed and checksummed. The file is created by the
+// first write, and is private to this process. It is safe for concurrent use.
 type SpillFile struct {
-	dir string
+	account *Account
 
-	mu       sync.Mutex
-	file     *os.File
-	size     int64
-	unlinked bool
+	mu        sync.Mutex
+	file      *os.File
+	size      int64
+	held      int64    // of the disk: the size, less what has been given back
+	discarded []Extent // not yet given back
+	pending   int64    // their size
+	unlinked  bool
 }
 
-// Extent is a stretch of a spill file.
+// Extent is where some data is in a spill file.
 type Extent struct {
 	offset   int64
+	size     uint32 // which is less than the piece's own if it is compressed
 	checksum uint32
+	next     *Extent // of the data's next piece
 }
 
-// NewSpillFile returns an empty spill file in dir, or in the system's temporary directory if dir is empty.
-func NewSpillFile(dir string) *SpillFile { return &SpillFile{dir: dir} }
+// maxPiece is how much is compressed at once, and so bounds the room that a value of any size needs on its way.
+const maxPiece = 256 << 10
+
+// NewSpillFile returns an empty spill file on the pool's disk. It must be closed.
+func (a *Account) NewSpillFile() *SpillFile { return &SpillFile{account: a} }
 
 // Write appends data.
-func (f *SpillFile) Write(data []byte) (Extent, error) {
-	offset, err := f.reserve(len(data))
-	if err == nil {
-		_, err = f.file.WriteAt(data, offset)
+func (f *SpillFile) Write(data []byte) (first Extent, err error) {
+	for extent := &first; len(data) > 0; extent = extent.next {
+		piece := data[:min(len(data), maxPiece)]
+		if *extent, err = f.writePiece(piece); err != nil {
+			return Extent{}, f.account.pool.disk.explain(f.account.name, err)
+		}
+		if data = data[len(piece):]; len(data) > 0 {
+			extent.next = &Extent{}
+		}
 	}
-	if err != nil {
-		return Extent{}, fmt.Errorf("cannot spill to disk: %w: choose another --spill-dir, or raise --memory-limit", err)
-	}
-	return Extent{offset, crc32.ChecksumIEEE(data)}, nil
+	return first, nil
 }
 
-func (f *SpillFile) reserve(n int) (offset int64, err error) {
+// scratch returns room to compress n bytes, in one of few sizes so that it is nearly always a recycled block.
+func (f *SpillFile) scratch(n int) []byte {
+	return f.account.Alloc(s2.MaxEncodedLen(1 << bits.Len(uint(n-1))))
+}
+
+func (f *SpillFile) writePiece(piece []byte) (Extent, error) {
+	if err := f.account.pool.fault(SpillWrite); err != nil {
+		return Extent{}, err
+	}
+	scratch := f.scratch(len(piece))
+	defer f.account.Free(scratch)
+	if packed := s2.Encode(scratch, piece); len(packed) < len(piece) {
+		piece = packed
+	}
+	offset, err := f.reserve(int64(len(piece)))
+	if err == nil {
+		_, err = f.file.WriteAt(piece, offset)
+	}
+	return Extent{offset: offset, size: uint32(len(piece)), checksum: crc32.ChecksumIEEE(piece)}, err
+}
+
+func (f *SpillFile) reserve(n int64) (offset int64, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	disk := &f.account.pool.disk
 	if f.file == nil {
-		if err := f.create(); err != nil {
+		if f.file, err = disk.create(); err != nil {
 			return 0, err
 		}
+		// A file with no name vanishes however the process ends. Windows refuses, and waits for Close.
+		f.unlinked = os.Remove(f.file.Name()) == nil
 	}
-	f.size += int64(n)
-	return f.size - int64(n), nil
-}
-
-func (f *SpillFile) create() (err error) {
-	if f.dir != "" {
-		if err := os.MkdirAll(f.dir, 0o700); err != nil {
-			return err
-		}
+	if err := disk.take(n); err != nil {
+		return 0, err
 	}
-	if f.file, err = os.CreateTemp(f.dir, "tailrace-spill-"); err != nil {
-		return err
-	}
-	// A file with no name vanishes however the process ends. Windows refuses, and waits for Close.
-	f.unlinked = os.Remove(f.file.Name()) == nil
-	return nil
+	f.size, f.held = f.size+n, f.held+n
+	return f.size - n, nil
 }
 
 // Read fills data, which has the length that was written.
-func (f *SpillFile) Read(data []byte, extent Extent) error {
-	_, err := f.file.ReadAt(data, extent.offset)
-	if err == nil && crc32.ChecksumIEEE(data) != extent.checksum {
-		err = errors.New("its checksum does not match")
-	}
-	if err != nil {
-		return fmt.Errorf("cannot read back the spill file %s: %w", f.file.Name(), err)
+func (f *SpillFile) Read(data []byte, first Extent) error {
+	for extent := &first; len(data) > 0; extent = extent.next {
+		piece := data[:min(len(data), maxPiece)]
+		if err := f.readPiece(piece, extent); err != nil {
+			return fmt.Errorf("%s cannot read back its spill file: %w: choose another --spill-dir", f.account.name, err)
+		}
+		data = data[len(piece):]
 	}
 	return nil
+}
+
+func (f *SpillFile) readPiece(piece []byte, extent *Extent) error {
+	if err := f.account.pool.fault(SpillRead); err != nil {
+		return err
+	}
+	stored := piece
+	if int(extent.size) < len(piece) {
+		stored = f.scratch(len(piece))[:extent.size]
+		defer f.account.Free(stored)
+	}
+	_, err := f.file.ReadAt(stored, extent.offset)
+	switch {
+	case err != nil:
+	case crc32.ChecksumIEEE(stored) != extent.checksum:
+		err = errors.New("its checksum does not match")
+	case len(stored) < len(piece):
+		_, err = s2.Decode(piece, stored)
+	}
+	return err
 }
 
 // Close removes the file. Its contents are no longer wanted, so a failure to close is no error.
@@ -87,4 +133,6 @@ func (f *SpillFile) Close() {
 	if !f.unlinked {
 		_ = os.Remove(f.file.Name())
 	}
+	f.account.pool.disk.used.Add(-f.held)
+	f.held = 0
 }

@@ -38,9 +38,8 @@ type Input struct {
 type Runtime struct {
 	Threads    int
 	BatchRows  int
-	Pool       *memory.Pool
-	SpillDir   string
-	ForceSpill bool // spill at every chance, to test that it changes no answer
+	Pool       *memory.Pool // as this query sees it
+	ForceSpill bool         // spill at every chance, to test that it changes no answer
 	Functions  *function.Registry
 	Tables     *format.Tables
 	// Transit, if set, carries each batch into an exchange, as a network would.
@@ -82,8 +81,6 @@ func SortKeys(keys []expr.SortKey) (exprs []*expr.Expr, orders []row.Order) {
 }
 
 // MustSpill reports whether a worker that holds so many bytes has to give them up before it takes more.
-// One that holds very little goes on, since that would free nothing and only slow it down.
 func (q *Query) MustSpill(account *memory.Account, held, more int) bool {
-	const smallShare = 16
-	return q.ForceSpill || !account.Fits(more) && int64(held) > account.Limit()/int64(smallShare*q.Threads)
+	return q.ForceSpill || account.Short(q.Threads, held, more)
 }

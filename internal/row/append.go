@@ -1,6 +1,7 @@
 package row
 
 import (
+	"cmp"
 	"unsafe"
 
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -9,14 +10,14 @@ import (
 
 // writer is the state that a table needs only for adding rows.
 type writer struct {
-	open       []openBlock // by partition
-	firstBlock int
-	flat       []*vector.Vector
-	encoded    []*vector.Vector
-	columns    []*vector.Vector
-	refs       []Ref
-	long       []int // for each row: the size of its long values, then where the next one goes
-	buffer     []byte
+	open                  []openBlock // by partition
+	firstBlock, mostBlock int         // or 0 for the usual sizes
+	flat                  []*vector.Vector
+	encoded               []*vector.Vector
+	columns               []*vector.Vector
+	refs                  []Ref
+	long                  []int // for each row: the size of its long values, then where the next one goes
+	buffer                []byte
 }
 
 // openBlock is the block that a partition's next rows go to.
@@ -25,8 +26,10 @@ type openBlock struct {
 	number int
 }
 
-// ExpectMany makes the table start with blocks of the full size.
-func (t *Table) ExpectMany() { t.writer.firstBlock = maxBlock }
+// SetBlockSizes makes each partition's blocks start at one size, and double up to another.
+func (t *Table) SetBlockSizes(first, most int) {
+	t.writer.firstBlock, t.writer.mostBlock = first, min(most, maxBlock)
+}
 
 // Append adds the rows of a batch, and returns their addresses, which are valid until the next call.
 // Unless partitions is nil it gives each row's partition, and no block mixes partitions.
@@ -120,9 +123,9 @@ func (t *Table) openBlock(partition, rowSize int) {
 	if missing := partition + 1 - len(w.open); missing > 0 {
 		w.open = append(w.open, make([]openBlock, missing)...)
 	}
-	size := max(minBlock, w.firstBlock)
+	size := cmp.Or(w.firstBlock, minBlock)
 	if last := w.open[partition].block; last != nil {
-		size = min(2*last.size, maxBlock)
+		size = min(2*last.size, cmp.Or(w.mostBlock, maxBlock))
 	}
 	size = max(size, rowSize)
 	block := &Block{data: t.account.Alloc(size), size: size, back: size, partition: partition}

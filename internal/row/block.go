@@ -57,6 +57,12 @@ func (b *Block) Load(file *memory.SpillFile, account *memory.Account) (*Block, e
 	return &loaded, nil
 }
 
+// Discard gives back the disk space of a spilled block, which will not be loaded again.
+func (b *Block) Discard(file *memory.SpillFile) {
+	file.Discard(b.frontExtent)
+	file.Discard(b.backExtent)
+}
+
 // Free gives up the block's memory, if it has any.
 func (b *Block) Free(account *memory.Account) {
 	account.Free(b.data)

@@ -38,7 +38,7 @@ func identical(a, b []types.Value) bool { return slices.EqualFunc(a, b, types.Va
 func TestStoreKeepsEachPartitionInOrder(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	columns := slices.Repeat(vectortest.Types, 4) // more than a columnSet has bits
-	store := NewStore(columns, newAccount(t), t.TempDir())
+	store := NewStore(columns, newAccount(t))
 	defer store.Release()
 	want, table := map[int][][]types.Value{}, store.NewTable()
 	for i := range 12 {

@@ -23,9 +23,9 @@ type Store struct {
 	size       int      // of the resident blocks
 }
 
-// NewStore returns an empty store that spills into dir.
-func NewStore(columns []types.Type, account *memory.Account, dir string) *Store {
-	return &Store{layout: NewLayout(columns), account: account, file: memory.NewSpillFile(dir), partitions: map[int][]*Block{}}
+// NewStore returns an empty store.
+func NewStore(columns []types.Type, account *memory.Account) *Store {
+	return &Store{layout: NewLayout(columns), account: account, file: account.NewSpillFile(), partitions: map[int][]*Block{}}
 }
 
 // NewTable returns a table to fill and hand in.
@@ -113,6 +113,9 @@ func (r *StoreReader) add(block *Block) (err error) {
 	if spilled {
 		if block, err = block.Load(r.store.file, r.store.account); err != nil {
 			return err
+		}
+		if r.consume {
+			block.Discard(r.store.file)
 		}
 	}
 	if spilled || r.consume {

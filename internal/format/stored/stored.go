@@ -46,12 +46,12 @@ type block struct {
 }
 
 // New keeps the rows of batches, and returns their table with one holder. All of a session's tables share the account.
-func New(schema types.Schema, batches iter.Seq2[*vector.Batch, error], account *memory.Account, spillDir string) (_ *Table, err error) {
+func New(schema types.Schema, batches iter.Seq2[*vector.Batch, error], account *memory.Account) (_ *Table, err error) {
 	columns := make([]types.Type, len(schema))
 	for i, f := range schema {
 		columns[i] = f.Type
 	}
-	t := &Table{schema: schema, layout: row.NewLayout(columns), account: account, file: memory.NewSpillFile(spillDir), holders: 1}
+	t := &Table{schema: schema, layout: row.NewLayout(columns), account: account, file: account.NewSpillFile(), holders: 1}
 	run := row.NewTable(t.layout, account)
 	defer func() {
 		if run.Release(); err != nil {

@@ -19,7 +19,7 @@ type Buffer struct {
 // NewBuffer returns an empty buffer, whose memory is counted under name.
 func NewBuffer(q *operator.Query, name string, columns []types.Type) *Buffer {
 	account := q.Pool.Account(name)
-	return &Buffer{row.NewStore(columns, account, q.SpillDir), q, account}
+	return &Buffer{row.NewStore(columns, account), q, account}
 }
 
 // Source returns the committed rows, with a split for each partition that has any, and at least one.

@@ -104,7 +104,8 @@ func (s *Sort) Flow(q *operator.Query, output []expr.Column, inputs []operator.I
 }
 
 func (s *Sort) newState(q *operator.Query, input, output []expr.Column) *state {
-	shared := &state{Sort: s, query: q, account: q.Pool.Account("sort"), input: input, output: output, file: memory.NewSpillFile(q.SpillDir)}
+	shared := &state{Sort: s, query: q, account: q.Pool.Account("sort"), input: input, output: output}
+	shared.file = shared.account.NewSpillFile()
 	stored := append([]types.Type{types.Binary}, expr.Types(output)...)
 	if first := s.Keys[0].Expr.Type; s.Count != operator.NoLimit && !first.IsNested() {
 		stored, shared.cutoff = append(stored, first), &hint.Slot{}

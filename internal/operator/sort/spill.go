@@ -16,7 +16,7 @@ func (s *state) writeRun(ctx context.Context, src *row.Table, produce func(take 
 	const flushBytes = 1 << 20 // a few blocks, so that few are left part empty
 	staged := s.newTable()
 	defer staged.Release()
-	staged.ExpectMany()
+	staged.SetBlockSizes(flushBytes/4, flushBytes/4)
 	var run []*row.Block
 	flush := func() (err error) {
 		for _, block := range staged.Detach() {

@@ -1,8 +1,11 @@
 package memory
 
 import (
+	"os"
 	"syscall"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
 )
 
 const hugePage = 2 << 20
@@ -14,4 +17,9 @@ func preferHugePages(block []byte) {
 	end := (start + uintptr(cap(block)) + hugePage - 1) &^ (hugePage - 1)
 	start &^= hugePage - 1
 	_, _, _ = syscall.Syscall(syscall.SYS_MADVISE, start, end-start, syscall.MADV_HUGEPAGE)
+}
+
+// punchHole frees the disk space under part of a file, and reports whether its file system could.
+func punchHole(file *os.File, offset, size int64) bool {
+	return unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, offset, size) == nil
 }
