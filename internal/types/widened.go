@@ -13,16 +13,25 @@ const (
 // Half is a float that came in 16 bits.
 var Half = Float32.Labelled(HalfName, nil)
 
-// Duration returns the type of intervals that came as a count of units.
-func Duration(unit Unit) Type { return Interval.Labelled(DurationName, int(unit)) }
+// DurationIn returns the type of intervals that came as a count of units.
+func DurationIn(unit Unit) Type { return Interval.Labelled(DurationName, int(unit)) }
 
 // FixedBinary returns the type of binaries that came with size bytes each.
 func FixedBinary(size int) Type { return Binary.Labelled(FixedBinaryName, size) }
 
-// DurationUnit returns the unit that t has as a [Duration], if it is one.
+// DurationUnit returns the unit that t has if it is from [DurationIn].
 func (t Type) DurationUnit() (Unit, bool) {
 	n, ok := t.parameter(DurationName, KindInterval)
 	return Unit(n), ok && n <= int(Nano)
+}
+
+// Count returns the whole units in a duration, taking a day for 24 hours. It fails if there are months, whose
+// length varies, or if the count is out of range.
+func (d Duration) Count(unit Unit) (int64, bool) {
+	perDay := 86400 * unit.PerSecond()
+	days, rest := int64(d.Days)*perDay, d.Nanos/(Nano.PerSecond()/unit.PerSecond())
+	count := days + rest
+	return count, d.Months == 0 && days/perDay == int64(d.Days) && (count > days) == (rest > 0)
 }
 
 // FixedBytes returns the size that t has as a [FixedBinary], if it is one.
