@@ -49,13 +49,19 @@ func newSQLCommand() *cobra.Command {
 	flags.StringVarP(&f.file, "file", "f", "", "read the statements from `FILE`, or from standard input if it is -")
 	flags.StringArrayVar(&f.tables, "table", nil, "name a file, directory or glob, as `NAME=PATH` (repeatable)")
 	flags.StringVar(&f.format, "format", "table", "print results as `FORMAT`: table, csv or jsonl")
+	f.addSettings(command)
+	flags.StringVar(&f.cpuProfile, "cpuprofile", "", "write a CPU profile to `FILE`")
+	flags.Lookup("cpuprofile").Hidden = true
+	return command
+}
+
+// addSettings gives a command the flags that settings reads.
+func (f *sqlFlags) addSettings(command *cobra.Command) {
+	flags := command.Flags()
 	flags.IntVar(&f.threads, "threads", 0, "use `N` threads (default one for each CPU)")
 	flags.StringVar(&f.memoryLimit, "memory-limit", "", "keep within `SIZE`, such as 256MiB or 4GB (default 80% of memory)")
 	flags.StringVar(&f.spillDir, "spill-dir", "", "spill to files in `DIR` (default the temporary directory)")
 	flags.StringVar(&f.spillLimit, "spill-limit", "", "spill at most `SIZE` to disk (default no limit)")
-	flags.StringVar(&f.cpuProfile, "cpuprofile", "", "write a CPU profile to `FILE`")
-	flags.Lookup("cpuprofile").Hidden = true
-	return command
 }
 
 // job checks the command line, and returns the work that it asks for.

@@ -39,20 +39,25 @@ func (j *job) run(stdout, stderr io.Writer) (err error) {
 		}()
 	}
 
-	// Signals end the query and not the process, so that spill files are removed. A second one is not caught.
+	return interruptible(func(ctx context.Context) error {
+		if err := j.execute(ctx, interruptibleWriter{ctx, stdout}, stderr); err != nil && !isClosedPipe(err) {
+			return withExcerpt(err, j.script)
+		}
+		return nil
+	})
+}
+
+// interruptible makes a signal end the work and not the process, so that files are cleared away. A second one is not caught.
+func interruptible(work func(context.Context) error) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
 	signal.Ignore(syscall.SIGPIPE)
-
-	switch err := j.execute(ctx, interruptibleWriter{ctx, stdout}, stderr); {
-	case err == nil, isClosedPipe(err):
-		return nil
-	case ctx.Err() != nil:
+	err := work(ctx)
+	if err != nil && ctx.Err() != nil {
 		return errors.New("interrupted")
-	default:
-		return withExcerpt(err, j.script)
 	}
+	return err
 }
 
 func (j *job) execute(ctx context.Context, stdout, stderr io.Writer) error {

@@ -77,6 +77,7 @@ type Bound struct {
 	Properties
 	// Concurrency is how many batches of a call that waits may be in flight; 0 means one per thread.
 	Concurrency int
+	Batching    Batching // of a call that waits
 	// NewKernel returns a kernel for one goroutine, which may keep scratch space. The context is the query's.
 	NewKernel func(ctx context.Context) Kernel
 }
@@ -111,7 +112,9 @@ type BoundAggregate struct {
 	IgnoresRepeats bool
 	// OrderMatters: the result shows the order of the rows, as with list, so the plan must keep that.
 	OrderMatters bool
-	New          func(*memory.Account) Accumulator
+	// Collects: a state keeps all of its rows, and the accumulator is a [Collector].
+	Collects bool
+	New      func(*memory.Account) Accumulator
 }
 
 // Accumulator holds one aggregate's state for every group of one worker, in arrays indexed by dense
@@ -134,4 +137,12 @@ type Accumulator interface {
 	Finalize(first int, result *vector.Vector) error
 	// Release frees all memory.
 	Release()
+}
+
+// Collector is an accumulator that keeps all of its rows.
+type Collector interface {
+	// Held returns how many bytes of them are in memory.
+	Held() int
+	// Spill moves them to disk, for one of so many workers. There must be one group, which cannot be exported afterwards.
+	Spill(ctx context.Context, workers int) error
 }

@@ -134,5 +134,5 @@ func (f *SpillFile) Close() {
 		_ = os.Remove(f.file.Name())
 	}
 	f.account.pool.disk.used.Add(-f.held)
-	f.held = 0
+	f.file, f.held = nil, 0
 }

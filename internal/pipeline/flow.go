@@ -49,7 +49,7 @@ func (o Outlet) Drain(ctx context.Context, source Source, workers int) error {
 		return split, split < splits
 	}
 	err := Parallel(ctx, workers, func(ctx context.Context) error {
-		return o.work(&Worker{Context: ctx, Peers: workers}, source, claim)
+		return o.work(&Worker{Context: ctx, Peers: workers, Split: *o.nextSplit}, source, claim)
 	})
 	*o.nextSplit += min(int(claimed.Load()), splits)
 	return err

@@ -34,7 +34,7 @@ var ErrSplitDone = errors.New("no more rows of this split are needed")
 type Worker struct {
 	Context context.Context
 	Peers   int // how many workers the pipeline has, this one included
-	Split   int // the one being read; it rises, and counts across all sources of the pipeline
+	Split   int // the one being read, or before that the source's first; it rises, and counts across all sources of the pipeline
 }
 
 // Source produces rows.

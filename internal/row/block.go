@@ -28,18 +28,23 @@ type Block struct {
 func (b *Block) Size() int { return b.size }
 
 // Spill moves the block to a file, unless it is there already.
-func (b *Block) Spill(file *memory.SpillFile, account *memory.Account) (err error) {
+func (b *Block) Spill(file *memory.SpillFile, account *memory.Account) error {
 	if b.data == nil {
 		return nil
 	}
+	err := b.write(file)
+	if err == nil {
+		b.Free(account)
+	}
+	return err
+}
+
+func (b *Block) write(file *memory.SpillFile) (err error) {
 	if b.frontExtent, err = file.Write(b.data[:b.front]); err != nil {
 		return err
 	}
-	if b.backExtent, err = file.Write(b.data[b.back:]); err != nil {
-		return err
-	}
-	b.Free(account)
-	return nil
+	b.backExtent, err = file.Write(b.data[b.back:])
+	return err
 }
 
 // Load returns a copy in memory of a spilled block.

@@ -8,6 +8,12 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
+// AppendVector serialises a flat vector.
+func AppendVector(dst []byte, v *vector.Vector) []byte { return appendValues(dst, v, 0, v.Len) }
+
+// ReadVector undoes [AppendVector] into a vector that has been Reset to the same length.
+func ReadVector(src []byte, v *vector.Vector) { readValues(src, v, 0, v.Len) }
+
 // appendValues serialises n rows of a flat vector, from first on: a byte that says whether any is NULL,
 // a flag for each if so, and then the elements. A list of numbers is therefore one copy.
 func appendValues(dst []byte, v *vector.Vector, first, n int) []byte {

@@ -2,6 +2,7 @@ package row
 
 import (
 	"bytes"
+	"context"
 	"math/bits"
 	"slices"
 	"sort"
@@ -43,10 +44,16 @@ func NewOrderedIndex(t *Table, comparisons []types.Comparison) *OrderedIndex {
 			}
 		}
 	}
-	if x.entries = x.table.Sort(); x.hasSecond() {
+	if x.entries, _ = x.table.Sort(context.Background()); x.hasSecond() {
 		x.buildTree()
 	}
 	return x
+}
+
+// OrderedIndexSize returns about the most that the index takes of so many rows in so many bytes, which bound their keys.
+func OrderedIndexSize(rows, size int) int {
+	const ownRow = 2*headerWidth + 2*viewWidth
+	return size + rows*(ownRow+EntrySize+16)
 }
 
 func (x *OrderedIndex) hasSecond() bool { return len(x.comparisons) > x.equalities+1 }

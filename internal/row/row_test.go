@@ -112,7 +112,7 @@ func TestSortIsStable(t *testing.T) {
 		}
 		want := slices.Clone(vector.Sequence(0, len(rows)))
 		slices.SortStableFunc(want, func(a, b uint32) int { return compareRows(rows[a], rows[b]) })
-		entries := table.Sort()
+		entries, _ := table.Sort(t.Context())
 		if !slices.EqualFunc(entries.Items, want, func(e Entry, row uint32) bool { return *table.Header(e.Ref) == uint64(row) }) ||
 			!slices.IsSortedFunc(entries.Items, table.Compare) {
 			t.Fatalf("%v: rows are out of order", columns)

@@ -3,6 +3,7 @@ package row
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/binary"
 	"math/bits"
 	"slices"
@@ -20,13 +21,30 @@ type Entry struct {
 // EntrySize is the memory that sorting takes for each row: an entry, and room to move it.
 const EntrySize = 32
 
-// Entries appends an entry for each row of a block.
-func (t *Table) Entries(entries []Entry, block int) []Entry {
-	step, end := Ref(t.layout.width), newRef(block, 0)+Ref(t.blocks[block].front)
-	for ref := newRef(block, 0); ref < end; ref += step {
+// entries appends an entry for each of n rows of a block, from first on.
+func (t *Table) entries(entries []Entry, first Ref, n int) []Entry {
+	for i := range n {
+		ref := first + Ref(i*t.layout.width)
 		entries = append(entries, Entry{t.keyWord(ref, 0), ref})
 	}
 	return entries
+}
+
+// InBatches passes the rows of entries to take, in as many batches as their number and size call for.
+func (t *Table) InBatches(entries []Entry, take func([]Ref) error) error {
+	for chunk := range slices.Chunk(entries, vector.BatchRows) {
+		t.batch = vector.Resize(t.batch, len(chunk))
+		for i, e := range chunk {
+			t.batch[i] = e.Ref
+		}
+		for refs, n := t.batch, 0; len(refs) > 0; refs = refs[n:] {
+			n = t.Fitting(refs)
+			if err := take(refs[:n]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // Compare orders two rows.
@@ -41,17 +59,41 @@ func (t *Table) Compare(a, b Entry) int {
 }
 
 // Sort returns an entry for each row, in order. Among rows with equal keys, the headers must ascend already.
-func (t *Table) Sort() memory.Array[Entry] {
+func (t *Table) Sort(ctx context.Context) (memory.Array[Entry], error) {
 	var entries, scratch memory.Array[Entry]
 	defer scratch.Release(t.account)
 	entries.Resize(t.account, t.rows)
 	scratch.Resize(t.account, t.rows)
 	entries.Items = entries.Items[:0]
-	for block := range t.blocks {
-		entries.Items = t.Entries(entries.Items, block)
+	for number, block := range t.blocks {
+		entries.Items = t.entries(entries.Items, newRef(number, 0), block.front/t.layout.width)
 	}
-	t.sortFrom(entries.Items, scratch.Items, 0)
-	return entries
+	(&sorting{Table: t, scratch: scratch.Items, cancelled: ctx.Done()}).sortFrom(entries.Items, 0)
+	err := ctx.Err()
+	if err != nil {
+		entries.Release(t.account)
+	}
+	return entries, err
+}
+
+// sorting is one sort of entries.
+type sorting struct {
+	*Table
+	scratch   []Entry
+	byHeader  bool // the headers of equal keys may be out of order
+	cancelled <-chan struct{}
+}
+
+// givesUp reports whether the sort has been cancelled. It looks only before a fair amount of work.
+func (s *sorting) givesUp(entries []Entry) bool {
+	if len(entries) >= 1<<10 {
+		select {
+		case <-s.cancelled:
+			return true
+		default:
+		}
+	}
+	return false
 }
 
 // keyWord returns the eight bytes of a row's key from depth on, padded with zeros.
@@ -71,45 +113,58 @@ func (t *Table) keyWord(ref Ref, depth int) uint64 {
 const smallSort = 32
 
 // sortFrom sorts entries whose keys agree up to depth, and whose prefixes hold the next eight bytes.
-func (t *Table) sortFrom(entries, scratch []Entry, depth int) {
-	radixSort(entries, scratch)
+func (s *sorting) sortFrom(entries []Entry, depth int) {
+	if s.radixSort(entries); s.givesUp(entries) {
+		return
+	}
 	for start, end := 0, 0; start < len(entries); start = end {
 		prefix := entries[start].Prefix
 		for end++; end < len(entries) && entries[end].Prefix == prefix; {
 			end++
 		}
 		if end-start > 1 {
-			t.sortTies(entries[start:end], scratch, depth+8)
+			s.sortTies(entries[start:end], depth+8)
 		}
 	}
 }
 
 // sortTies sorts entries whose keys agree up to depth, and leaves their prefixes as they are.
-func (t *Table) sortTies(ties, scratch []Entry, depth int) {
+func (s *sorting) sortTies(ties []Entry, depth int) {
 	const deepest = 1 << 10 // beyond this, keys are long enough for whole comparisons to be quicker
-	if len(t.bytesAt(ties[0].Ref, headerWidth)) <= depth {
-		return // no key is a prefix of another, so all are equal
-	}
-	if len(ties) == 2 || depth > deepest {
-		slices.SortFunc(ties, t.Compare)
+	// No key is a prefix of another, so if one ends here, all are equal.
+	equal, prefix := len(s.bytesAt(ties[0].Ref, headerWidth)) <= depth, ties[0].Prefix
+	switch {
+	case equal && !s.byHeader, s.givesUp(ties):
 		return
+	case equal:
+		for i := range ties {
+			ties[i].Prefix = *s.Header(ties[i].Ref)
+		}
+		s.radixSort(ties)
+	case len(ties) == 2 || depth > deepest:
+		slices.SortFunc(ties, s.Compare)
+		return
+	default:
+		for i := range ties {
+			ties[i].Prefix = s.keyWord(ties[i].Ref, depth)
+		}
+		s.sortFrom(ties, depth)
 	}
-	prefix := ties[0].Prefix
-	for i := range ties {
-		ties[i].Prefix = t.keyWord(ties[i].Ref, depth)
-	}
-	t.sortFrom(ties, scratch, depth)
 	for i := range ties {
 		ties[i].Prefix = prefix
 	}
 }
 
 // radixSort sorts by prefix, stably, starting from the highest bit in which any two differ.
-func radixSort(entries, scratch []Entry) {
+func (s *sorting) radixSort(entries []Entry) {
 	if len(entries) <= smallSort {
 		insertionSort(entries)
 		return
 	}
+	if s.givesUp(entries) {
+		return
+	}
+	scratch := s.scratch
 	var varying uint64
 	sorted := true
 	for i := 1; i < len(entries); i++ {
@@ -137,7 +192,7 @@ func radixSort(entries, scratch []Entry) {
 	start := 0
 	for _, end := range ends {
 		if end-start > 1 {
-			radixSort(entries[start:end], scratch)
+			s.radixSort(entries[start:end])
 		}
 		start = end
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
@@ -59,18 +60,26 @@ func (s *SortKeys) Encode(b *vector.Batch) *vector.Vector {
 	s.keys.Reset(b.Len)
 	s.LeadingLens = vector.Resize(s.LeadingLens, b.Len)
 	leading, rest := s.encoders[:s.Leading], s.encoders[s.Leading:]
+	views, buffer := vector.Values[vector.View](s.keys), s.buffer[:0]
 	for row := range b.Len {
-		key := s.buffer[:0]
+		start := len(buffer)
 		for _, encode := range leading {
-			key = encode(key, row)
+			buffer = encode(buffer, row)
 		}
-		s.LeadingLens[row] = uint32(len(key))
+		s.LeadingLens[row] = uint32(len(buffer) - start)
 		for _, encode := range rest {
-			key = encode(key, row)
+			buffer = encode(buffer, row)
 		}
-		s.keys.SetBytes(row, key)
-		s.buffer = key
+		switch views[row] = vector.NewView(buffer[start:], len(s.keys.Buffers), start); {
+		case len(buffer)-start <= vector.MaxInline:
+			buffer = buffer[:start]
+		case len(buffer) > vector.MaxValueLen/2: // offsets must not overflow
+			s.keys.AddBuffer(buffer)
+			buffer = nil
+		}
 	}
+	s.keys.AddBuffer(buffer)
+	s.buffer = buffer
 	return s.keys
 }
 
@@ -86,6 +95,9 @@ func orderedEncoder(v *vector.Vector, order Order) encoder {
 	return func(dst []byte, row int) []byte {
 		start := len(dst)
 		dst = encode(dst, row)
+		for ; start+8 <= len(dst); start += 8 {
+			binary.LittleEndian.PutUint64(dst[start:], ^binary.LittleEndian.Uint64(dst[start:]))
+		}
 		for i := start; i < len(dst); i++ {
 			dst[i] = ^dst[i]
 		}
@@ -192,7 +204,7 @@ func canonical[T types.Float](f T) T {
 
 // appendEscaped ends a value with 00, and so writes the bytes 00 and 01 within it as 01 01 and 01 02.
 func appendEscaped(dst, value []byte) []byte {
-	dst = append(dst, tagValue)
+	dst = append(slices.Grow(dst, len(value)+2), tagValue)
 	if bytes.IndexByte(value, 0) < 0 && bytes.IndexByte(value, 1) < 0 {
 		return append(append(dst, value...), 0)
 	}

@@ -35,6 +35,7 @@ type Table struct {
 	nulls                  columnSet
 
 	writer writer
+	batch  []Ref // of InBatches, which only one goroutine may call
 }
 
 // starts holds the address of each block, after one unused entry.
@@ -115,16 +116,17 @@ func (t *Table) bytesAt(ref Ref, offset int) []byte {
 // Adopt adds a block that is in memory, and returns its number.
 func (t *Table) Adopt(block *Block) int {
 	t.blocks, t.buffers, t.starts = append(t.blocks, nil), append(t.buffers, nil), append(t.starts, nil)
-	t.Replace(len(t.blocks)-1, block)
+	t.place(len(t.blocks)-1, block)
 	return len(t.blocks) - 1
 }
 
-// Replace frees a block, and gives its number to another.
-func (t *Table) Replace(number int, block *Block) {
-	if old := t.blocks[number]; old != nil {
-		t.rows, t.size = t.rows-old.front/t.layout.width, t.size-old.size
-		old.Free(t.account)
-	}
+// vacate takes a block out of the table, and leaves its number for place to give to another.
+func (t *Table) vacate(number int) {
+	t.rows, t.size = t.rows-t.blocks[number].front/t.layout.width, t.size-t.blocks[number].size
+	t.blocks[number], t.buffers[number], t.starts[number+1] = nil, nil, nil
+}
+
+func (t *Table) place(number int, block *Block) {
 	t.blocks[number], t.buffers[number], t.starts[number+1] = block, block.data, unsafe.Pointer(&block.data[0])
 	t.rows, t.size = t.rows+block.front/t.layout.width, t.size+block.size
 	t.nulls |= block.nulls

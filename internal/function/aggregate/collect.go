@@ -3,6 +3,8 @@ package aggregate
 import (
 	"bytes"
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -20,10 +22,14 @@ type collection struct {
 	keepsNulls bool // otherwise a row is dropped if its first kept argument is NULL
 	// finish writes the result of each group, given its rows in the order in which they came.
 	finish func(result *vector.Vector, c *collector, groups [][]uint32) error
+
+	// One group that has spilled is sorted by its last kept arguments, in these orders, and has finishSpilled write its result.
+	orders        []row.Order
+	finishSpilled func(result *vector.Vector, c *collector) error
 }
 
 func (c collection) bind(result types.Type) function.BoundAggregate {
-	bound := function.BoundAggregate{Args: c.args, Result: result, New: func(account *memory.Account) function.Accumulator {
+	bound := function.BoundAggregate{Args: c.args, Result: result, Collects: true, New: func(account *memory.Account) function.Accumulator {
 		return &collector{collection: c, account: account, rows: vector.NewBatch(c.args[c.from:c.to])}
 	}}
 	for _, t := range c.args[c.from:c.to] {
@@ -43,11 +49,15 @@ type collector struct {
 	groups  int
 	byGroup [][]uint32 // nil when out of date
 
+	spilled *row.Sorter // nil unless the one group has spilled
+	ctx     context.Context
+	workers int
+
 	sel      []uint32
 	narrower vector.Narrower
 }
 
-// maxCollected keeps row numbers, and the size of an exported list, within their types.
+// maxCollected is of the rows in memory. It keeps row numbers, and the size of an exported list, within their types.
 const maxCollected = 1<<31 - 1
 
 func (c *collector) Resize(groups int) {
@@ -59,11 +69,19 @@ func (c *collector) Resize(groups int) {
 }
 
 func (c *collector) Release() {
+	if c.forget(); c.spilled != nil {
+		c.spilled.Release()
+	}
+	c.groups, c.spilled = 0, nil
+}
+
+// forget drops the rows that are in memory.
+func (c *collector) forget() {
 	c.account.Charge(-c.held)
 	if c.rows.Len > 0 {
 		c.rows = vector.NewBatch(c.args[c.from:c.to])
 	}
-	c.held, c.groupOf, c.groups, c.byGroup = 0, nil, 0, nil
+	c.held, c.groupOf, c.byGroup = 0, nil, nil
 }
 
 func (c *collector) Update(groups []uint32, rows int, args []*vector.Vector) error {
@@ -122,6 +140,9 @@ func (c *collector) window(first int, out *vector.Vector) [][]uint32 {
 }
 
 func (c *collector) Export(first int, state []*vector.Vector) error {
+	if c.spilled != nil {
+		return errors.New("internal error: a group that has spilled was exported")
+	}
 	for i, lists := range state {
 		writeLists(lists, c.rows.Columns[i], c.window(first, lists))
 	}
@@ -129,7 +150,13 @@ func (c *collector) Export(first int, state []*vector.Vector) error {
 }
 
 func (c *collector) Finalize(first int, result *vector.Vector) error {
-	return c.finish(result, c, c.window(first, result))
+	if c.spilled == nil {
+		return c.finish(result, c, c.window(first, result))
+	}
+	if err := c.moveToSorter(); err != nil {
+		return err
+	}
+	return c.finishSpilled(result, c)
 }
 
 // writeLists makes each row of lists the given rows of values.

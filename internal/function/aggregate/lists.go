@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -33,17 +34,17 @@ func lists() []function.Aggregate {
 }
 
 // ofOne returns the collection of one argument.
-func ofOne(t types.Type, finish func(*vector.Vector, *collector, [][]uint32) error) collection {
-	return collection{args: []types.Type{t}, to: 1, finish: finish}
+func ofOne(t types.Type, finishSpilled func(*vector.Vector, *collector) error, finish func(*vector.Vector, *collector, [][]uint32) error) collection {
+	return collection{args: []types.Type{t}, to: 1, finish: finish, orders: []row.Order{{}}, finishSpilled: finishSpilled}
 }
 
 func bindList(t types.Type) (function.BoundAggregate, error) {
-	c := ofOne(t, func(result *vector.Vector, c *collector, groups [][]uint32) error {
+	c := ofOne(t, spilledList, func(result *vector.Vector, c *collector, groups [][]uint32) error {
 		writeLists(result, c.rows.Columns[0], groups)
 		nullWhereEmpty(result, groups)
 		return nil
 	})
-	c.keepsNulls = true
+	c.keepsNulls, c.orders = true, nil
 	bound := c.bind(types.List(t))
 	bound.OrderMatters = true
 	return bound, nil
@@ -65,7 +66,7 @@ func (c *collector) tally(groups [][]uint32) (distinct [][]uint32, counts []int6
 }
 
 func bindSet(t types.Type) (function.BoundAggregate, error) {
-	return ofOne(t, func(result *vector.Vector, c *collector, groups [][]uint32) error {
+	return ofOne(t, spilledSet, func(result *vector.Vector, c *collector, groups [][]uint32) error {
 		distinct, _ := c.tally(groups)
 		writeLists(result, c.rows.Columns[0], distinct)
 		nullWhereEmpty(result, groups)
@@ -74,7 +75,7 @@ func bindSet(t types.Type) (function.BoundAggregate, error) {
 }
 
 func bindHistogram(t types.Type) (function.BoundAggregate, error) {
-	return ofOne(t, func(result *vector.Vector, c *collector, groups [][]uint32) error {
+	return ofOne(t, spilledHistogram, func(result *vector.Vector, c *collector, groups [][]uint32) error {
 		distinct, counts := c.tally(groups)
 		entries := result.Children[0]
 		entries.Reset(len(counts))
@@ -86,7 +87,7 @@ func bindHistogram(t types.Type) (function.BoundAggregate, error) {
 }
 
 func bindMode(t types.Type) (function.BoundAggregate, error) {
-	return ofOne(t, func(result *vector.Vector, c *collector, groups [][]uint32) error {
+	return ofOne(t, spilledMode, func(result *vector.Vector, c *collector, groups [][]uint32) error {
 		distinct, counts := c.tally(groups)
 		for group, rows := range distinct {
 			if own := counts[:len(rows)]; len(rows) > 0 {
@@ -121,24 +122,41 @@ func bindStringAgg(args []function.Arg) (function.BoundAggregate, error) {
 	if len(args) > 1 && args[1].Constant != nil {
 		separator, c.to = args[1].Constant.Bytes, 1
 	}
-	c.finish = func(result *vector.Vector, c *collector, groups [][]uint32) error {
+	join := func(text []byte, rows *vector.Batch, row int, first bool) ([]byte, error) {
+		if !first && c.to == 1 {
+			text = append(text, separator...)
+		} else if !first && !rows.Columns[1].IsNull(row) {
+			text = append(text, rows.Columns[1].Bytes(row)...)
+		}
+		if text = append(text, rows.Columns[0].Bytes(row)...); len(text) > function.MaxValueBytes {
+			return nil, function.ErrValueSize
+		}
+		return text, nil
+	}
+	c.finish = func(result *vector.Vector, c *collector, groups [][]uint32) (err error) {
 		var text []byte
 		for group, rows := range groups {
 			text = text[:0]
 			for i, row := range rows {
-				if i > 0 && c.to == 1 {
-					text = append(text, separator...)
-				} else if i > 0 && !c.rows.Columns[1].IsNull(int(row)) {
-					text = append(text, c.rows.Columns[1].Bytes(int(row))...)
-				}
-				if text = append(text, c.rows.Columns[0].Bytes(int(row))...); len(text) > function.MaxValueBytes {
-					return function.ErrValueSize
+				if text, err = join(text, c.rows, int(row), i == 0); err != nil {
+					return err
 				}
 			}
 			result.SetBytes(group, text)
 		}
 		nullWhereEmpty(result, groups)
 		return nil
+	}
+	c.finishSpilled = func(result *vector.Vector, c *collector) error {
+		var text []byte
+		err := c.spilled.Read(func(rows *vector.Batch, differs []bool) (err error) {
+			for row := 0; row < rows.Len && err == nil; row++ {
+				text, err = join(text, rows, row, differs[row])
+			}
+			return cmp.Or(err, c.checkResult(len(text)))
+		})
+		result.SetBytes(0, text)
+		return err
 	}
 	bound := c.bind(types.String)
 	bound.OrderMatters = true
@@ -156,7 +174,8 @@ func bindOrdered(args []function.Arg) (function.BoundAggregate, error) {
 	if err != nil {
 		return inner, err
 	}
-	c := collection{args: slices.Concat(function.Types(args[:2]), inner.Args, function.Types(args[keys:])), from: 2, to: len(args), keepsNulls: true}
+	c := collection{args: slices.Concat(function.Types(args[:2]), inner.Args, function.Types(args[keys:])), from: 2, to: len(args), keepsNulls: true, orders: orders}
+	c.finishSpilled = func(result *vector.Vector, c *collector) error { return spilledOrdered(result, c, inner) }
 	c.finish = func(result *vector.Vector, c *collector, groups [][]uint32) error {
 		sorted, _ := c.sorted(groups, orders...)
 		var groupOf []uint32

@@ -48,9 +48,9 @@ func sharesOf(arg function.Arg) (shares []float64, err error) {
 
 func bindMedian(t types.Type) (function.BoundAggregate, error) {
 	if t = orIfNull(t, types.Float64); t.IsNumeric() {
-		return ofOne(types.Float64, interpolated([]float64{0.5})).bind(types.Float64), nil
+		return ofOne(types.Float64, spilledInterpolated([]float64{0.5}), interpolated([]float64{0.5})).bind(types.Float64), nil
 	}
-	return ofOne(t, picked([]float64{0.5})).bind(t), nil
+	return ofOne(t, spilledPicked([]float64{0.5}), picked([]float64{0.5})).bind(t), nil
 }
 
 func bindQuantile(continuous bool) func([]function.Arg) (function.BoundAggregate, error) {
@@ -59,11 +59,12 @@ func bindQuantile(continuous bool) func([]function.Arg) (function.BoundAggregate
 			return function.BoundAggregate{}, function.Mismatch("(number, share)", "(number, shares)")
 		}
 		shares, err := sharesOf(args[1])
-		t, finish := args[0].Type, picked(shares)
+		t, finish, finishSpilled := args[0].Type, picked(shares), spilledPicked(shares)
 		if continuous {
-			t, finish = types.Float64, interpolated(shares)
+			t, finish, finishSpilled = types.Float64, interpolated(shares), spilledInterpolated(shares)
 		}
-		c := collection{args: []types.Type{t, args[1].Type}, to: 1, finish: finish}
+		c := ofOne(t, finishSpilled, finish)
+		c.args = append(c.args, args[1].Type)
 		if args[1].Type.Kind != types.KindList {
 			return c.bind(t), err
 		}
@@ -75,8 +76,18 @@ func bindQuantile(continuous bool) func([]function.Arg) (function.BoundAggregate
 			nullWhereEmpty(result, groups)
 			return finish(result.Children[0], c, groups)
 		}
+		c.finishSpilled = func(result *vector.Vector, c *collector) error {
+			elements[vector.Span](result)[0] = vector.Span{Len: uint32(len(shares))}
+			result.Children[0].Reset(len(shares))
+			return finishSpilled(result.Children[0], c)
+		}
 		return c.bind(types.List(t)), err
 	}
+}
+
+// placeOf returns the first place among n that has at least a share of them at or before it.
+func placeOf(share float64, n int) int {
+	return max(n-int(math.Floor(float64(n)-float64(n)*share))-1, 0)
 }
 
 // picked writes a value for each share of each group.
@@ -86,8 +97,7 @@ func picked(shares []float64) func(*vector.Vector, *collector, [][]uint32) error
 		var picks [][]uint32
 		for _, rows := range sorted {
 			for _, share := range shares {
-				n := float64(len(rows))
-				picks = append(picks, rows[max(int(n-math.Floor(n-n*share))-1, 0):])
+				picks = append(picks, rows[placeOf(share, len(rows)):])
 			}
 		}
 		writeFirsts(result, c.rows.Columns[0], picks)

@@ -13,12 +13,12 @@ func ranks() []Function {
 		{
 			Name: "row_number", Ranks: true, LooksBack: true,
 			Doc:  function.Describe("row_number()", "The row's place in its partition, from 1.", example("row_number() OVER (ORDER BY x, i)"), "1 2 3 4"),
-			Bind: byPlace(types.Int64, func(row int32, partition, _ Range) int64 { return int64(row-partition.Start) + 1 }),
+			Bind: byPlace(types.Int64, func(row int, partition, _ Range) int64 { return int64(row-partition.Start) + 1 }),
 		},
 		{
 			Name: "rank", Ranks: true, LooksBack: true,
 			Doc:  function.Describe("rank()", "The place of the row's first peer.", example("rank() OVER (ORDER BY x)"), "1 2 2 4"),
-			Bind: byPlace(types.Int64, func(_ int32, partition, peers Range) int64 { return int64(peers.Start-partition.Start) + 1 }),
+			Bind: byPlace(types.Int64, func(_ int, partition, peers Range) int64 { return int64(peers.Start-partition.Start) + 1 }),
 		},
 		{
 			Name: "dense_rank", LooksBack: true,
@@ -29,14 +29,14 @@ func ranks() []Function {
 			Name: "percent_rank",
 			Doc: function.Describe("percent_rank()", "The share of the other rows that come before the row's peers.",
 				example("round(percent_rank() OVER (ORDER BY x), 2)"), "0.0 0.33 0.33 1.0"),
-			Bind: byPlace(types.Float64, func(_ int32, partition, peers Range) float64 {
+			Bind: byPlace(types.Float64, func(_ int, partition, peers Range) float64 {
 				return float64(peers.Start-partition.Start) / float64(max(partition.Len()-1, 1))
 			}),
 		},
 		{
 			Name: "cume_dist",
 			Doc:  function.Describe("cume_dist()", "The share of the rows up to the row's last peer.", example("cume_dist() OVER (ORDER BY x)"), "0.25 0.75 0.75 1.0"),
-			Bind: byPlace(types.Float64, func(_ int32, partition, peers Range) float64 {
+			Bind: byPlace(types.Float64, func(_ int, partition, peers Range) float64 {
 				return float64(peers.End-partition.Start) / float64(partition.Len())
 			}),
 		},
@@ -64,20 +64,20 @@ func withoutArgs(result types.Type, evaluate func(*vector.Vector, *Rows) error) 
 }
 
 // byPlace binds a function of where a row, its partition and its peers are.
-func byPlace[T int64 | float64](t types.Type, of func(row int32, partition, peers Range) T) func([]function.Arg) (Bound, error) {
+func byPlace[T int64 | float64](t types.Type, of func(row int, partition, peers Range) T) func([]function.Arg) (Bound, error) {
 	return withoutArgs(t, func(result *vector.Vector, rows *Rows) error {
 		results := vector.Values[T](result)
 		for row := range results {
-			results[row] = of(int32(row), rows.Partitions[row], rows.Peers[row])
+			results[row] = of(rows.First+row, rows.Partitions[row], rows.Peers[row])
 		}
 		return nil
 	})
 }
 
 func denseRank(result *vector.Vector, rows *Rows) error {
-	results, rank := vector.Values[int64](result), int64(0)
+	results, rank := vector.Values[int64](result), int64(rows.Groups.Before(rows.First)-rows.Groups.Before(rows.Partitions[0].Start))
 	for row := range results {
-		switch int32(row) {
+		switch rows.First + row {
 		case rows.Partitions[row].Start:
 			rank = 1
 		case rows.Peers[row].Start:
@@ -98,7 +98,7 @@ func ntile(result *vector.Vector, rows *Rows) error {
 		if buckets <= 0 {
 			return fmt.Errorf("the number of buckets must be positive, but is %d", buckets)
 		}
-		place, n := int64(row)-int64(rows.Partitions[row].Start), int64(rows.Partitions[row].Len())
+		place, n := int64(rows.First+row-rows.Partitions[row].Start), int64(rows.Partitions[row].Len())
 		size, larger := n/buckets, n%buckets
 		if results[row] = place/(size+1) + 1; results[row] > larger {
 			results[row] = (place-larger)/size + 1

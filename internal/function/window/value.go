@@ -22,17 +22,17 @@ func values() []Function {
 			Doc: function.Describe("lead(x[, n[, default]])", "Likewise, from n rows later.", example("lead(x, 2, 0) OVER (ORDER BY i)"), "20 30 0 0"),
 		},
 		{
-			Name: "first_value", Bind: bindInFrame(func(c counter, frame Frame, _ int64) int32 { return c.nthIn(frame, 0) }),
+			Name: "first_value", Bind: bindInFrame(func(c counter, frame Frame, _ int64) int { return c.nthIn(frame, 0) }),
 			Doc: function.Describe("first_value(x)", "x from the first row of the frame.", example("first_value(x)"+around), "10 10 20 20"),
 		},
 		{
-			Name: "last_value", Bind: bindInFrame(func(c counter, frame Frame, _ int64) int32 {
+			Name: "last_value", Bind: bindInFrame(func(c counter, frame Frame, _ int64) int {
 				return c.nthIn(frame, c.count(frame[0])+c.count(frame[1])+c.count(frame[2])-1)
 			}),
 			Doc: function.Describe("last_value(x)", "x from the last row of the frame.", example("last_value(x)"+around), "20 20 30 30"),
 		},
 		{
-			Name: "nth_value", Bind: bindInFrame(func(c counter, frame Frame, n int64) int32 { return c.nthIn(frame, n-1) }, types.Int64),
+			Name: "nth_value", Bind: bindInFrame(func(c counter, frame Frame, n int64) int { return c.nthIn(frame, n-1) }, types.Int64),
 			Doc: function.Describe("nth_value(x, n)", "x from row n of the frame, counted from 1.", example("nth_value(x, 3)"+around), "NULL 20 30 NULL"),
 		},
 	}
@@ -42,87 +42,60 @@ func values() []Function {
 	return all
 }
 
-// noRow stands for a row that does not exist.
-const noRow = -1
-
 // counter counts the rows that a function does not ignore. Its zero value ignores none.
-type counter struct {
-	rows   []int32 // those that count
-	before []int32 // for each row, and for the end, how many of them come earlier
-}
-
-func newCounter(rows *Rows) (c counter) {
-	if !rows.IgnoreNulls || rows.Args[0].Nulls == nil {
-		return c
-	}
-	for row, null := range rows.Args[0].Nulls {
-		if c.before = append(c.before, int32(len(c.rows))); !null {
-			c.rows = append(c.rows, int32(row))
-		}
-	}
-	c.before = append(c.before, int32(len(c.rows)))
-	return c
-}
+type counter struct{ Marks }
 
 func (c counter) count(r Range) int64 {
-	if c.before == nil || r.Len() == 0 {
+	if c.Marks == nil || r.Len() == 0 {
 		return int64(r.Len())
 	}
-	return int64(c.before[r.End] - c.before[r.Start])
+	return int64(c.Before(r.End) - c.Before(r.Start))
 }
 
 // nthIn returns the row that has n counted rows of the frame before it.
-func (c counter) nthIn(frame Frame, n int64) int32 {
+func (c counter) nthIn(frame Frame, n int64) int {
 	for _, piece := range frame {
-		switch {
-		case n < 0 || n >= c.count(piece):
-			n -= c.count(piece)
-		case c.before == nil:
-			return piece.Start + int32(n)
+		switch count := c.count(piece); {
+		case n < 0 || n >= count:
+			n -= count
+		case c.Marks == nil:
+			return piece.Start + int(n)
 		default:
-			return c.rows[c.before[piece.Start]+int32(n)]
+			return c.Nth(c.Before(piece.Start) + int(n))
 		}
 	}
-	return noRow
+	return NoRow
 }
 
-// pickRows fills result with the row of from that pick gives for each.
-func pickRows(result, from *vector.Vector, pick func(row int32) (int32, error)) error {
-	index := make([]uint32, result.Len)
-	var missing []int
-	for row := range index {
-		picked, err := pick(int32(row))
-		if err != nil {
+// pickRows fills result with the first argument of the row that pick gives for each, or else from others.
+func pickRows(result *vector.Vector, rows *Rows, others *vector.Vector, pick func(i int) (int, error)) (err error) {
+	rows.Picked = vector.Resize(rows.Picked, result.Len)
+	for i := range rows.Picked {
+		if rows.Picked[i], err = pick(i); err != nil {
 			return err
 		}
-		if index[row] = uint32(max(picked, 0)); picked == noRow {
-			missing = append(missing, row)
-		}
 	}
-	result.Gather(from, index)
-	for _, row := range missing {
-		result.SetNull(row)
-	}
+	rows.Pick(result, rows.Picked, others)
 	return nil
 }
 
 // integerArg returns a row's second argument, which is 1 if there is none.
-func integerArg(rows *Rows, row int32) (n int64, null bool) {
+func integerArg(rows *Rows, row int) (n int64, null bool) {
 	if len(rows.Args) < 2 {
 		return 1, false
 	}
-	return vector.Values[int64](rows.Args[1])[row], rows.Args[1].IsNull(int(row))
+	return vector.Values[int64](rows.Args[1])[row], rows.Args[1].IsNull(row)
 }
 
-func bindInFrame(pick func(c counter, frame Frame, n int64) int32, more ...types.Type) func([]function.Arg) (Bound, error) {
+func bindInFrame(pick func(c counter, frame Frame, n int64) int, more ...types.Type) func([]function.Arg) (Bound, error) {
 	evaluate := func(result *vector.Vector, rows *Rows) error {
-		c := newCounter(rows)
-		return pickRows(result, rows.Args[0], func(row int32) (int32, error) {
+		c := counter{rows.Counted}
+		return pickRows(result, rows, nil, func(row int) (int, error) {
 			n, null := integerArg(rows, row)
 			if null {
-				return noRow, nil
+				return NoRow, nil
 			} else if n <= 0 {
-				return noRow, fmt.Errorf("the number of the row must be positive, but is %d", n)
+				return NoRow, fmt.Errorf("the number of the row must be positive, but is %d", n)
 			}
 			frame, err := rows.Frame(row)
 			return pick(c, frame, n), err
@@ -157,29 +130,31 @@ func bindShift(direction int64) func([]function.Arg) (Bound, error) {
 }
 
 func shift(result *vector.Vector, rows *Rows, direction int64) error {
-	c, from, total := newCounter(rows), rows.Args[0], result.Len
-	if len(rows.Args) == 3 { // the defaults follow the values
-		from = vector.New(from.Type)
-		from.Append(rows.Args[0], 0, total)
-		from.Append(rows.Args[2], 0, total)
+	var defaults *vector.Vector
+	if len(rows.Args) == 3 {
+		defaults = rows.Args[2]
 	}
-	return pickRows(result, from, func(row int32) (picked int32, _ error) {
-		n, null := integerArg(rows, row)
-		partition := rows.Partitions[row]
+	c := counter{rows.Counted}
+	err := pickRows(result, rows, defaults, func(i int) (int, error) {
+		n, null := integerArg(rows, i)
+		row, partition := rows.First+i, rows.Partitions[i]
 		switch n *= direction; {
 		case null:
-			return noRow, nil
+			return NoRow, nil
 		case n == 0:
 			return row, nil
 		case n > 0:
-			picked = c.nthIn(Frame{{row + 1, partition.End}}, n-1)
-		default:
-			earlier := Range{partition.Start, row}
-			picked = c.nthIn(Frame{earlier}, c.count(earlier)+n)
+			return c.nthIn(Frame{{row + 1, partition.End}}, n-1), nil
 		}
-		if picked == noRow && len(rows.Args) == 3 {
-			picked = int32(total) + row
-		}
-		return picked, nil
+		earlier := Range{partition.Start, row}
+		return c.nthIn(Frame{earlier}, c.count(earlier)+n), nil
 	})
+	if defaults != nil {
+		for i, null := range rows.Args[1].Nulls {
+			if null {
+				result.SetNull(i)
+			}
+		}
+	}
+	return err
 }

@@ -1,8 +1,8 @@
 // Package window has the functions that exist only over a window: ranks, and the values of other rows.
 //
-// Such a function is given whole partitions at once, in order, with each row's partition, peers and
-// frame worked out already. Aggregates over a window need nothing here: the operator builds them from
-// their mergeable states.
+// Such a function is given a stretch of rows at a time, with each row's partition, peers and frame worked out
+// already. A partition may reach far beyond the stretch, and need not be in memory: its values are asked for by
+// their rows' numbers. Aggregates over a window need nothing here: the operator builds them from their mergeable states.
 package window
 
 import (
@@ -37,22 +37,43 @@ type Bound struct {
 }
 
 // Range is the rows from Start up to End. It is empty unless Start is below End.
-type Range struct{ Start, End int32 }
+type Range struct{ Start, End int }
 
 // Len returns the number of rows.
-func (r Range) Len() int32 { return max(r.End-r.Start, 0) }
+func (r Range) Len() int { return max(r.End-r.Start, 0) }
 
 // Frame is the rows that one row sees, in order. An exclusion cuts it into as many as three pieces.
 type Frame [3]Range
 
-// Rows is some whole partitions, in order.
+// Rows is a stretch of rows in order. Its slices count from its first row; a [Range] holds the rows' own numbers.
 type Rows struct {
-	Partitions  []Range // for each row
-	Peers       []Range // for each row
-	Frame       func(row int32) (Frame, error)
-	Args        []*vector.Vector // flat
-	IgnoreNulls bool
+	First      int
+	Partitions []Range // for each row
+	Peers      []Range // for each row
+	Frame      func(i int) (Frame, error)
+	Args       []*vector.Vector // flat
+
+	// Groups is the first row of each group of peers.
+	Groups Marks
+	// Counted is the rows whose first argument is not NULL, if the others are to be ignored, or else nil.
+	Counted Marks
+	// Pick fills result with the first argument of the given rows, which it may overwrite. For [NoRow] it takes
+	// the same row of others, or NULL if that is nil.
+	Pick func(result *vector.Vector, rows []int, others *vector.Vector)
+	// Picked is room for the rows to pick.
+	Picked []int
 }
+
+// Marks is a set of rows.
+type Marks interface {
+	// Before returns how many are before a row.
+	Before(row int) int
+	// Nth returns the one that has n before it.
+	Nth(n int) int
+}
+
+// NoRow stands for a row that does not exist.
+const NoRow = -1
 
 // Functions returns every window function.
 func Functions() []Function { return slices.Concat(ranks(), values()) }

@@ -5,6 +5,9 @@
 // is full. The exchange partitions those rows, and spills them if it must. The final one merges each
 // partition by itself. If a partition does not fit in memory, its states are exported and partitioned
 // again, one level down. So parallel merging and spilling are the same mechanism.
+//
+// Only the state of an aggregate that keeps all its rows can be too large by itself. Cutting goes on until such a
+// group is alone in its partition, and then the accumulator spills.
 package aggregate
 
 import (
@@ -71,6 +74,6 @@ func (a *Aggregate) Flow(q *operator.Query, _ []expr.Column, inputs []operator.I
 		if a.Mode == Partial {
 			return newPartial(t, add, next), nil
 		}
-		return &final{table: t, add: add, next: next}, nil
+		return &final{ctx: w.Context, table: t, add: add, next: next, takesStates: a.Mode == Final, oneGroup: len(a.Keys) == 0}, nil
 	})
 }

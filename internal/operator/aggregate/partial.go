@@ -22,6 +22,8 @@ const (
 	mostMaxGroups  = 1 << 22
 	sampleOneIn    = 256
 	maxSample      = 1 << 16
+	// maxCollected keeps exported states small. Rows that are only collected gain nothing by staying.
+	maxCollected = 512 << 10
 )
 
 func newPartial(t *table, add, next pipeline.Push) *partial {
@@ -34,6 +36,9 @@ func (p *partial) Push(b *vector.Batch) error {
 	}
 	if p.table.mustSpill() {
 		defer p.table.release()
+		return p.table.export(p.next)
+	}
+	if p.table.collected() > maxCollected {
 		return p.table.export(p.next)
 	}
 	// Leave room for one more batch, so that the slots need not double.

@@ -12,11 +12,12 @@ import (
 
 // table is one worker's groups and their states.
 type table struct {
-	query    *operator.Query
-	account  *memory.Account
-	keyTypes []types.Type
-	grouper  *grouper // nil when there are no keys, and so exactly one group
-	calls    []call
+	query      *operator.Query
+	account    *memory.Account
+	keyTypes   []types.Type
+	grouper    *grouper // nil when there are no keys, and so exactly one group
+	calls      []call
+	collectors []function.Collector // those of the calls that keep all their rows
 
 	stateTypes      []types.Type
 	states, results *vector.Batch
@@ -40,6 +41,9 @@ func newTable(q *operator.Query, a *Aggregate, account *memory.Account) (*table,
 			return nil, err
 		}
 		t.calls = append(t.calls, call{bound.New(account), len(t.stateTypes), len(t.stateTypes) + len(bound.State)})
+		if bound.Collects {
+			t.collectors = append(t.collectors, t.calls[len(t.calls)-1].Accumulator.(function.Collector))
+		}
 		t.stateTypes, resultTypes = append(t.stateTypes, bound.State...), append(resultTypes, bound.Result)
 	}
 	t.states, t.results, t.flat = vector.NewBatch(t.stateTypes), vector.NewBatch(resultTypes), vector.NewBatch(t.stateTypes).Columns
@@ -100,8 +104,18 @@ func (t *table) mustSpill() bool {
 	if t.grouper != nil {
 		held = max(held, t.grouper.Size()+t.groups()*t.stateSize)
 	}
-	// Its arrays grow by doubling, so the next step may take as much again.
-	return t.query.MustSpill(t.account, held, held)
+	// Its arrays grow by doubling, so the next step may take as much again. Collected rows are copied on their way out.
+	return t.query.MustSpill(t.account, held, held+collectedCopies*t.query.Threads*t.collected())
+}
+
+const collectedCopies = 3
+
+// collected returns the size of the rows that calls keep.
+func (t *table) collected() (size int) {
+	for _, c := range t.collectors {
+		size += c.Held()
+	}
+	return size
 }
 
 // export pushes every group's state row, and empties the table.

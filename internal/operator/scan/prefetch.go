@@ -17,6 +17,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/operator/hint"
 	"github.com/tailrace-engine/tailrace/internal/pipeline"
 	"github.com/tailrace-engine/tailrace/internal/storage"
+	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
 const (
@@ -40,6 +41,7 @@ type prefetcher struct {
 	account  *memory.Account
 	fetchers int
 	claimed  atomic.Int64
+	given    atomic.Int64 // rows
 
 	mu       sync.Mutex
 	changed  *sync.Cond
@@ -133,12 +135,16 @@ func (p *prefetcher) run(ctx context.Context) error {
 	}
 }
 
-// lead returns how many splits to run ahead. Under a limit it starts at none, since the first may be enough.
+// lead returns how many splits to run ahead. Under a limit it starts at none, since the first may be enough,
+// and it is none again once there are rows enough.
 func (p *prefetcher) lead() int {
-	if p.Limit != operator.NoLimit {
-		return min(p.finished, leadPerFetcher*p.fetchers)
+	switch {
+	case p.Limit == operator.NoLimit:
+		return leadPerFetcher * p.fetchers
+	case p.given.Load() >= p.Limit:
+		return 0
 	}
-	return leadPerFetcher * p.fetchers
+	return min(p.finished, leadPerFetcher*p.fetchers)
 }
 
 // extents returns the remote bytes that a split needs, which is none if a run-time filter rules it out.
@@ -163,7 +169,7 @@ func (p *prefetcher) admit(number int, size int64) bool {
 		return false
 	}
 	share := p.account.Limit() / poolShare
-	fits := p.held+size <= share && p.query.Pool.Used()+size <= p.account.Limit()
+	fits := p.held+size <= share && size <= p.account.Room()
 	if number < p.reached {
 		if !fits && (p.held > 0 || size > share) {
 			size = 0
@@ -226,5 +232,8 @@ func (r waitingReader) Read(number int, push pipeline.Push) error {
 	if f.err != nil {
 		return f.err
 	}
-	return r.Reader.Read(number, push)
+	return r.Reader.Read(number, func(b *vector.Batch) error {
+		p.given.Add(int64(b.Len))
+		return push(b)
+	})
 }

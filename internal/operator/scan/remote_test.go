@@ -99,7 +99,7 @@ func TestScanOverHTTP(t *testing.T) {
 			{"SELECT sum(id), max(length(text)) FROM $ JOIN (VALUES (70000), (70001)) v(id) USING (id)", "140001 32", 1},
 		} {
 			proxy, table := serve(t)
-			expectIn(t, engine.Settings{}, strings.Replace(test.text, "$", table, 1), test.want)
+			expectIn(t, engine.Settings{Threads: 2}, strings.Replace(test.text, "$", table, 1), test.want)
 			if got := len(proxy.Requests()); got > 2+test.groups {
 				t.Errorf("%s: %d requests, want at most %d", test.text, got, 2+test.groups)
 			}

@@ -69,8 +69,10 @@ func (s *sorter) Push(b *vector.Batch) error {
 		s.ordinal++
 	}
 	// Waiting for twice what is wanted makes the cost of each sort a constant per row.
-	if s.rows.Len()/2 >= s.wanted() || s.Top > 0 && s.rows.Len() >= max(4*s.kept, splitRows) {
-		s.dropUnwanted()
+	if s.rows.Len()/2 >= s.wanted() || s.Top > 0 && s.rows.Len() >= max(4*s.kept, row.SplitRows) {
+		if err := s.dropUnwanted(); err != nil {
+			return err
+		}
 	}
 	if s.reserve(s.rows.Len() * row.EntrySize); s.query.MustSpill(s.account, s.rows.Size()+s.reserved, 0) {
 		return s.makeRoom()
@@ -81,11 +83,19 @@ func (s *sorter) Push(b *vector.Batch) error {
 // makeRoom spills the rows, unless dropping those that are not wanted frees a good share of them.
 func (s *sorter) makeRoom() error {
 	if s.rows.Len()-s.rows.Len()/4 > s.wanted() {
-		s.dropUnwanted()
-		return nil
+		return s.dropUnwanted()
 	}
+	return s.spill()
+}
+
+func (s *sorter) spill() error {
 	defer s.rows.Release()
-	return s.writeRun(s.worker.Context, s.rows, s.inOrder)
+	entries, err := s.sorted()
+	if err != nil {
+		return err
+	}
+	defer entries.Release(s.account)
+	return s.runs.Spill(s.worker.Context, s.rows, entries.Items)
 }
 
 func (s *sorter) reserve(size int) {
@@ -101,9 +111,9 @@ func (s *sorter) withinCutoff(b *vector.Batch) *vector.Batch {
 }
 
 // sorted returns the wanted rows in order.
-func (s *sorter) sorted() memory.Array[row.Entry] {
+func (s *sorter) sorted() (memory.Array[row.Entry], error) {
 	s.reserve(0)
-	entries := s.rows.Sort()
+	entries, err := s.rows.Sort(s.worker.Context)
 	if len(entries.Items) >= s.wanted() {
 		entries.Items = entries.Items[:s.wanted()]
 		s.tighten(entries.Items[s.wanted()-1].Ref)
@@ -111,7 +121,7 @@ func (s *sorter) sorted() memory.Array[row.Entry] {
 	if s.Top > 0 {
 		entries.Items = s.topOfEach(entries.Items)
 	}
-	return entries
+	return entries, err
 }
 
 // topOfEach keeps, in place, the first rows of each partition and those that tie with them.
@@ -150,36 +160,21 @@ func (s *sorter) tighten(last row.Ref) {
 	}
 }
 
-// inOrder passes the wanted rows to take, in order, a batch at a time.
-func (s *sorter) inOrder(take func([]row.Ref) error) error {
-	entries := s.sorted()
+func (s *sorter) dropUnwanted() error {
+	entries, err := s.sorted()
+	if err != nil {
+		return err
+	}
 	defer entries.Release(s.account)
-	var refs []row.Ref
-	for chunk := range slices.Chunk(entries.Items, vector.BatchRows) {
-		refs = appendRefs(refs[:0], chunk)
-		if err := takeFitting(s.rows, refs, take); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func appendRefs(refs []row.Ref, entries []row.Entry) []row.Ref {
-	for _, e := range entries {
-		refs = append(refs, e.Ref)
-	}
-	return refs
-}
-
-func (s *sorter) dropUnwanted() {
 	kept := s.newTable()
-	_ = s.inOrder(func(refs []row.Ref) error { // copying cannot fail
+	_ = s.rows.InBatches(entries.Items, func(refs []row.Ref) error { // copying cannot fail
 		kept.AppendRows(s.rows, refs)
 		return nil
 	})
 	s.rows.Release()
 	s.rows.Absorb(kept)
 	s.kept = s.rows.Len()
+	return nil
 }
 
 func (s *sorter) EndSplit() error {
@@ -191,15 +186,15 @@ func (s *sorter) Flush() error {
 	if s.rows.Len() == 0 {
 		return nil
 	}
-	entries := s.sorted()
-	s.mu.Lock()
-	shift := s.table.Absorb(s.rows)
-	s.resident = append(s.resident, entries)
-	s.mu.Unlock()
-	for i := range entries.Items {
-		entries.Items[i].Ref += shift
+	// Beside much that is on disk, keeping these would save little and crowd whatever reads the result.
+	if s.runs.Spilled() > 4*s.worker.Peers {
+		return s.spill()
 	}
-	return nil
+	entries, err := s.sorted()
+	if err == nil {
+		s.runs.Keep(s.rows, entries)
+	}
+	return err
 }
 
 func (s *sorter) Close() {

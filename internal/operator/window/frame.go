@@ -9,6 +9,7 @@ import (
 	fn "github.com/tailrace-engine/tailrace/internal/function/window"
 	"github.com/tailrace-engine/tailrace/internal/operator"
 	"github.com/tailrace-engine/tailrace/internal/row"
+	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
@@ -21,10 +22,12 @@ type framer struct {
 	// In a range with an offset, bounds are found by comparing sort keys.
 	key     int
 	encoder *row.SortKeys
-	keys    *vector.Vector
+	keys    *column
+	lasts   [][]byte // the last key of each page
 
-	rows       *fn.Rows
-	peerStarts []int32
+	rows   *fn.Rows
+	pages  *pages
+	groups *marks
 }
 
 type frameEnd struct {
@@ -32,11 +35,11 @@ type frameEnd struct {
 	isEnd   bool
 	column  int
 	encoder *row.SortKeys
-	offsets *vector.Vector // or in a range, the bounds' sort keys
+	offsets *vector.Vector // of the current page; or in a range, the bounds' sort keys
 }
 
 func (c *collector) newFramer(frame expr.Frame, order []expr.SortKey) *framer {
-	f := &framer{Frame: frame, ends: [...]frameEnd{{FrameBound: frame.Start}, {FrameBound: frame.End, isEnd: true}}}
+	f := &framer{Frame: frame, rows: &c.window, pages: &c.pages, ends: [...]frameEnd{{FrameBound: frame.Start}, {FrameBound: frame.End, isEnd: true}}}
 	for i := range f.ends {
 		end := &f.ends[i]
 		if end.Offset == nil {
@@ -45,42 +48,50 @@ func (c *collector) newFramer(frame expr.Frame, order []expr.SortKey) *framer {
 		if end.column = c.keep(end.Offset); frame.Units == expr.RangeFrame {
 			keys, orders := operator.SortKeys(order)
 			if end.encoder = row.NewSortKeys(expr.TypesOf(keys), orders); f.encoder == nil {
-				f.key, f.encoder = c.keep(keys[0]), row.NewSortKeys(expr.TypesOf(keys), orders)
+				f.key, f.encoder, f.keys = c.keep(keys[0]), row.NewSortKeys(expr.TypesOf(keys), orders), c.newColumn(types.Binary)
 			}
 		}
 	}
 	return f
 }
 
-// start returns the function that gives the frames of the rows that c has collected.
-func (f *framer) start(c *collector) func(row int32) (fn.Frame, error) {
-	read := func(column int, encoder *row.SortKeys) *vector.Vector {
-		if encoder == nil {
-			return c.rows.Columns[column]
-		}
-		return encoder.Encode(&vector.Batch{Len: c.rows.Len, Columns: c.rows.Columns[column:]})
-	}
-	if f.rows, f.peerStarts = &c.window, c.peerStarts; f.encoder != nil {
-		f.keys = read(f.key, f.encoder)
-	}
-	for i := range f.ends {
-		if end := &f.ends[i]; end.Offset != nil {
-			end.offsets = read(end.column, end.encoder)
-		}
-	}
-	return f.frameOf
+func encode(encoder *row.SortKeys, v *vector.Vector) *vector.Vector {
+	return encoder.Encode(&vector.Batch{Len: v.Len, Columns: []*vector.Vector{v}})
 }
 
-func (f *framer) frameOf(row int32) (fn.Frame, error) {
-	start, err := f.find(&f.ends[0], row)
+// start prepares for the rows that c has collected.
+func (f *framer) start(c *collector) {
+	if f.groups, f.lasts = c.peerStarts, f.lasts[:0]; f.encoder == nil {
+		return
+	}
+	for page := range c.pages.len() {
+		keys := encode(f.encoder, c.columns[f.key].get(page))
+		f.keys.addCopy(keys, page == c.pages.len()-1)
+		f.lasts = append(f.lasts, bytes.Clone(keys.Bytes(keys.Len-1)))
+	}
+}
+
+// turnTo makes frameOf count from the first row of a page.
+func (f *framer) turnTo(c *collector, page int) {
+	for i := range f.ends {
+		if end := &f.ends[i]; end.Offset != nil {
+			if end.offsets = c.columns[end.column].get(page); end.encoder != nil {
+				end.offsets = encode(end.encoder, end.offsets)
+			}
+		}
+	}
+}
+
+func (f *framer) frameOf(i int) (fn.Frame, error) {
+	start, err := f.find(&f.ends[0], i)
 	if err != nil {
 		return fn.Frame{}, err
 	}
-	end, err := f.find(&f.ends[1], row)
+	end, err := f.find(&f.ends[1], i)
 	if err != nil || f.Exclude == expr.ExcludeNothing {
 		return fn.Frame{{Start: start, End: end}}, err
 	}
-	hole := f.rows.Peers[row]
+	row, hole := f.rows.First+i, f.rows.Peers[i]
 	var itself fn.Range
 	if f.Exclude == expr.ExcludeCurrentRow {
 		hole = fn.Range{Start: row, End: row + 1}
@@ -91,10 +102,10 @@ func (f *framer) frameOf(row int32) (fn.Frame, error) {
 }
 
 // find returns a frame's first row, or the row after its last.
-func (f *framer) find(end *frameEnd, row int32) (int32, error) {
-	partition, current := f.rows.Partitions[row], f.rows.Peers[row]
+func (f *framer) find(end *frameEnd, i int) (int, error) {
+	partition, current := f.rows.Partitions[i], f.rows.Peers[i]
 	if f.Units == expr.RowsFrame {
-		current = fn.Range{Start: row, End: row + 1}
+		current = fn.Range{Start: f.rows.First + i, End: f.rows.First + i + 1}
 	}
 	switch end.Kind {
 	case expr.UnboundedPreceding:
@@ -105,39 +116,43 @@ func (f *framer) find(end *frameEnd, row int32) (int32, error) {
 		return end.edgeOf(current), nil
 	}
 	if f.Units == expr.RangeFrame {
-		bound := end.offsets.Bytes(int(row))
-		return partition.Start + int32(sort.Search(int(partition.Len()), func(i int) bool {
-			order := bytes.Compare(f.keys.Bytes(int(partition.Start)+i), bound)
-			return order > 0 || order == 0 && !end.isEnd
-		})), nil
+		return f.search(partition, end.offsets.Bytes(i), end.isEnd), nil
 	}
-	offset := vector.Values[int64](end.offsets)[row]
-	if offset < 0 || end.offsets.IsNull(int(row)) {
+	offset := vector.Values[int64](end.offsets)[i]
+	if offset < 0 || end.offsets.IsNull(i) {
 		return 0, errOffset
 	}
 	steps := int(min(offset, int64(partition.Len())))
 	if end.Kind == expr.Preceding {
 		steps = -steps
 	}
-	at := int(end.edgeOf(current))
+	at := end.edgeOf(current)
 	if f.Units == expr.GroupsFrame {
-		at, steps = f.stepGroups(at, steps), 0
+		at, steps = f.groups.Nth(max(f.groups.Before(at)+steps, 0)), 0
 	}
-	return int32(min(max(at+steps, int(partition.Start)), int(partition.End))), nil
+	return min(max(at+steps, partition.Start), partition.End), nil
 }
 
-func (e *frameEnd) edgeOf(r fn.Range) int32 {
+func (e *frameEnd) edgeOf(r fn.Range) int {
 	if e.isEnd {
 		return r.End
 	}
 	return r.Start
 }
 
-// stepGroups moves from one border between groups of peers to another.
-func (f *framer) stepGroups(border, steps int) int {
-	group := sort.Search(len(f.peerStarts), func(i int) bool { return int(f.peerStarts[i]) >= border }) + steps
-	if group >= len(f.peerStarts) {
-		return len(f.rows.Peers)
+// search returns the first row of a partition whose key is at the bound or, if beyond is set, past it.
+func (f *framer) search(partition fn.Range, bound []byte, beyond bool) int {
+	reaches := func(key []byte) bool {
+		order := bytes.Compare(key, bound)
+		return order > 0 || order == 0 && !beyond
 	}
-	return int(f.peerStarts[max(group, 0)])
+	page := 0
+	if last := f.pages.len() - 1; last > 0 && partition.End > f.pages.starts[1] { // only the last partition leaves the first page
+		page = f.pages.of(partition.Start)
+		page += sort.Search(last-page, func(i int) bool { return reaches(f.lasts[page+i]) })
+	}
+	keys := f.keys.get(page)
+	first, n := f.pages.span(page)
+	from, to := max(partition.Start-first, 0), min(partition.End-first, n)
+	return first + from + sort.Search(to-from, func(i int) bool { return reaches(keys.Bytes(from + i)) })
 }

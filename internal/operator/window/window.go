@@ -1,23 +1,20 @@
 // Package window adds the results of window functions to rows.
 //
 // Its input is sorted by partition and then by the window's order, with each partition inside one split,
-// so the sort beneath it does the spilling and the splits give the parallelism. It collects rows until it
-// has a batch of whole partitions, and evaluates every call over those at once.
+// so the sort beneath it does most of the spilling and the splits give the parallelism. It collects rows until it
+// has a batch of whole partitions, and then evaluates the calls a page at a time. Usually there is one page. A
+// large partition has many, which a [spool] moves to disk and back, so no partition is too large.
 //
-// An aggregate is computed from its mergeable states, so every aggregate works over every frame: a tree of
-// states covers each frame with a few nodes.
+// An aggregate is computed from its mergeable states, so every aggregate works over every frame. Frames that only
+// grow are a running scan, and any others are covered with a few nodes of a tree of states.
 package window
 
 import (
-	"context"
-	"fmt"
-	"math"
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/expr/eval"
 	fn "github.com/tailrace-engine/tailrace/internal/function/window"
-	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/operator"
 	"github.com/tailrace-engine/tailrace/internal/pipeline"
 	"github.com/tailrace-engine/tailrace/internal/row"
@@ -46,7 +43,7 @@ func (w *Window) String() string {
 func (w *Window) Flow(q *operator.Query, output []expr.Column, inputs []operator.Input) pipeline.Flow {
 	account, carried := q.Pool.Account("window"), output[:len(output)-len(w.Calls)]
 	return inputs[0].Flow.Through(func(worker *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
-		c := &collector{query: q, account: account, ctx: worker.Context, next: next, carried: len(carried)}
+		c := &collector{spool: newSpool(worker, q, account), next: next, carried: len(carried)}
 		for _, column := range carried {
 			c.kept = append(c.kept, column.Ref())
 		}
@@ -58,6 +55,10 @@ func (w *Window) Flow(q *operator.Query, output []expr.Column, inputs []operator
 			c.calls = append(c.calls, bound)
 		}
 		c.rows = vector.NewBatch(expr.TypesOf(c.kept))
+		for _, v := range c.rows.Columns {
+			c.columns = append(c.columns, c.newColumn(v.Type))
+		}
+		c.partitionStarts, c.peerStarts = c.newMarks(), c.newMarks()
 		order, orders := operator.SortKeys(w.Order)
 		c.partitions, c.peers = newChanges(w.Partition, make([]row.Order, len(w.Partition))), newChanges(order, orders)
 		var err error
@@ -69,20 +70,22 @@ func (w *Window) Flow(q *operator.Query, output []expr.Column, inputs []operator
 // collector gathers one worker's rows into whole partitions.
 type collector struct {
 	pipeline.Passive
-	query   *operator.Query
-	account *memory.Account
-	ctx     context.Context
-	next    pipeline.Push
+	*spool
+	next pipeline.Push
 
 	kept    []*expr.Expr  // the carried columns, then what the calls read
 	program *eval.Program // those, then the partition's keys and the order's
 	carried int
 	calls   []*call
 
-	rows                        *vector.Batch
-	held                        int
+	columns                     []*column
 	partitions, peers           *changes
-	partitionStarts, peerStarts []int32
+	partitionStarts, peerStarts *marks
+
+	// The open page, which the columns do not have yet.
+	rows                    *vector.Batch
+	size                    int
+	newPartitions, newPeers []uint32
 
 	window   fn.Rows
 	output   vector.Batch
@@ -98,47 +101,65 @@ func (c *collector) keep(e *expr.Expr) int {
 	return len(c.kept) - 1
 }
 
-// bytesPerRow is about what evaluating takes for a row, beside its columns.
-const bytesPerRow = 64
-
 func (c *collector) Push(b *vector.Batch) error {
 	b, err := c.program.Run(b)
 	if err != nil {
 		return err
+	}
+	if c.size >= pageBytes {
+		c.turnPage()
 	}
 	keys := b.Columns[len(c.kept):]
 	newPartition := c.partitions.find(keys, b.Len)
 	newPeers := c.peers.find(keys[c.partitions.keys:], b.Len)
 	from := 0
 	for row := range b.Len {
-		if newPartition[row] && c.rows.Len+row-from >= c.query.BatchRows {
-			if err := c.add(b, from, row); err != nil {
-				return err
-			}
+		if newPartition[row] && (c.rows.Len+row-from >= c.query.BatchRows || c.pages.len() > 0) {
+			c.add(b, from, row)
 			if err := c.evaluate(); err != nil {
 				return err
 			}
 			from = row
+		} else if c.rows.Len+row-from >= c.rowsPerPage() {
+			c.add(b, from, row)
+			c.turnPage()
+			from = row
 		}
-		if at := int32(c.rows.Len + row - from); newPartition[row] || at == 0 {
-			c.partitionStarts, c.peerStarts = append(c.partitionStarts, at), append(c.peerStarts, at)
+		if at := uint32(c.rows.Len + row - from); newPartition[row] || at == 0 && c.pages.len() == 0 {
+			c.newPartitions, c.newPeers = append(c.newPartitions, at), append(c.newPeers, at)
 		} else if newPeers[row] {
-			c.peerStarts = append(c.peerStarts, at)
+			c.newPeers = append(c.newPeers, at)
 		}
 	}
-	return c.add(b, from, b.Len)
+	c.add(b, from, b.Len)
+	return c.failure()
 }
 
-func (c *collector) add(b *vector.Batch, from, to int) error {
-	if c.rows.Len+to-from > math.MaxInt32/2 {
-		return fmt.Errorf("a window's partition has more than %d rows: partition by more columns", math.MaxInt32/2)
-	}
+func (c *collector) add(b *vector.Batch, from, to int) {
 	first := c.rows.Len
 	c.rows.Append(b, from, to)
-	size := c.rows.Size(first, c.rows.Len) + bytesPerRow*(to-from)
-	c.held += size
+	size := c.rows.Size(first, c.rows.Len)
+	c.size += size
 	c.account.Charge(size)
-	return c.account.Require(0)
+}
+
+func (c *collector) turnPage() {
+	c.closePage(true)
+	c.rows = vector.NewBatch(expr.TypesOf(c.kept))
+}
+
+// closePage gives the open page to the columns. Unless they are to own it, it is lent until the rows are forgotten.
+func (c *collector) closePage(own bool) {
+	if c.rows.Len > 0 {
+		c.pages.add(c.rows.Len)
+		for i, v := range c.rows.Columns {
+			c.columns[i].add(v, own)
+		}
+		c.partitionStarts.add(c.newPartitions, own)
+		c.peerStarts.add(c.newPeers, own)
+	}
+	c.account.Charge(-c.size)
+	c.size, c.newPartitions, c.newPeers = 0, c.newPartitions[:0], c.newPeers[:0]
 }
 
 func (c *collector) EndSplit() error { return c.evaluate() }
@@ -146,20 +167,47 @@ func (c *collector) EndSplit() error { return c.evaluate() }
 // evaluate pushes the collected rows with their results, and forgets them.
 func (c *collector) evaluate() error {
 	defer c.forget()
-	n := c.rows.Len
-	if n == 0 {
+	if c.closePage(false); c.pages.len() == 0 {
 		return nil
 	}
-	c.window.Partitions, c.window.Peers = rangesOf(c.window.Partitions, c.partitionStarts, n), rangesOf(c.window.Peers, c.peerStarts, n)
-	c.output = vector.Batch{Len: n, Columns: append(c.output.Columns[:0], c.rows.Columns[:c.carried]...)}
 	for _, call := range c.calls {
-		result, err := call.evaluate(c)
-		if err != nil {
-			return fmt.Errorf("in %s over a window: %w", call.Function, err)
+		if err := call.start(c); err != nil {
+			return call.explain(err)
+		}
+	}
+	for page := range c.pages.len() {
+		if err := c.evaluatePage(page); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *collector) evaluatePage(page int) error {
+	first, n := c.pages.span(page)
+	rows := &c.window
+	rows.First, rows.Groups = first, c.peerStarts
+	rows.Partitions, rows.Peers = c.partitionStarts.ranges(rows.Partitions, page), c.peerStarts.ranges(rows.Peers, page)
+	c.output = vector.Batch{Len: n, Columns: c.output.Columns[:0]}
+	for _, column := range c.columns[:c.carried] {
+		c.output.Columns = append(c.output.Columns, column.get(page))
+	}
+	for _, call := range c.calls {
+		result, err := call.evaluate(c, page)
+		if c.err != nil {
+			break
+		} else if err != nil {
+			return call.explain(err)
 		}
 		c.output.Columns = append(c.output.Columns, result)
 	}
+	if err := c.failure(); err != nil {
+		return err
+	}
 	step := vector.RowsWithin(c.query.BatchRows, c.output.MaxRowSize())
+	if step >= n {
+		return c.next(&c.output)
+	}
 	for from := 0; from < n; from += step {
 		if err := c.next(c.narrower.Narrow(&c.output, vector.Sequence(from, min(from+step, n)))); err != nil {
 			return err
@@ -168,25 +216,17 @@ func (c *collector) evaluate() error {
 	return nil
 }
 
-func (c *collector) Close() { c.forget() }
-
-func (c *collector) forget() {
-	c.rows.Reset(0)
-	c.account.Charge(-c.held)
-	c.held, c.partitionStarts, c.peerStarts = 0, c.partitionStarts[:0], c.peerStarts[:0]
+func (c *collector) Close() {
+	c.account.Charge(-c.size)
+	c.forget()
 }
 
-// rangesOf gives each of n rows the range that it is in, given where the ranges start.
-func rangesOf(dst []fn.Range, starts []int32, n int) []fn.Range {
-	dst = vector.Resize(dst, n)
-	end := int32(n)
-	for i := len(starts) - 1; i >= 0; i-- {
-		for row := starts[i]; row < end; row++ {
-			dst[row] = fn.Range{Start: starts[i], End: end}
-		}
-		end = starts[i]
+func (c *collector) forget() {
+	for _, call := range c.calls {
+		call.stop()
 	}
-	return dst
+	c.rows.Reset(0)
+	c.clear()
 }
 
 // changes finds the rows whose keys differ from those of the row before.

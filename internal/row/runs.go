@@ -1,0 +1,187 @@
+package row
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"math"
+	"sync"
+
+	"github.com/tailrace-engine/tailrace/internal/memory"
+)
+
+// Runs is rows in sorted runs, in memory or on disk, which a [Merge] reads as one sequence. Their layout is as
+// for [Table.Sort]. Many goroutines may add runs at once.
+type Runs struct {
+	// Only the rows from Offset up to End, in order, are wanted.
+	Offset, End int
+	// Leading, if set, returns the start of a row's key. Rows that share it stay in one split of the merge.
+	Leading func(*Table, Ref) []byte
+	// Eager takes every chance to cut the merge up and to add passes, so that few rows test both.
+	Eager bool
+
+	layout  *Layout
+	account *memory.Account
+	file    *memory.SpillFile
+
+	mu       sync.Mutex
+	table    *Table // the rows of the resident runs
+	resident []memory.Array[Entry]
+	spilled  []run
+}
+
+// run is the blocks of a spilled run, in order.
+type run []*runBlock
+
+// runBlock is loaded once, and shared by all the splits of a merge that have rows in it.
+type runBlock struct {
+	Block
+	first               fence
+	before              int // rows of its run
+	fromSplit, endSplit int
+
+	mu     sync.Mutex
+	users  int
+	loaded *Block
+}
+
+// fence is a row's place in the order, as far as a short part of its key tells.
+type fence struct {
+	key     []byte
+	header  uint64 // 0 if the key has been cut short
+	leading int
+}
+
+const maxFence = 256
+
+func (f fence) compare(other fence) int {
+	return cmp.Or(bytes.Compare(f.key, other.key), cmp.Compare(f.header, other.header))
+}
+
+// fenceOf borrows the row's key.
+func (t *Table) fenceOf(ref Ref) fence {
+	key := t.bytesAt(ref, headerWidth)
+	if len(key) >= maxFence {
+		return fence{key: key[:maxFence]}
+	}
+	return fence{key: key, header: *t.Header(ref)}
+}
+
+func (r *Runs) keepFence(t *Table, ref Ref) fence {
+	f := t.fenceOf(ref)
+	if f.key = bytes.Clone(f.key); r.Leading != nil {
+		f.leading = min(len(r.Leading(t, ref)), maxFence)
+	}
+	return f
+}
+
+// NewRuns returns no runs, of which all rows are wanted. They must be released.
+func NewRuns(layout *Layout, account *memory.Account) *Runs {
+	return &Runs{End: math.MaxInt, layout: layout, account: account, file: account.NewSpillFile(), table: NewTable(layout, account)}
+}
+
+// Keep takes over a table's rows and their sorted entries, as a run in memory.
+func (r *Runs) Keep(t *Table, entries memory.Array[Entry]) {
+	r.mu.Lock()
+	shift := r.table.Absorb(t)
+	r.resident = append(r.resident, entries)
+	r.mu.Unlock()
+	for i := range entries.Items {
+		entries.Items[i].Ref += shift
+	}
+}
+
+// Spill writes the rows of t that the sorted entries stand for to disk, as a run.
+func (r *Runs) Spill(ctx context.Context, t *Table, entries []Entry) error {
+	w := r.newRunWriter(ctx, t)
+	defer w.staged.Release()
+	if err := t.InBatches(entries, w.write); err != nil {
+		return err
+	}
+	err := w.flush()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.spilled = append(r.spilled, w.run)
+	return err
+}
+
+// Spilled returns how many runs are on disk.
+func (r *Runs) Spilled() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.spilled)
+}
+
+// Release frees everything.
+func (r *Runs) Release() {
+	for i := range r.resident {
+		r.resident[i].Release(r.account)
+	}
+	for _, run := range r.spilled {
+		for _, block := range run {
+			if block.loaded != nil {
+				block.loaded.Free(r.account)
+			}
+		}
+	}
+	r.table.Release()
+	r.file.Close()
+}
+
+// runWriter spills rows of a table in the order given.
+type runWriter struct {
+	*Runs
+	ctx         context.Context
+	src, staged *Table
+	run         run
+}
+
+const (
+	// blocksInLimit sizes the blocks of a run so that one pass can merge a hundred times the limit or so.
+	blocksInLimit = 1 << 10
+	minRunBlock   = 16 << 10
+	// stagedBlocks are written at once, so that few are left part empty.
+	stagedBlocks = 8
+)
+
+func (r *Runs) newRunWriter(ctx context.Context, src *Table) *runWriter {
+	w := &runWriter{Runs: r, ctx: ctx, src: src, staged: NewTable(r.layout, r.account)}
+	size := int(min(max(r.account.Limit()/blocksInLimit, minRunBlock), maxBlock))
+	if r.Eager {
+		size = minBlock / 2
+	}
+	w.staged.SetBlockSizes(size, size)
+	return w
+}
+
+func (w *runWriter) write(refs []Ref) error {
+	if block := w.src.blocks[refs[0].block()]; len(refs) == 1 && block.front == w.layout.width && block.size > maxBlock {
+		// A large row has a block to itself, which need not be copied.
+		if err := w.flush(); err != nil {
+			return err
+		}
+		return w.add(w.src, refs[0].block())
+	}
+	if w.staged.AppendRows(w.src, refs); w.staged.Blocks() < stagedBlocks && w.staged.Size() < stagedBlocks*maxBlock {
+		return nil
+	}
+	return w.flush()
+}
+
+func (w *runWriter) flush() error {
+	defer w.staged.Release()
+	for number := range w.staged.blocks {
+		if err := w.add(w.staged, number); err != nil {
+			return err
+		}
+	}
+	return w.ctx.Err()
+}
+
+func (w *runWriter) add(t *Table, number int) error {
+	block := &runBlock{Block: *t.blocks[number], first: w.keepFence(t, newRef(number, 0))}
+	err := block.write(w.file)
+	block.data, block.nulls, block.maxRowSize = nil, t.nulls, min(t.maxRowSize, block.size)
+	w.run = append(w.run, block)
+	return err
+}
