@@ -188,7 +188,7 @@ func (t Type) String() string {
 		return "UUID"
 	case t.IsJSON():
 		return "JSON"
-	case t.Extension != nil && !t.IsWidened():
+	case t.HasMeaning():
 		return fmt.Sprintf("%s<%s>", t.Extension.Name, t.Storage())
 	}
 	switch t.Kind {

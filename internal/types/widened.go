@@ -1,6 +1,9 @@
 package types
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"fmt"
+)
 
 // Arrow has a few types that we store as wider ones. A label remembers which it was, so that a value which only
 // passes through goes out as it came. SQL sees the storage alone.
@@ -27,11 +30,14 @@ func (t Type) DurationUnit() (Unit, bool) {
 
 // Count returns the whole units in a duration, taking a day for 24 hours. It fails if there are months, whose
 // length varies, or if the count is out of range.
-func (d Duration) Count(unit Unit) (int64, bool) {
+func (d Duration) Count(unit Unit) (int64, error) {
 	perDay := 86400 * unit.PerSecond()
 	days, rest := int64(d.Days)*perDay, d.Nanos/(Nano.PerSecond()/unit.PerSecond())
 	count := days + rest
-	return count, d.Months == 0 && days/perDay == int64(d.Days) && (count > days) == (rest > 0)
+	if d.Months != 0 || days/perDay != int64(d.Days) || (count > days) != (rest > 0) {
+		return 0, fmt.Errorf("a duration cannot hold the interval %s: cast it to INTERVAL", d.appendText(nil))
+	}
+	return count, nil
 }
 
 // FixedBytes returns the size that t has as a [FixedBinary], if it is one.
@@ -42,5 +48,7 @@ func (t Type) parameter(name string, kind Kind) (n int, ok bool) {
 	return n, ok && n >= 0
 }
 
-// IsWidened reports whether t's label only says what narrower type it came as.
-func (t Type) IsWidened() bool { return t.Is(DurationName) || t.Is(FixedBinaryName) || t.Is(HalfName) }
+// HasMeaning reports whether t has a label that says more than what narrower type it came as.
+func (t Type) HasMeaning() bool {
+	return t.Extension != nil && !t.Is(DurationName) && !t.Is(FixedBinaryName) && !t.Is(HalfName)
+}

@@ -46,7 +46,7 @@ func (b builder) field(field types.Field, required, isEntries bool) offset {
 	t := field.Type
 	name, children := b.CreateString(field.Name), b.fields(t.Fields, t.Kind == types.KindMap || isEntries)
 	var metadata offset
-	if t.Extension != nil {
+	if _, isDuration := t.DurationUnit(); t.Extension != nil && !isDuration {
 		metadata = b.CreateVectorOfTables([]offset{b.pair(extensionName, t.Extension.Name), b.pair(extensionData, string(t.Extension.Metadata))})
 	}
 	kind, parameters := b.typeOf(t)
@@ -90,6 +90,9 @@ var plainKinds = [...]Kind{
 
 func (b builder) typeOf(t types.Type) (Kind, offset) {
 	const single, double, day, monthDayNano int16 = 1, 2, 0, 2
+	if unit, ok := t.DurationUnit(); ok {
+		return Duration, b.table(int16(unit))
+	}
 	switch unit := int16(t.Unit); { // Arrow numbers its units as we do
 	case t.IsInteger():
 		return Int, b.table(int32(8*t.Layout().Width()), t.IsSigned())

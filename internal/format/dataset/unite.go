@@ -132,7 +132,7 @@ func unite(a, b types.Type, text bool) (united types.Type, ok bool) {
 		return b, true
 	case text && (a.Equal(types.JSON) || b.Equal(types.JSON)):
 		return types.JSON, true
-	case a.Extension != nil && b.Extension != nil:
+	case a.HasMeaning() && b.HasMeaning():
 	case a.IsNested() || b.IsNested():
 		if united, ok = uniteNested(a.Storage(), b.Storage(), text); !ok && text {
 			return types.JSON, true

@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"encoding/binary"
-	"math"
 	"unsafe"
 
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -49,15 +48,9 @@ func fromInterval(dst, src []byte) {
 }
 
 func fromFloat16(dst, src []byte) {
-	to := elements[uint32](dst)
+	to := elements[float32](dst)
 	for i, half := range elements[uint16](src) {
-		bits := uint32(half&0x7fff) << 13
-		if half&0x7c00 == 0x7c00 { // infinity or NaN
-			bits |= 0x7f800000
-		} else { // scaling corrects the exponent's bias, and normalises a subnormal
-			bits = math.Float32bits(math.Float32frombits(bits) * 0x1p112)
-		}
-		to[i] = bits | uint32(half&0x8000)<<16
+		to[i] = types.FromHalf(half)
 	}
 }
 

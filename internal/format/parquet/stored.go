@@ -86,7 +86,7 @@ func (n *node) restoreLeaf(stored arrowschema.Field) {
 			}
 		}
 	case stored.Kind == arrowschema.Duration && t.Kind == types.KindInt64:
-		*t = types.Interval
+		*t = types.DurationIn(stored.Unit)
 		n.convert, n.accepts = fromDuration(types.Nano.PerSecond() / stored.Unit.PerSecond())
 	case stored.Kind == arrowschema.Interval && t.Kind == types.KindBinary && n.isFixed(16):
 		*t, n.convert = types.Interval, func(dst, src []byte) { copy(dst, src) }

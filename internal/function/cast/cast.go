@@ -84,7 +84,7 @@ func plan(from, to types.Type) (conversion, error) {
 	switch {
 	case to.IsJSON() && from.Kind != types.KindString && from.Kind != types.KindNull:
 		return conversion{run: formatWith(types.Value.AppendJSON)}, nil
-	case from.Extension != nil && to.Extension != nil && from.Extension.Name != to.Extension.Name:
+	case from.HasMeaning() && to.HasMeaning() && from.Extension.Name != to.Extension.Name:
 		return conversion{}, errNoCast
 	}
 	from, to = from.Storage(), to.Storage()

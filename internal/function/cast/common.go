@@ -16,7 +16,7 @@ func Common(a, b types.Type) (types.Type, bool) {
 	switch {
 	case a.Kind == types.KindNull, a.Equal(b):
 		return b, true
-	case a.Extension != nil && b.Extension != nil:
+	case a.HasMeaning() && b.HasMeaning():
 		return types.Type{}, false
 	case a.Extension != nil || b.Extension != nil:
 		return Common(a.Storage(), b.Storage())

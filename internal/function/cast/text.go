@@ -16,7 +16,7 @@ type readFunc func(text string, to types.Type) (types.Value, error)
 // reader returns the function behind a cast that reads text or bytes, or nil for any other cast.
 func reader(from, to types.Type) readFunc {
 	switch {
-	case from.Kind == types.KindBinary && from.Extension == nil && to.IsUUID():
+	case from.Kind == types.KindBinary && !from.HasMeaning() && to.IsUUID():
 		return readUUID
 	case from.Kind != types.KindString, to.Kind == types.KindNull, to.Kind == types.KindString && (from.IsJSON() || !to.IsJSON()):
 		return nil

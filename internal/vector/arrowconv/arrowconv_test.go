@@ -46,14 +46,13 @@ cases = [c for group in [
     case("UINTEGER: 4294967295; 1", 2**32 - 1, 1, pa.uint32()),
     case("UBIGINT: 18446744073709551615; 1", 2**64 - 1, 1, pa.uint64()),
     case("FLOAT: -1.5; inf", -1.5, float("inf"), pa.float32()),
-    change("FLOAT: -1.5; 5.9604645e-08", pa.array(np.array([-1.5, 0, 2**-24], "f2"), mask=np.array([False, True, False])),
-           pa.array([-1.5, None, 2**-24], pa.float32())),
+    case("FLOAT: -1.5; 5.9604645e-08", np.float16(-1.5), np.float16(2**-24), pa.float16()),
     case("DOUBLE: 0.1; -inf", 0.1, float("-inf"), pa.float64()),
     case("DECIMAL(9,2): -1.50; 9999999.99", D("-1.5"), D("9999999.99"), pa.decimal128(9, 2), pa.decimal32(9, 2), pa.decimal64(9, 2)),
     case("DECIMAL(38,1): -100000000000000000000.5; 0.1", D("-100000000000000000000.5"), D("0.1"), pa.decimal128(38, 1)),
     case("VARCHAR: é; " + long, "é", long, pa.string(), pa.large_string(), pa.string_view(), pa.dictionary(pa.int32(), pa.string())),
     case("BLOB: ; " + long, b"", long.encode(), pa.binary(), pa.large_binary(), pa.binary_view()),
-    case("BLOB: ab; cd", b"ab", b"cd", pa.binary(), pa.binary(2)),
+    case("BLOB: ab; cd", b"ab", b"cd", pa.binary(2)),
     case("DATE: 1969-12-31; 2024-02-29", dt.date(1969, 12, 31), dt.date(2024, 2, 29), pa.date32(), pa.date64()),
     case("TIME(0): 00:00:01; 00:01:00", 1, 60, pa.time32("s")),
     case("TIME(3): 00:00:00.001; 00:00:00.06", 1, 60, pa.time32("ms")),
@@ -64,7 +63,7 @@ cases = [c for group in [
     case("TIMESTAMPTZ 'Asia/Tokyo': 1970-01-01 09:00:00.000001+09; 1970-01-01 09:00:00+09", 1, 0, pa.timestamp("us", "Asia/Tokyo")),
     case("TIMESTAMP(9): 1970-01-01 00:00:00.000000001; 1970-01-01 00:00:00", 1, 0, pa.timestamp("ns")),
     case("INTERVAL: 1 month -2 days 00:00:03; 00:00:00", (1, -2, 3 * 10**9), (0, 0, 0), mdn),
-    change("INTERVAL: -00:00:01.5; 00:00:00", pa.array([-1500, None, 0], pa.duration("ms")), pa.array([(0, 0, -15 * 10**8), None, (0, 0, 0)], mdn)),
+    case("INTERVAL: -00:00:01.5; 00:00:00", -1500, 0, pa.duration("ms")),
     case("INTEGER[]: [1, NULL]; [3]", [1, None], [3], ints, pa.large_list(pa.int32()), pa.list_view(pa.int32()), pa.large_list_view(pa.int32())),
     case("INTEGER[][]: [[], NULL]; [[1], [2]]", [[], None], [[1], [2]], pa.list_(ints)),
     case("VARCHAR[2]: [a, NULL]; [b, c]", ["a", None], ["b", "c"], pa.list_(pa.string(), 2)),
@@ -202,7 +201,7 @@ func TestEveryHalfFloat(t *testing.T) {
 			}
 		}
 		want = math.Copysign(want, float64(int16(bits)))
-		if got := float64(halfToFloat(uint16(bits))); got != want && (!math.IsNaN(got) || !math.IsNaN(want)) {
+		if got := float64(types.FromHalf(uint16(bits))); got != want && (!math.IsNaN(got) || !math.IsNaN(want)) {
 			t.Fatalf("%#04x: got %g, want %g", bits, got, want)
 		}
 	}

@@ -96,7 +96,7 @@ func fillFixedWidth(v *vector.Vector, values arrow.Array) error {
 	const millisPerDay = types.NanosPerDay / 1_000_000
 	switch values := values.(type) {
 	case *array.Float16:
-		return convert(v, values, func(f float16.Num) (float32, bool) { return halfToFloat(f.Uint16()), true })
+		return convert(v, values, func(f float16.Num) (float32, bool) { return types.FromHalf(f.Uint16()), true })
 	case *array.Date64:
 		return convert(v, values, func(millis arrow.Date64) (int32, bool) {
 			days := math.Floor(float64(millis) / millisPerDay)
@@ -132,15 +132,6 @@ func fillFixedWidth(v *vector.Vector, values arrow.Array) error {
 		copy(v.Data, data.Buffers()[1].Bytes()[data.Offset()*v.Type.Layout().Width():][:len(v.Data)])
 	}
 	return nil
-}
-
-// halfToFloat widens an IEEE 754 half. Arrow's own conversion is wrong for subnormal numbers.
-func halfToFloat(half uint16) float32 {
-	sign, rest := uint32(half>>15)<<31, uint32(half&0x7fff)<<13
-	if half&0x7c00 == 0x7c00 { // infinite, or NaN
-		return math.Float32frombits(sign | 0xff<<23 | rest)
-	}
-	return math.Float32frombits(sign|rest) * 0x1p112 // the difference between the exponents' biases
 }
 
 // convert sets each element to f's result, which is false for a value that v cannot hold.

@@ -70,6 +70,10 @@ func exportElements(dt arrow.DataType, v *vector.Vector) (buffers [][]byte, chil
 		buffers, err = exportBytes(v)
 	case *arrow.FixedSizeBinaryType:
 		buffers, err = exportFixedBytes(v, dt.ByteWidth)
+	case *arrow.DurationType:
+		buffers, err = exportDurations(v, dt.Unit)
+	case *arrow.Float16Type:
+		buffers = exportHalves(v)
 	case *arrow.StructType:
 		children = make([]arrow.ArrayData, len(v.Children))
 		for i := 0; i < len(children) && err == nil; i++ {

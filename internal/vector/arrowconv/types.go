@@ -25,11 +25,11 @@ var plainFromArrow = map[arrow.Type]types.Kind{
 	arrow.NULL: types.KindNull, arrow.BOOL: types.KindBool,
 	arrow.INT8: types.KindInt8, arrow.INT16: types.KindInt16, arrow.INT32: types.KindInt32, arrow.INT64: types.KindInt64,
 	arrow.UINT8: types.KindUint8, arrow.UINT16: types.KindUint16, arrow.UINT32: types.KindUint32, arrow.UINT64: types.KindUint64,
-	arrow.FLOAT16: types.KindFloat32, arrow.FLOAT32: types.KindFloat32, arrow.FLOAT64: types.KindFloat64,
+	arrow.FLOAT32: types.KindFloat32, arrow.FLOAT64: types.KindFloat64,
 	arrow.STRING: types.KindString, arrow.LARGE_STRING: types.KindString, arrow.STRING_VIEW: types.KindString,
 	arrow.BINARY: types.KindBinary, arrow.LARGE_BINARY: types.KindBinary, arrow.BINARY_VIEW: types.KindBinary,
-	arrow.FIXED_SIZE_BINARY: types.KindBinary, arrow.DATE32: types.KindDate, arrow.DATE64: types.KindDate,
-	arrow.DURATION: types.KindInterval, arrow.INTERVAL_MONTHS: types.KindInterval,
+	arrow.DATE32: types.KindDate, arrow.DATE64: types.KindDate,
+	arrow.INTERVAL_MONTHS: types.KindInterval,
 	arrow.INTERVAL_DAY_TIME: types.KindInterval, arrow.INTERVAL_MONTH_DAY_NANO: types.KindInterval,
 }
 
@@ -64,7 +64,7 @@ func fieldsFromArrow(role string, fields ...arrow.Field) ([]types.Field, error) 
 // TypeFromArrow returns the type of a field. An extension may be the field's type, or only be named in its metadata.
 func TypeFromArrow(field arrow.Field) (types.Type, error) {
 	t, err := typeFromArrow(field.Type)
-	if name, ok := field.Metadata.GetValue(extensionNameKey); ok && t.Extension == nil {
+	if name, ok := field.Metadata.GetValue(extensionNameKey); ok && !t.HasMeaning() {
 		metadata, _ := field.Metadata.GetValue(extensionMetadataKey)
 		t.Extension = &types.Extension{Name: name, Metadata: []byte(metadata)}
 	}
@@ -74,6 +74,9 @@ func TypeFromArrow(field arrow.Field) (types.Type, error) {
 func typeFromArrow(dt arrow.DataType) (types.Type, error) {
 	if kind, ok := plainFromArrow[dt.ID()]; ok {
 		return types.Type{Kind: kind}, nil
+	}
+	if t, ok := widened(dt); ok {
+		return t, nil
 	}
 	switch dt := dt.(type) { // Arrow numbers its time units as we do
 	case arrow.ExtensionType:
@@ -131,6 +134,10 @@ func FieldToArrow(field types.Field) arrow.Field {
 	converted := arrow.Field{Name: field.Name, Type: storageToArrow(field.Type), Nullable: true}
 	extension := field.Type.Extension
 	if extension == nil {
+		return converted
+	}
+	if dt := narrowed(field.Type); dt != nil {
+		converted.Type = dt
 		return converted
 	}
 	if registered := arrow.GetExtensionType(extension.Name); registered != nil {

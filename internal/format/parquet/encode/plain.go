@@ -95,6 +95,16 @@ func toInterval(dst []byte, v *vector.Vector, rows []uint32) error {
 	return nil
 }
 
+func toCounts(unit types.Unit) conversion {
+	return func(dst []byte, v *vector.Vector, rows []uint32) (err error) {
+		from, to := vector.Values[types.Duration](v), elements[int64](dst)
+		for i := 0; i < len(rows) && err == nil; i++ {
+			to[i], err = from[rows[i]].Count(unit)
+		}
+		return err
+	}
+}
+
 func toUUID(dst []byte, v *vector.Vector, rows []uint32) error {
 	for i, row := range rows {
 		value := v.Bytes(int(row))

@@ -37,6 +37,9 @@ func asInt64(convert conversion) storage { return primitive(spec.Int64, 8, conve
 // storagesOf returns the ways to store a type, of which the last holds any value. An interval has two:
 // the standard one, and Arrow's layout for values that the standard has no room for.
 func storagesOf(t types.Type) []storage {
+	if unit, ok := t.DurationUnit(); ok {
+		return []storage{asInt64(toCounts(unit))}
+	}
 	if t.Kind != types.KindInterval {
 		return []storage{storageOf(t)}
 	}
