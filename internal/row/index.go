@@ -28,10 +28,20 @@ type Index struct {
 
 // NewHashIndex returns an empty index with room for the rows of t.
 func NewHashIndex(t *Table) *Index {
-	slotBits := bits.Len(uint(t.rows + t.rows/2))
-	x := &Index{table: t, shift: 64 - slotBits}
-	x.slots.Resize(t.account, 1<<slotBits)
+	x := &Index{table: t, shift: 64 - slotBits(t.rows)}
+	x.slots.Resize(t.account, 1<<slotBits(t.rows))
 	return x
+}
+
+func slotBits(rows int) int { return bits.Len(uint(rows + rows/2)) }
+
+// HashIndexSize returns how many bytes a hashed index of so many rows takes.
+func HashIndexSize(rows int) int { return 8 << slotBits(rows) }
+
+// OrderedIndexSize returns about the most that an [OrderedIndex] takes of so many rows in so many bytes, which bound their keys.
+func OrderedIndexSize(rows, size int) int {
+	const ownRow = 2*headerWidth + 2*viewWidth
+	return size + rows*(ownRow+EntrySize+16)
 }
 
 // NewDenseIndex returns an empty index for a table whose one key column has the given values.

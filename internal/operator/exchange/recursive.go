@@ -3,14 +3,11 @@ package exchange
 import (
 	"context"
 	"fmt"
-	"sync"
 	"sync/atomic"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
-	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/operator"
 	"github.com/tailrace-engine/tailrace/internal/pipeline"
-	"github.com/tailrace-engine/tailrace/internal/row"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -20,6 +17,8 @@ const (
 	MaxRounds        = 1_000_000
 	MaxRecursiveRows = 200_000_000
 )
+
+const recursiveName = "recursive query"
 
 // Recursive gives the rows of its first input, and then runs its second again and again until that gives
 // none. Each time, a [Shared] of the same ID within it reads the rows of the round before. Rows are given
@@ -39,12 +38,12 @@ func (r *Recursive) String() string {
 // Flow implements [operator.Operator].
 func (r *Recursive) Flow(q *operator.Query, output []expr.Column, inputs []operator.Input) pipeline.Flow {
 	return func(ctx context.Context, to pipeline.Outlet) error {
-		state := &recursion{query: q, last: operator.Shared[sharedRows](q, r.ID), account: q.Pool.Account("recursive query")}
-		*state.last = sharedRows{NewBuffer(q, "recursive query", nil), output}
+		state := &recursion{query: q, last: operator.Shared[sharedRows](q, r.ID)}
+		*state.last = sharedRows{NewBuffer(q, recursiveName, nil), output}
 		defer func() { state.last.buffer.Release() }()
 		if r.Distinct {
-			state.seen = row.NewGroups(expr.Types(output), state.account)
-			defer state.seen.Release()
+			state.seen = newSeen(q, expr.Types(output))
+			defer state.seen.release()
 		}
 		out := &outbox{query: q, columns: expr.Types(output), to: to}
 		defer out.release()
@@ -81,7 +80,7 @@ func (o *outbox) add(ctx context.Context, round *Buffer, rows int64) error {
 		return o.to.Drain(ctx, round.Source(false), o.query.Threads)
 	}
 	if o.waiting == nil {
-		o.waiting = NewBuffer(o.query, "recursive query", o.columns).NewWriter()
+		o.waiting = NewBuffer(o.query, recursiveName, o.columns).NewWriter()
 	}
 	reader := round.NewReader(vector.BatchRows, false)
 	for _, partition := range round.Partitions() {
@@ -102,10 +101,15 @@ func (o *outbox) send(ctx context.Context) error {
 }
 
 func (o *outbox) release() {
-	if o.waiting != nil {
-		o.waiting.Close()
-		o.waiting.buffer.Release()
-		o.waiting = nil
+	o.waiting.discard()
+	o.waiting = nil
+}
+
+// discard frees a writer, if there is one, and its buffer, which has no other.
+func (w *Writer) discard() {
+	if w != nil {
+		w.Close()
+		w.buffer.Release()
 	}
 }
 
@@ -114,54 +118,29 @@ func runaway(limit int, of string) error {
 }
 
 type recursion struct {
-	query   *operator.Query
-	account *memory.Account
-	last    *sharedRows
-	rows    atomic.Int64
-
-	mu   sync.Mutex
-	seen *row.Groups // nil unless distinct
+	query *operator.Query
+	last  *sharedRows
+	rows  atomic.Int64
+	seen  *seen // nil unless distinct
 }
 
 // round makes the rows of flow the last round's, and returns how many they are.
 func (r *recursion) round(ctx context.Context, flow pipeline.Flow) (int64, error) {
 	before := r.rows.Load()
-	buffer, err := keep(ctx, r.query, "recursive query", flow.Through(r.admit), r.last.columns)
+	if r.seen != nil {
+		flow = r.seen.drop(flow)
+	}
+	buffer, err := keep(ctx, r.query, recursiveName, flow.Through(r.count), r.last.columns)
 	r.last.buffer.Release()
 	r.last.buffer = buffer
 	return r.rows.Load() - before, err
 }
 
-// admit counts rows, and drops those that have been seen.
-func (r *recursion) admit(_ *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
-	var sel []uint32
-	var narrower vector.Narrower
+func (r *recursion) count(_ *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
 	return pipeline.PushOnly(func(b *vector.Batch) error {
-		if r.seen != nil {
-			sel = r.unseen(sel[:0], b)
-			b = narrower.Narrow(b, sel)
-		}
 		if r.rows.Add(int64(b.Len)) > MaxRecursiveRows {
 			return runaway(MaxRecursiveRows, "rows")
 		}
-		if err := r.account.Require(0); err != nil {
-			return err
-		}
 		return next(b)
 	}), nil
-}
-
-// unseen appends to sel the rows of b that are met for the first time.
-func (r *recursion) unseen(sel []uint32, b *vector.Batch) []uint32 {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	known := r.seen.Len()
-	groups := r.seen.Find(b)
-	taken := make([]bool, r.seen.Len()-known)
-	for row, group := range groups {
-		if fresh := int(group) - known; fresh >= 0 && !taken[fresh] {
-			sel, taken[fresh] = append(sel, uint32(row)), true
-		}
-	}
-	return sel
 }

@@ -42,9 +42,15 @@ func (w *With) Flow(q *operator.Query, _ []expr.Column, inputs []operator.Input)
 // keep runs a flow into a new buffer, which must be released even if that fails.
 func keep(ctx context.Context, q *operator.Query, name string, flow pipeline.Flow, columns []expr.Column) (*Buffer, error) {
 	buffer := NewBuffer(q, name, expr.Types(columns))
-	return buffer, flow.Into(ctx, func(w *pipeline.Worker) (pipeline.Stream, error) {
+	err := flow.Into(ctx, func(w *pipeline.Worker) (pipeline.Stream, error) {
 		return &keeper{Writer: buffer.NewWriter(), worker: w}, nil
 	})
+	// The rows are held for as long as their readers run, so they must leave most of the free memory to those.
+	const freeTimes = 3
+	if err == nil && freeTimes*int64(buffer.Resident()) > buffer.account.Room() {
+		err = buffer.Spill()
+	}
+	return buffer, err
 }
 
 // keeper writes each split to a partition of its own, which keeps the rows' order.

@@ -16,11 +16,15 @@ type Bloom struct {
 
 // NewBloom returns an empty filter for n hashes, with 12 to 24 bits for each.
 func NewBloom(n int, account *memory.Account) *Bloom {
-	wordBits := bits.Len(uint(n * 12 / 64))
-	b := &Bloom{account: account, shift: 64 - wordBits}
-	b.words.Resize(account, 1<<wordBits)
+	b := &Bloom{account: account, shift: 64 - wordBits(n)}
+	b.words.Resize(account, 1<<wordBits(n))
 	return b
 }
+
+func wordBits(n int) int { return bits.Len(uint(n * 12 / 64)) }
+
+// BloomSize returns how many bytes the filter for n hashes takes.
+func BloomSize(n int) int { return 8 << wordBits(n) }
 
 func pattern(hash uint64) uint64 { return 1<<(hash>>8&63) | 1<<(hash>>14&63) | 1<<(hash>>20&63) }
 

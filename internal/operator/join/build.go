@@ -3,99 +3,27 @@ package join
 import (
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/expr/eval"
 	"github.com/tailrace-engine/tailrace/internal/kernel"
-	"github.com/tailrace-engine/tailrace/internal/memory"
-	"github.com/tailrace-engine/tailrace/internal/operator"
-	"github.com/tailrace-engine/tailrace/internal/operator/hint"
 	"github.com/tailrace-engine/tailrace/internal/pipeline"
 	"github.com/tailrace-engine/tailrace/internal/row"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
-// table is the build side of a join.
-type table struct {
-	*Join
-	query                *operator.Query
-	account              *memory.Account
-	probe, build, output []expr.Column
-
-	keyTypes []types.Type
-	stored   []*expr.Expr          // the keys, then the build columns that are needed and are not keys
-	columnOf map[expr.ColumnID]int // where each needed build column is stored
-	layout   *row.Layout
-
-	mu         sync.Mutex
-	keyed      *row.Table
-	unkeyed    *row.Table // rows that cannot match for a NULL key, if the join gives them
-	anyUnkeyed bool
-	ranges     []intRange // of each key that is stored as an integer
-
-	index   *row.Index // or, for inequalities:
-	ordered *row.OrderedIndex
-	filters []hint.Filter // by key
-}
-
-type intRange struct{ lowest, highest int64 }
-
-func (j *Join) newTable(q *operator.Query, probe, build, output []expr.Column) *table {
-	t := &table{Join: j, query: q, account: q.Pool.Account("join"), probe: probe, build: build, output: output, columnOf: map[expr.ColumnID]int{}}
-	for i, key := range j.Keys {
-		t.stored = append(t.stored, key.Build)
-		if key.Build.Op == expr.OpColumn && row.IsOwnKey(key.Build.Type) {
-			t.columnOf[key.Build.Column] = i
-		}
-	}
-	t.keyTypes, t.ranges = expr.TypesOf(t.stored), emptyRanges(len(j.Keys))
-	for _, column := range slices.Concat(output, j.pairColumns()) {
-		if _, isStored := t.columnOf[column.ID]; !isStored && expr.IndexOf(build, column.ID) >= 0 {
-			t.columnOf[column.ID], t.stored = len(t.stored), append(t.stored, column.Ref())
-		}
-	}
-	t.layout = row.NewHeadedLayout(append(row.KeyTypes(t.keyTypes), expr.TypesOf(t.stored[len(j.Keys):])...))
-	t.keyed, t.unkeyed = row.NewTable(t.layout, t.account), row.NewTable(t.layout, t.account)
-	return t
-}
-
-// pairColumns returns the columns that are tested for each pair.
-func (j *Join) pairColumns() []expr.Column {
-	if j.Test == nil {
-		return expr.Columns(j.Residual...)
-	}
-	return expr.Columns(append(slices.Clip(j.Residual), j.Test)...)
-}
-
-func emptyRanges(n int) []intRange {
-	return slices.Repeat([]intRange{{math.MaxInt64, math.MinInt64}}, n)
-}
-
-func (t *table) release() {
-	t.keyed.Release()
-	t.unkeyed.Release()
-	if t.index != nil {
-		t.index.Release()
-	}
-	if t.ordered != nil {
-		t.ordered.Release()
-	}
-	for _, filter := range t.filters {
-		filter.Release()
-	}
-}
-
-// builder collects one worker's build rows.
-type builder struct {
+// buildReader brings one worker's build rows into their stored form, and passes on those that can match.
+type buildReader struct {
 	pipeline.Passive
-	table          *table
-	program        *eval.Program
-	keys           *row.Keys
-	keyed, unkeyed *row.Table
-	anyUnkeyed     bool
-	ranges         []intRange
+	run     *run
+	next    pipeline.Push
+	program *eval.Program
+	keys    *row.Keys
+
+	keyedRows  int
+	anyUnkeyed bool
+	ranges     []intRange
 
 	batch    vector.Batch
 	nulls    []bool
@@ -103,15 +31,13 @@ type builder struct {
 	narrower vector.Narrower
 }
 
-func (t *table) newBuilder(w *pipeline.Worker) (pipeline.Stream, error) {
-	program, err := t.query.Compiler(w, t.build).Program(t.stored...)
-	return &builder{
-		table: t, program: program, keys: row.NewKeys(t.keyTypes), ranges: emptyRanges(len(t.Keys)),
-		keyed: row.NewTable(t.layout, t.account), unkeyed: row.NewTable(t.layout, t.account),
-	}, err
+func (r *run) newBuildReader(w *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
+	program, err := r.query.Compiler(w, r.build.Columns).Program(r.build.stored...)
+	keys := row.NewKeys(expr.TypesOf(r.build.stored[:len(r.Keys)]))
+	return &buildReader{run: r, next: next, program: program, keys: keys, ranges: emptyRanges(len(r.Keys))}, err
 }
 
-func (b *builder) Push(input *vector.Batch) error {
+func (b *buildReader) Push(input *vector.Batch) error {
 	values, err := b.program.Run(input)
 	if err != nil {
 		return err
@@ -122,20 +48,44 @@ func (b *builder) Push(input *vector.Batch) error {
 	for i, key := range keys {
 		b.ranges[i].include(key)
 	}
-	if !b.table.findUnkeyed(&b.nulls, b.keys) {
-		b.keyed.Append(&b.batch, nil)
-		return b.table.account.Require(0)
+	keyed := &b.batch
+	if b.run.findUnkeyed(&b.nulls, b.keys) {
+		if b.anyUnkeyed = true; !b.run.FiltersBuild() {
+			if err := b.run.keepUnkeyed(b.where(true)); err != nil {
+				return err
+			}
+		}
+		keyed = b.where(false)
 	}
-	b.anyUnkeyed = true
-	if b.appendWhere(b.keyed, false); !b.table.FiltersBuild() {
-		b.appendWhere(b.unkeyed, true)
-	}
-	return b.table.account.Require(0)
+	b.keyedRows += keyed.Len
+	return b.next(keyed)
 }
 
-func (b *builder) appendWhere(rows *row.Table, null bool) {
-	b.sel = kernel.SelectFlag(vector.Resize(b.sel, b.batch.Len+kernel.Slack), b.nulls, null)
-	rows.Append(b.narrower.Narrow(&b.batch, b.sel), nil)
+func (b *buildReader) where(unkeyed bool) *vector.Batch {
+	b.sel = kernel.SelectFlag(vector.Resize(b.sel, b.batch.Len+kernel.Slack), b.nulls, unkeyed)
+	return b.narrower.Narrow(&b.batch, b.sel)
+}
+
+func (b *buildReader) Flush() error {
+	r := b.run
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.keyedRows, r.anyUnkeyed = r.keyedRows+b.keyedRows, r.anyUnkeyed || b.anyUnkeyed
+	for i, own := range b.ranges {
+		r.ranges[i] = intRange{min(r.ranges[i].lowest, own.lowest), max(r.ranges[i].highest, own.highest)}
+	}
+	return nil
+}
+
+// keepUnkeyed sets rows aside until the end. Nothing searches them, so they get little of the memory.
+func (r *run) keepUnkeyed(b *vector.Batch) error {
+	if err := r.unkeyed.Write(b, nil); err != nil {
+		return err
+	}
+	if _, _, size := r.unkeyed.Resident(); size > r.room()/smallPart || r.query.ForceSpill {
+		return r.unkeyed.Evict(0)
+	}
+	return nil
 }
 
 // findUnkeyed flags the rows that a NULL key keeps from matching, and reports whether there are any.
@@ -155,6 +105,12 @@ func (j *Join) findUnkeyed(flags *[]bool, keys *row.Keys) (found bool) {
 	return found
 }
 
+type intRange struct{ lowest, highest int64 }
+
+func emptyRanges(n int) []intRange {
+	return slices.Repeat([]intRange{{math.MaxInt64, math.MinInt64}}, n)
+}
+
 func (r *intRange) include(v *vector.Vector) {
 	switch v.Type.Layout() {
 	case types.LayoutInt32:
@@ -172,22 +128,4 @@ func includeValues[T int32 | int64](r *intRange, values []T, nulls []bool) {
 		}
 	}
 	*r = intRange{lowest, highest}
-}
-
-func (b *builder) Flush() error {
-	t := b.table
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.keyed.Absorb(b.keyed)
-	t.unkeyed.Absorb(b.unkeyed)
-	t.anyUnkeyed = t.anyUnkeyed || b.anyUnkeyed
-	for i, r := range b.ranges {
-		t.ranges[i] = intRange{min(t.ranges[i].lowest, r.lowest), max(t.ranges[i].highest, r.highest)}
-	}
-	return nil
-}
-
-func (b *builder) Close() {
-	b.keyed.Release()
-	b.unkeyed.Release()
 }

@@ -6,16 +6,20 @@
 //
 // Either side of any kind of join can be the one that is built: what the join owes to build rows
 // with or without a match is noted in their flags, and given once the probe input has ended.
+//
+// A build side that outgrows its share of memory is cut into partitions by the hash of its equalities. As many
+// as fit stay in memory, and are joined as the probe input streams past. The others go to disk with their probe
+// rows, and are then joined one by one. One that is still too large is cut again. Where cutting cannot help,
+// for lack of an equality or because one key has most of the rows, the build rows are taken in chunks. Every
+// probe row then meets every chunk, and carries what it has found from each to the next.
 package join
 
 import (
-	"context"
 	"fmt"
 	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
-	"github.com/tailrace-engine/tailrace/internal/operator"
-	"github.com/tailrace-engine/tailrace/internal/pipeline"
+	"github.com/tailrace-engine/tailrace/internal/operator/exchange"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -47,6 +51,11 @@ type Join struct {
 	Test *expr.Expr
 	// NullAware says that the one key is the test, as in IN and ANY. The build side is then the right.
 	NullAware bool
+
+	// A join in memory leaves each probe row in its split, and one that spills does not. If the operators
+	// above count on those splits, one of these says how to make them again.
+	OneSplit bool
+	Regroup  *exchange.Exchange
 }
 
 // Key is a pair of expressions that must compare as given, with the probe side on the left.
@@ -142,27 +151,4 @@ func (j *Join) FiltersBuild() bool {
 func (j *Join) GivesBuildRows() bool {
 	_, build := j.alone()
 	return build != noRows
-}
-
-// Flow implements [operator.Operator].
-func (j *Join) Flow(q *operator.Query, output []expr.Column, inputs []operator.Input) pipeline.Flow {
-	return func(ctx context.Context, to pipeline.Outlet) error {
-		t := j.newTable(q, inputs[0].Columns, inputs[1].Columns, output)
-		defer t.release()
-		if err := inputs[1].Flow.Into(ctx, t.newBuilder); err != nil {
-			return err
-		}
-		if err := t.finish(ctx); err != nil {
-			return err
-		}
-		if t.keyed.Len() > 0 || !j.FiltersProbe() {
-			if err := inputs[0].Flow.Through(t.newProber)(ctx, to); err != nil {
-				return err
-			}
-		}
-		if !j.GivesBuildRows() {
-			return nil
-		}
-		return to.Drain(ctx, t.buildRows(), q.Threads)
-	}
 }

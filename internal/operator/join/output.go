@@ -1,6 +1,7 @@
 package join
 
 import (
+	"context"
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
@@ -23,7 +24,7 @@ func (a alone) includes(flags uint16) bool {
 // assembler makes batches of given columns from probe rows, build rows and marks.
 type assembler struct {
 	batch        vector.Batch
-	probePlaces  []int // in the probe input
+	probePlaces  []int // in the stored probe rows
 	probe, build []outputColumn
 	mark         *vector.Vector
 
@@ -37,14 +38,14 @@ type outputColumn struct {
 	values, null *vector.Vector
 }
 
-func (t *table) newAssembler(columns []expr.Column) *assembler {
+func (r *run) newAssembler(columns []expr.Column) *assembler {
 	a := &assembler{batch: vector.Batch{Columns: make([]*vector.Vector, len(columns))}}
 	for place, column := range columns {
 		out := outputColumn{place: place, null: vector.NewConstant(types.NullValue(column.Type))}
-		if stored, ok := t.columnOf[column.ID]; ok {
+		if stored, ok := r.build.columnOf[column.ID]; ok {
 			out.stored, out.values = stored, vector.New(column.Type)
 			a.build = append(a.build, out)
-		} else if at := expr.IndexOf(t.probe, column.ID); at >= 0 {
+		} else if at, ok := r.probe.columnOf[column.ID]; ok {
 			a.probe, a.probePlaces = append(a.probe, out), append(a.probePlaces, at)
 		} else {
 			a.mark = vector.New(types.Bool)
@@ -73,6 +74,14 @@ func (a *assembler) setBuild(rows *row.Table, refs []row.Ref) {
 	}
 }
 
+// shareBuild takes the build columns from n stored rows that are in vectors already.
+func (a *assembler) shareBuild(n int, stored []*vector.Vector) {
+	a.batch.Len = n
+	for _, c := range a.build {
+		a.batch.Columns[c.place] = stored[c.stored]
+	}
+}
+
 // pad makes the columns of the side that has no row NULL, and sets the marks from the other side's flags.
 func (a *assembler) pad(missing []outputColumn, flags []uint16) *vector.Batch {
 	for _, c := range missing {
@@ -90,31 +99,23 @@ func (a *assembler) pad(missing []outputColumn, flags []uint16) *vector.Batch {
 	return &a.batch
 }
 
-// buildRows returns the build rows that the join gives by themselves, with a split for each block.
+// buildRows returns the table's rows that the join gives by themselves, with a split for each block.
 func (t *table) buildRows() pipeline.Source {
 	_, wanted := t.alone()
-	return pipeline.NewSource(t.keyed.Blocks()+t.unkeyed.Blocks(), func() pipeline.ReadFunc {
+	return pipeline.NewSource(t.rows.Blocks(), func() pipeline.ReadFunc {
 		out := t.newAssembler(t.output)
 		var all, refs []row.Ref
 		var flags []uint16
 		return func(block int, push pipeline.Push) error {
-			rows := t.keyed
-			if block >= rows.Blocks() {
-				rows, block = t.unkeyed, block-rows.Blocks()
-			}
-			all = rows.Refs(all[:0], block)
+			all = t.rows.Refs(all[:0], block)
 			for chunk := range slices.Chunk(all, t.query.BatchRows) {
 				refs, flags = refs[:0], flags[:0]
 				for _, ref := range chunk {
-					var f uint16
-					if rows == t.keyed {
-						f = rows.Flags(ref)
-					}
-					if wanted.includes(f) {
+					if f := t.rows.Flags(ref); wanted.includes(f) {
 						refs, flags = append(refs, ref), append(flags, f)
 					}
 				}
-				out.setBuild(rows, refs)
+				out.setBuild(t.rows, refs)
 				if err := push(out.pad(out.probe, flags)); err != nil {
 					return err
 				}
@@ -122,4 +123,18 @@ func (t *table) buildRows() pipeline.Source {
 			return nil
 		}
 	})
+}
+
+// giveUnkeyed gives the build rows that a NULL key kept from matching.
+func (r *run) giveUnkeyed(ctx context.Context, to pipeline.Outlet) error {
+	if err := r.unkeyed.Finish(); err != nil || r.unkeyed.All()[0].Rows == 0 {
+		return err
+	}
+	return r.read(r.unkeyed, 0, len(r.build.types), true).Through(func(_ *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
+		out, noFlags := r.newAssembler(r.output), make([]uint16, r.query.BatchRows)
+		return pipeline.PushOnly(func(b *vector.Batch) error {
+			out.shareBuild(b.Len, b.Columns)
+			return next(out.pad(out.probe, noFlags[:b.Len]))
+		}), nil
+	})(ctx, to)
 }

@@ -3,7 +3,6 @@ package join
 import (
 	"errors"
 
-	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/expr/eval"
 	"github.com/tailrace-engine/tailrace/internal/pipeline"
 	"github.com/tailrace-engine/tailrace/internal/row"
@@ -12,15 +11,15 @@ import (
 
 var errManyRows = errors.New("a subquery used as a value gave more than one row")
 
-// prober joins one worker's probe rows.
+// prober joins one worker's stored probe rows to a table.
 type prober struct {
 	pipeline.Passive
 	*table
 	worker                 *pipeline.Worker
 	next                   pipeline.Push
 	probeAlone, buildAlone alone
+	settle                 func(b *vector.Batch, flags []uint16) error // takes probe rows that have met the table
 
-	program    *eval.Program
 	keys       *row.Keys
 	cursor     cursor
 	unique     bool
@@ -31,11 +30,16 @@ type prober struct {
 	flags []uint16 // of each probe row
 	done  []bool   // the probe rows for which further matches would change nothing
 	nulls []bool
-	rows  []uint32
+	sel   []uint32
 }
 
-func (t *table) newProber(w *pipeline.Worker, next pipeline.Push) (_ pipeline.Stream, err error) {
-	p := &prober{table: t, worker: w, next: next, keys: row.NewKeys(t.keyTypes)}
+func (t *table) meet(w *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
+	return t.newProber(w, next)
+}
+
+func (t *table) newProber(w *pipeline.Worker, next pipeline.Push) (p *prober, err error) {
+	p = &prober{table: t, worker: w, next: next, keys: row.NewKeys(t.probe.types[:len(t.Keys)])}
+	p.settle = p.giveAlone
 	p.probeAlone, p.buildAlone = t.alone()
 	p.cursor, p.unique = t.newCursor(p.keys)
 	p.pairs, p.out = t.newAssembler(t.pairColumns()), t.newAssembler(t.output)
@@ -46,29 +50,20 @@ func (t *table) newProber(w *pipeline.Worker, next pipeline.Push) (_ pipeline.St
 		}
 	}
 	if t.Test != nil {
-		if p.test, err = compiler.Program(t.Test); err != nil {
-			return nil, err
-		}
+		p.test, err = compiler.Program(t.Test)
 	}
-	keys := make([]*expr.Expr, len(t.Keys))
-	for i, key := range t.Keys {
-		keys[i] = key.Probe
-	}
-	p.program, err = t.query.Compiler(w, t.probe).Program(keys...)
 	return p, err
 }
 
 func (p *prober) Push(b *vector.Batch) error {
-	if err := p.seek(b); err != nil {
-		return err
-	}
+	p.seek(b)
 	limit := p.query.BatchRows
 	if !p.unique { // a probe row may be repeated
 		limit = vector.RowsWithin(limit, b.MaxRowSize())
 	}
 	for !p.cursor.Done() {
 		for rows, refs := p.cursor.Next(limit); len(refs) > 0; {
-			n := p.keyed.Fitting(refs)
+			n := p.rows.Fitting(refs)
 			if err := p.step(b, rows[:n], refs[:n]); err != nil {
 				return err
 			}
@@ -81,17 +76,22 @@ func (p *prober) Push(b *vector.Batch) error {
 	if p.probeAlone == noRows {
 		return nil
 	}
-	p.rows = p.rows[:0]
-	for row, flags := range p.flags {
-		if p.probeAlone.includes(flags) {
-			p.rows = append(p.rows, uint32(row))
+	return p.settle(b, p.flags)
+}
+
+// giveAlone gives the probe rows that the join owes by themselves.
+func (p *prober) giveAlone(b *vector.Batch, flags []uint16) error {
+	p.sel = p.sel[:0]
+	for row, f := range flags {
+		if p.probeAlone.includes(f) {
+			p.sel = append(p.sel, uint32(row))
 		}
 	}
-	if len(p.rows) == 0 {
+	if len(p.sel) == 0 {
 		return nil
 	}
-	p.out.setProbe(b, unlessAll(p.rows, b))
-	return p.next(p.out.pad(p.out.build, p.flags))
+	p.out.setProbe(b, unlessAll(p.sel, b))
+	return p.next(p.out.pad(p.out.build, flags))
 }
 
 // unlessAll returns nil for ascending rows that are all of b.
@@ -102,29 +102,38 @@ func unlessAll(rows []uint32, b *vector.Batch) []uint32 {
 	return rows
 }
 
-func (p *prober) seek(b *vector.Batch) error {
-	keys, err := p.program.Run(b)
-	if err != nil {
-		return err
-	}
-	p.keys.Set(keys)
+func (p *prober) seek(b *vector.Batch) {
+	p.keys.Set(b)
 	p.cursor.Seek()
 	anyUnkeyed := p.findUnkeyed(&p.nulls, p.keys)
 	if anyUnkeyed {
 		p.cursor.Drop(p.nulls)
 	}
 	if p.Kind == Inner {
-		return nil
+		return
 	}
 	p.flags, p.done = vector.Resize(p.flags, b.Len), vector.Resize(p.done, b.Len)
 	clear(p.flags)
 	clear(p.done)
+	if carried := b.Columns[len(p.probe.types):]; len(carried) > 0 {
+		p.resume(vector.Values[uint16](carried[0]))
+		return
+	}
 	for row := 0; p.NullAware && row < b.Len; row++ {
-		if p.anyUnkeyed || anyUnkeyed && p.nulls[row] && p.keyed.Len() > 0 {
+		if p.anyUnkeyed || anyUnkeyed && p.nulls[row] && p.keyedRows > 0 {
 			p.flags[row] = unknown
 		}
 	}
-	return nil
+}
+
+// resume starts from the flags that the probe rows got from earlier chunks of the build side.
+func (p *prober) resume(flags []uint16) {
+	for row, f := range flags {
+		p.flags[row], p.done[row] = f, f&matched != 0
+	}
+	if !p.GivesPairs() {
+		p.cursor.Drop(p.done)
+	}
 }
 
 // step deals with some pairs whose keys match.
@@ -153,13 +162,13 @@ func (p *prober) step(b *vector.Batch, rows []uint32, refs []row.Ref) (err error
 		rows = unlessAll(rows, b)
 	}
 	p.out.setProbe(b, rows)
-	p.out.setBuild(p.keyed, refs)
+	p.out.setBuild(p.rows, refs)
 	return p.next(&p.out.batch)
 }
 
 func (p *prober) pairBatch(b *vector.Batch, rows []uint32, refs []row.Ref) *vector.Batch {
 	p.pairs.setProbe(b, rows)
-	p.pairs.setBuild(p.keyed, refs)
+	p.pairs.setBuild(p.rows, refs)
 	return &p.pairs.batch
 }
 
@@ -177,23 +186,23 @@ func (p *prober) applyTest(b *vector.Batch, rows []uint32, refs []row.Ref) ([]ui
 	if err != nil {
 		return nil, nil, err
 	}
-	p.rows = p.rows[:0]
+	p.sel = p.sel[:0]
 	for pair := range rows {
 		switch v, at := results.Columns[0].Locate(pair); {
 		case !results.Columns[0].IsNull(pair):
 			if vector.Values[bool](v)[at] {
-				p.rows = append(p.rows, uint32(pair))
+				p.sel = append(p.sel, uint32(pair))
 			}
 		case p.BuildLeft:
-			p.keyed.Flag(refs[pair], unknown)
+			p.rows.Flag(refs[pair], unknown)
 		default:
 			p.flags[rows[pair]] |= unknown
 		}
 	}
-	for i, pair := range p.rows { // only now, because the results may be indexed by rows
+	for i, pair := range p.sel { // only now, because the results may be indexed by rows
 		rows[i], refs[i] = rows[pair], refs[pair]
 	}
-	return rows[:len(p.rows)], refs[:len(p.rows)], nil
+	return rows[:len(p.sel)], refs[:len(p.sel)], nil
 }
 
 // noteMatches flags the rows of each side that the join also gives by themselves.
@@ -213,7 +222,7 @@ func (p *prober) noteMatches(rows []uint32, refs []row.Ref) error {
 	// Any other with that key can stop there, which keeps many duplicates on both sides from being quadratic.
 	firstDoesAll := !p.GivesPairs() && p.keysDecide() && !p.isOrdered()
 	for i, ref := range refs {
-		if firstDoesAll && p.done[rows[i]] || p.keyed.Flag(ref, matched)&matched == 0 {
+		if firstDoesAll && p.done[rows[i]] || p.rows.Flag(ref, matched)&matched == 0 {
 			continue
 		}
 		if p.Kind == Single {
