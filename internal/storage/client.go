@@ -21,6 +21,10 @@ type Config struct {
 	Backoff time.Duration // the wait before the first retry
 	Stdin   io.Reader     // in place of the process's standard input
 	TempDir string        // for copies of streams, in place of the system's
+
+	// Faults, if set, is asked before a local file is opened, read, created, written or renamed, so that a test can
+	// make that step fail.
+	Faults func(step string) error
 }
 
 const (
@@ -62,6 +66,8 @@ func (c *Client) backendOf(path string) (backend, error) {
 	switch scheme := schemeOf(path); {
 	case IsStdin(path):
 		return c.stdin, nil
+	case scheme == "" && c.config.Faults != nil:
+		return failing{fail: c.config.Faults}, nil
 	case scheme == "":
 		return local{}, nil
 	case scheme == "http" || scheme == "https":
