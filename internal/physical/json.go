@@ -10,6 +10,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/operator"
 	"github.com/tailrace-engine/tailrace/internal/operator/aggregate"
 	"github.com/tailrace-engine/tailrace/internal/operator/exchange"
+	"github.com/tailrace-engine/tailrace/internal/operator/features"
 	"github.com/tailrace-engine/tailrace/internal/operator/join"
 	"github.com/tailrace-engine/tailrace/internal/operator/scan"
 	"github.com/tailrace-engine/tailrace/internal/operator/sort"
@@ -27,6 +28,7 @@ var operators = []operator.Operator{
 	(*stream.Project)(nil), (*stream.Wait)(nil), (*stream.Filter)(nil), (*stream.Limit)(nil), (*stream.Union)(nil), (*stream.Explode)(nil), (*stream.Expand)(nil),
 	(*exchange.Exchange)(nil), (*exchange.Gather)(nil), (*exchange.With)(nil), (*exchange.Shared)(nil), (*exchange.Recursive)(nil),
 	(*aggregate.Aggregate)(nil), (*join.Join)(nil), (*sort.Sort)(nil), (*window.Window)(nil), (*window.Number)(nil), (*write.Write)(nil),
+	(*features.Tally)(nil), (*features.Transform)(nil),
 }
 
 // encodedPlan lists the nodes with each after its inputs, and the root last.

@@ -61,6 +61,13 @@ func (v *Vector) Flatten(src *Vector) *Vector {
 // Append copies the rows [from, to) of src, in any form, to the end of a vector that was built with
 // Reset. The copy borrows nothing.
 func (v *Vector) Append(src *Vector, from, to int) {
+	if layout := src.Type.Layout(); src.Form == Flat && layout < types.LayoutView {
+		first, width := v.Grow(to-from), layout.Width()
+		if copy(v.Data[first*width:], src.Data[from*width:to*width]); src.Nulls != nil {
+			copy(v.WritableNulls()[first:], src.Nulls[from:to])
+		}
+		return
+	}
 	src, index := src.locateAll(from, to)
 	v.copyRows(v.Grow(len(index)), src, index)
 }
@@ -95,14 +102,20 @@ func (v *Vector) copyRows(first int, src *Vector, index []uint32) {
 		}
 	case types.LayoutSpan:
 		spans, child := Values[Span](v), v.Children[0]
+		var run Span // lists that follow each other in src, and are copied as one
 		for row := first; row < first+len(index); row++ {
 			span := spans[row]
 			if v.IsNull(row) {
-				span = Span{}
+				span.Len = 0
 			}
-			spans[row] = Span{uint32(child.Len), span.Len}
-			child.Append(src.Children[0], int(span.Start), int(span.Start+span.Len))
+			if span.Len > 0 && span.Start != run.Start+run.Len {
+				child.Append(src.Children[0], int(run.Start), int(run.Start+run.Len))
+				run = Span{Start: span.Start}
+			}
+			spans[row] = Span{uint32(child.Len) + run.Len, span.Len}
+			run.Len += span.Len
 		}
+		child.Append(src.Children[0], int(run.Start), int(run.Start+run.Len))
 	case types.LayoutStruct:
 		for i, field := range v.Children {
 			field.copyRows(first, src.Children[i], index)

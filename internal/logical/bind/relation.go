@@ -115,6 +115,8 @@ func (b *binder) dispatchRelation(r unbound.Relation, in enclosing) relation {
 		return b.sample(r, in)
 	case *unbound.Shuffle:
 		return b.shuffle(r, in)
+	case *unbound.Transform:
+		return b.transform(r, in)
 	case unbound.Macro:
 		return b.macro(r, in)
 	case *unbound.Write:

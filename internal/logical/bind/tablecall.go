@@ -23,9 +23,12 @@ func givesBareValues(r unbound.Relation) bool {
 
 func (b *binder) tableCall(c *unbound.TableCall, in enclosing) relation {
 	name := strings.ToLower(c.Function)
+	if _, ok := transformers[name]; ok {
+		return b.transformCall(c, name, in)
+	}
 	formatName, isReader := readers[name]
 	if !isReader && !givesBareValues(c) {
-		b.unknown(c.Pos, "table function", c.Function, append(slices.Sorted(maps.Keys(readers)), generators...))
+		b.unknown(c.Pos, "table function", c.Function, slices.Concat(slices.Sorted(maps.Keys(readers)), generators, slices.Sorted(maps.Keys(transformers))))
 	}
 	if len(c.Options) > 0 && !isReader {
 		b.failf(c.Options[0].Expr.Position(), "%s has no option %q", name, c.Options[0].Alias.Text)
