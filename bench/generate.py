@@ -10,21 +10,19 @@ import duckdb
 
 def tpch(db: duckdb.DuckDBPyConnection, scale: float, directory: Path) -> None:
     """Make the tables, and write queries/qNN.sql and answers/qNN.csv."""
-    answers = db.execute(
-        "SELECT query_nr, query, answer FROM tpch_queries() JOIN tpch_answers() USING (query_nr)"
-        " WHERE scale_factor = ?",
-        [scale],
-    ).fetchall()
-    if not answers:
-        sys.exit(f"TPC-H has no reference answers at scale {scale}: choose 0.01, 0.1 or 1")
-
-    (directory / "answers").mkdir()
-    for number, query, answer in answers:
-        (directory / f"queries/q{number:02}.sql").write_text(query)
-        with (directory / f"answers/q{number:02}.csv").open("w", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows(map(fields, answer.splitlines()))
-
     db.execute(f"CALL dbgen(sf = {scale})")
+    known = "SELECT query_nr, answer FROM tpch_answers() WHERE scale_factor = ?"
+    answers = dict(db.execute(known, [scale]).fetchall())
+    (directory / "answers").mkdir()
+    for number, query in db.execute("SELECT query_nr, query FROM tpch_queries()").fetchall():
+        (directory / f"queries/q{number:02}.sql").write_text(query)
+        path = directory / f"answers/q{number:02}.csv"
+        if number not in answers:  # Only scales 0.01, 0.1 and 1 come with reference answers.
+            db.sql(query).write_csv(str(path))
+            continue
+        with path.open("w", newline="") as file:
+            lines = answers[number].splitlines()
+            csv.writer(file, lineterminator="\n").writerows(map(fields, lines))
 
 
 def tpcds(db: duckdb.DuckDBPyConnection, scale: float, directory: Path) -> None:
@@ -37,7 +35,8 @@ def tpcds(db: duckdb.DuckDBPyConnection, scale: float, directory: Path) -> None:
 
 def generate(benchmark: str, scale: float, directory: Path) -> None:
     """Fill a new directory with a benchmark's texts, and with TABLE.parquet for each table."""
-    db = duckdb.connect(config={"autoinstall_known_extensions": False})
+    config = {"autoinstall_known_extensions": False, "memory_limit": "4GB"}
+    db = duckdb.connect(directory.with_name("generated.duckdb"), config=config)
     (directory / "queries").mkdir(parents=True)
     {"tpch": tpch, "tpcds": tpcds}[benchmark](db, scale, directory)
     for (table,) in db.execute("SHOW TABLES").fetchall():

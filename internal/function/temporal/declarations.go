@@ -9,9 +9,9 @@ import (
 func conversions() []function.Scalar {
 	return []function.Scalar{
 		{Name: "strftime", Bind: formatter(2, ""),
-			Doc: function.Describe("strftime(time, format)", "A date or timestamp as text. The specifiers are those of strptime, and `%G %V %u %w %Z`. `%-d` and the like are not padded.", "strftime(DATE '2024-05-07', '%a %-d %B %Y')", "Tue 7 May 2024")},
+			Doc: function.Describe("strftime(time, format)", "A date or timestamp as text. The specifiers are those of strptime, and `%C %G %s %U %V %W %u %w %Z`. `%-d` and the like are not padded, and `%_d` is padded with spaces. `%:z` and `%0z` always have minutes, with and without a colon.", "strftime(DATE '2024-05-07', '%a %-d %B %Y')", "Tue 7 May 2024")},
 		{Name: "strptime", Bind: scanner(false),
-			Doc: function.Describe("strptime(text, format)", "Text as a timestamp, with a zone if a literal format has `%z`. The specifiers are C's `%Y %y %m %b %B %d %j %a %A %H %I %p %M %S %z %F %T %%`, and `%g %f %n` for 3, 6 and 9 digits of a second.", "strptime('7/5/24 1:30 PM', '%d/%m/%y %I:%M %p')", "2024-05-07 13:30:00")},
+			Doc: function.Describe("strptime(text, format)", "Text as a timestamp, with a zone if a literal format has `%z` and in nanoseconds if it has `%n`. The specifiers are C's `%Y %y %m %b %B %d %e %j %a %A %H %k %I %l %p %P %M %S %z %D %F %R %r %T %%`; `%g %f %n` for 3, 6 and 9 digits of a second; and `%.f` for a point and a fraction, if there is one.", "strptime('7/5/24 1:30 PM', '%d/%m/%y %I:%M %p')", "2024-05-07 13:30:00")},
 		{Name: "try_strptime", Bind: scanner(true),
 			Doc: function.Describe("try_strptime(text, format)", "strptime, with NULL for text that does not fit.", "try_strptime('2023-02-29', '%Y-%m-%d')", "NULL")},
 		{Name: "dayname", Bind: formatter(1, "%A"),

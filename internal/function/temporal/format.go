@@ -13,17 +13,22 @@ import (
 // piece is a part of a format: a specifier's letter, or else text that stands for itself.
 type piece struct {
 	letter   byte
-	unpadded bool
+	modifier byte // one of the modifiers, or 0
 	text     string
 }
 
 // The letters of the specifiers that can be read, and written.
 const (
-	readable = "aAbBdfgHIjmMnpSyYz"
-	writable = readable + "GuVwZ"
+	readable = "aAbBdfgHIjmMnpPSyYz"
+	writable = readable + "CGsuUVwWZ"
 )
 
-var shorthands = strings.NewReplacer("%%", "%%", "%c", "%Y-%m-%d %H:%M:%S", "%x", "%Y-%m-%d", "%F", "%Y-%m-%d", "%X", "%H:%M:%S", "%T", "%H:%M:%S", "%h", "%b")
+// modifiers may follow the percent sign: - for no padding and _ for spaces; : and 0 for an offset's minutes with
+// and without a colon; and a point for as much of a second as is not zero, after a point.
+const modifiers = "-_:0."
+
+var shorthands = strings.NewReplacer("%%", "%%", "%c", "%Y-%m-%d %H:%M:%S", "%x", "%Y-%m-%d", "%F", "%Y-%m-%d", "%X", "%H:%M:%S", "%T", "%H:%M:%S", "%h", "%b",
+	"%D", "%m/%d/%y", "%R", "%H:%M", "%r", "%I:%M:%S %p", "%e", "%_d", "%k", "%_H", "%l", "%_I")
 
 func parseFormat(format, letters string) ([]piece, error) {
 	var pieces []piece
@@ -32,7 +37,10 @@ func parseFormat(format, letters string) ([]piece, error) {
 		if text != "" {
 			pieces = append(pieces, piece{text: text})
 		}
-		specifier, unpadded := strings.CutPrefix(specifier, "-")
+		var modifier byte
+		if specifier != "" && strings.IndexByte(modifiers, specifier[0]) >= 0 {
+			modifier, specifier = specifier[0], specifier[1:]
+		}
 		switch {
 		case !found:
 			return pieces, nil
@@ -41,7 +49,7 @@ func parseFormat(format, letters string) ([]piece, error) {
 		case specifier == "" || strings.IndexByte(letters, specifier[0]) < 0:
 			return nil, fmt.Errorf("the specifier %%%.1s in the format %s is not supported", specifier, function.Brief(format))
 		default:
-			pieces = append(pieces, piece{letter: specifier[0], unpadded: unpadded})
+			pieces = append(pieces, piece{letter: specifier[0], modifier: modifier})
 		}
 		rest = specifier[1:]
 	}
@@ -53,7 +61,7 @@ func (p piece) digits() int {
 	switch p.letter {
 	case 'u', 'w':
 		return 1
-	case 'd', 'H', 'I', 'm', 'M', 'S', 'V', 'y':
+	case 'C', 'd', 'H', 'I', 'm', 'M', 'S', 'U', 'V', 'W', 'y':
 		return 2
 	case 'g', 'j':
 		return 3
@@ -73,6 +81,12 @@ func (p piece) number(wall types.Wall) int64 {
 		return types.YearOf(wall.Days)
 	case 'y':
 		return (types.YearOf(wall.Days)%100 + 100) % 100
+	case 'C':
+		return floorDiv(types.YearOf(wall.Days), 100)
+	case 'U':
+		return (dayOfYear(wall.Days) + 6 - int64(weekday(wall.Days))) / 7
+	case 'W':
+		return (dayOfYear(wall.Days) + 6 - sinceMonday(wall.Days)) / 7
 	case 'G':
 		return types.YearOf(thursday(wall.Days))
 	case 'm':
@@ -119,6 +133,8 @@ func (p piece) name(n int) string {
 		return time.Month(n + 1).String()
 	case 'b':
 		return time.Month(n + 1).String()[:3]
+	case 'P':
+		return [...]string{"am", "pm"}[n]
 	}
 	return [...]string{"AM", "PM"}[n]
 }
@@ -131,28 +147,49 @@ func (p piece) append(dst []byte, t types.Type, clock types.Clock, timestamp int
 		return append(dst, p.name(int(weekday(wall.Days)))...)
 	case 'b', 'B':
 		return append(dst, p.name(int(types.CivilOf(wall.Days).Month-1))...)
-	case 'p':
+	case 's':
+		return strconv.AppendInt(dst, floorDiv(timestamp, t.Unit.PerSecond()), 10)
+	case 'p', 'P':
 		return append(dst, p.name(int(wall.Nanos/(types.NanosPerDay/2)))...)
 	case 'Z':
 		return append(dst, t.Zone...)
 	case 'z':
-		return appendOffset(dst, clock.Offset(timestamp)/60)
+		return appendOffset(dst, clock.Offset(timestamp)/60, p.modifier)
 	}
-	if p.unpadded {
+	switch p.modifier {
+	case '-':
 		return appendPadded(dst, p.number(wall), 1)
+	case '_':
+		return fmt.Appendf(dst, "%*d", p.digits(), p.number(wall))
+	case '.':
+		return appendFraction(dst, wall.Nanos%types.NanosPerSecond)
 	}
 	return appendPadded(dst, p.number(wall), p.digits())
 }
 
-func appendOffset(dst []byte, minutes int64) []byte {
+// appendFraction appends nothing for a whole second, and otherwise a point and 3, 6 or 9 digits.
+func appendFraction(dst []byte, nanos int64) []byte {
+	digits := 9
+	for ; nanos%1000 == 0 && digits > 0; digits -= 3 {
+		nanos /= 1000
+	}
+	if digits == 0 {
+		return dst
+	}
+	return appendPadded(append(dst, '.'), nanos, digits)
+}
+
+func appendOffset(dst []byte, minutes int64, modifier byte) []byte {
 	sign := byte('+')
 	if minutes < 0 {
 		sign, minutes = '-', -minutes
 	}
-	if dst = appendPadded(append(dst, sign), minutes/60, 2); minutes%60 == 0 {
+	if dst = appendPadded(append(dst, sign), minutes/60, 2); minutes%60 == 0 && modifier == 0 {
 		return dst
+	} else if modifier != '0' {
+		dst = append(dst, ':')
 	}
-	return appendPadded(append(dst, ':'), minutes%60, 2)
+	return appendPadded(dst, minutes%60, 2)
 }
 
 // momentOf returns the type of timestamp that holds the first argument, even if that is the last of all dates.

@@ -2,7 +2,6 @@ package temporal
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/function"
@@ -11,25 +10,30 @@ import (
 
 // scanner binds strptime, or with try its twin that gives NULL for text that does not fit.
 func scanner(try bool) function.Binder {
-	compiler := function.Compiler{Settings: []int{1}, CanFail: !try, Compile: func(settings []string) (function.RowFunc, error) {
-		pieces, err := parseFormat(settings[0], readable)
-		return func(r *function.Row) error {
-			timestamp, ok := scan(r.Text(0), pieces)
-			switch {
-			case ok:
-				return function.Set(r, timestamp)
-			case try:
-				return r.SetNull()
-			}
-			return fmt.Errorf("%s is not a time in the format %s; try_strptime gives NULL instead", function.Brief(r.Text(0)), function.Brief(settings[0]))
-		}, err
-	}}
 	return func(args []function.Arg) (function.Bound, error) {
 		result := types.Timestamp
+		compiler := function.Compiler{Settings: []int{1}, CanFail: !try, Compile: func(settings []string) (function.RowFunc, error) {
+			pieces, err := parseFormat(settings[0], readable)
+			return func(r *function.Row) error {
+				timestamp, ok := scan(r.Text(0), pieces, result.Unit)
+				switch {
+				case ok:
+					return function.Set(r, timestamp)
+				case try:
+					return r.SetNull()
+				}
+				return fmt.Errorf("%s is not a time in the format %s; try_strptime gives NULL instead", function.Brief(r.Text(0)), function.Brief(settings[0]))
+			}, err
+		}}
 		if settings, known := compiler.Literals(args); known {
 			pieces, _ := parseFormat(settings[0], readable) // Compile reports a mistake
-			if slices.ContainsFunc(pieces, func(p piece) bool { return p.letter == 'z' }) {
-				result = types.TimestampTZ
+			for _, p := range pieces {
+				switch p.letter {
+				case 'z':
+					result.Zone = types.TimestampTZ.Zone
+				case 'n':
+					result.Unit = types.Nano
+				}
 			}
 		}
 		return compiler.Forms(result, 2, types.String, types.String)(args)
@@ -47,7 +51,7 @@ type reading struct {
 
 const spaces = " \t\r\n"
 
-func scan(text string, pieces []piece) (int64, bool) {
+func scan(text string, pieces []piece, unit types.Unit) (int64, bool) {
 	r := reading{rest: strings.TrimLeft(text, spaces), date: types.Civil{Year: 1900, Month: 1, Day: 1}}
 	for _, p := range pieces {
 		if !r.read(p) {
@@ -66,7 +70,7 @@ func scan(text string, pieces []piece) (int64, bool) {
 		wall.Days = types.Civil{Year: r.date.Year, Month: 1, Day: 1}.Days() + r.dayOfYear - 1
 		ok = ok && types.YearOf(wall.Days) == r.date.Year
 	}
-	timestamp, inRange := types.Clock{Unit: types.Micro}.Timestamp(wall)
+	timestamp, inRange := types.Clock{Unit: unit}.Timestamp(wall)
 	return timestamp, ok && inRange
 }
 
@@ -79,14 +83,23 @@ func (r *reading) read(p piece) bool {
 	case 'b', 'B':
 		r.date.Month = r.word(p, 12) + 1
 		return r.date.Month > 0
-	case 'p':
+	case 'p', 'P':
 		half := r.word(p, 2)
 		r.afternoon = half == 1
 		return half >= 0
 	case 'z':
 		return r.zone()
 	}
-	n, digits := r.number(p.digits())
+	most := p.digits()
+	switch p.modifier {
+	case '_':
+		r.rest = strings.TrimLeft(r.rest, spaces)
+	case '.':
+		if most = 9; !r.text(".") {
+			return true
+		}
+	}
+	n, digits := r.number(most)
 	r.set(p.letter, n, digits)
 	return digits > 0
 }
