@@ -34,6 +34,8 @@ type Format struct {
 	// Open reads what it must of one file. Its errors name the file. It may be called for thousands of files,
 	// many at once. A file that is too empty to have columns gives a table with none.
 	Open func(context.Context, *Env, storage.File, Options) (Table, error)
+	// OpenAll stands in for Open where the files are the parts of one table, and mean nothing apart.
+	OpenAll func(context.Context, *Env, Source) (Table, error)
 	// NewEncoder is nil if the format cannot be written.
 	NewEncoder func(types.Schema, Options) (Encoder, error)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/format/ipc"
 	"github.com/tailrace-engine/tailrace/internal/format/json"
 	"github.com/tailrace-engine/tailrace/internal/format/lines"
+	"github.com/tailrace-engine/tailrace/internal/format/matrix/systemds"
 	"github.com/tailrace-engine/tailrace/internal/format/parquet"
 	"github.com/tailrace-engine/tailrace/internal/format/wholefile"
 )
@@ -19,7 +20,7 @@ import (
 func All() []format.Format {
 	return []format.Format{
 		parquet.Format(), csv.Format(), json.Format(), ipc.Format(), ipc.StreamFormat(),
-		lines.Format(), wholefile.Binary(), wholefile.Text(), wholefile.Listing(),
+		lines.Format(), wholefile.Binary(), wholefile.Text(), wholefile.Listing(), systemds.Format(),
 	}
 }
 
@@ -48,6 +49,9 @@ func NewTables(env *format.Env, others map[string]format.Opener) *format.Tables 
 	openers := map[string]format.Opener{}
 	for _, f := range All() {
 		openers[f.Name] = func(ctx context.Context, source format.Source) (format.Table, error) {
+			if f.OpenAll != nil {
+				return f.OpenAll(ctx, env, source)
+			}
 			return dataset.Open(ctx, env, f, source)
 		}
 	}

@@ -19,6 +19,9 @@ import (
 // ReadOptions returns all the options that reading the named format takes.
 func ReadOptions(name string) []format.Option {
 	f, _ := Named(name)
+	if f.OpenAll != nil {
+		return slices.Concat(f.ReadOptions, format.BadRowOptions())
+	}
 	return slices.Concat(f.ReadOptions, dataset.Options(), format.BadRowOptions())
 }
 
