@@ -94,13 +94,24 @@ func (s *Session) RegisterAggregate(f function.Aggregate) error {
 	return s.registerFunction(f.Name, nil, []function.Aggregate{f})
 }
 
+// DropFunction takes back a function or an aggregate that has been registered.
+func (s *Session) DropFunction(name string) {
+	_ = s.change(func(c *catalog) error {
+		c.functions = c.functions.Without(name)
+		return nil
+	})
+}
+
+// Threads returns how many threads a query that starts now would use.
+func (s *Session) Threads() int { return s.catalog.Load().settings.Threads }
+
 func (s *Session) registerFunction(name string, scalars []function.Scalar, aggregates []function.Aggregate) error {
 	builtins := builtin.Registry()
 	if builtins.Scalar(name) != nil || builtins.Aggregate(name) != nil || bind.IsForm(name) {
 		return fmt.Errorf("%q is a built-in function: choose another name", name)
 	}
 	return s.change(func(c *catalog) error {
-		c.functions = c.functions.With(scalars, aggregates)
+		c.functions = c.functions.Without(name).With(scalars, aggregates)
 		return nil
 	})
 }

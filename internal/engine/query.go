@@ -75,6 +75,7 @@ func (s *Session) newQuery(ctx context.Context, c *catalog, attachments []*Attac
 		"series":       series.Open,
 		attachedFormat: q.noting(all.open),
 	})
+	ctx = function.WithBadValues(ctx, env.BadRows)
 	q.env = &logical.Env{Context: function.WithStartTime(ctx, time.Now()), Functions: all.extend(c.functions), Tables: tables}
 	return q
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
@@ -25,7 +26,8 @@ func (o Options) SkipsBadRows() bool {
 	return o.String("on_error", "") == "skip" || o.Has("rejects") && !o.Has("on_error")
 }
 
-// BadRow is a row of a file that cannot be read.
+// BadRow is a row of a file that cannot be read. It is also how a [function.BadValue] is kept: File then names the
+// function, and Line is zero.
 type BadRow struct {
 	File string
 	Line int64 // where the row starts, from 1
@@ -38,7 +40,10 @@ type BadRow struct {
 
 // String names the place and the reason.
 func (r BadRow) String() string {
-	place := fmt.Sprintf("%s: line %d", r.File, r.Line)
+	place := r.File
+	if r.Line > 0 {
+		place += fmt.Sprintf(": line %d", r.Line)
+	}
 	if r.Column != "" {
 		place += fmt.Sprintf(", column %q", r.Column)
 	}
@@ -81,14 +86,17 @@ type BadRows struct {
 
 	mu      sync.Mutex
 	seen    placeSet
+	nulled  int64
 	skipped map[tally]*Skipped
 	rejects map[string]*rejects // by path
 }
 
-// Skipped sums up the bad rows that were left out of one file, or else those that were passed over.
+// Skipped sums up the bad rows that were left out of one file, or else those that were passed over, or else
+// those for which one function gave NULL.
 type Skipped struct {
 	Rows       int64
 	PassedOver bool
+	Nulled     bool
 	First      BadRow // without its text
 }
 
@@ -117,6 +125,29 @@ func (b *BadRows) PassOver(row BadRow) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.count(row, true)
+}
+
+// Expect implements [function.BadValues].
+func (b *BadRows) Expect(path string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if path != "" {
+		b.rejectsAt(path)
+	}
+}
+
+// Null implements [function.BadValues].
+func (b *BadRows) Null(value function.BadValue, path string) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.nulled++ // a function runs once for a row, so each is new
+	row := BadRow{File: fmt.Sprintf("function %q", value.Function), Offset: b.nulled, Text: value.Arguments, Reason: value.Reason}
+	b.count(row, false)
+	b.skipped[tally{file: row.File}].Nulled = true
+	if path == "" {
+		return nil
+	}
+	return b.rejectsAt(path).add(row)
 }
 
 func (b *BadRows) count(row BadRow, passedOver bool) {

@@ -26,7 +26,7 @@ const (
 type rejected struct {
 	Version int    `json:"version"`
 	Source  string `json:"source"`
-	Line    int64  `json:"line"`
+	Line    int64  `json:"line,omitempty"`
 	Column  string `json:"column,omitempty"`
 	Reason  string `json:"reason"`
 	Text    string `json:"text"`

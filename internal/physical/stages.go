@@ -37,7 +37,8 @@ func (s *stages) hoist(e *expr.Expr) *expr.Expr {
 		return staged
 	}
 	column := s.planner.env.NewColumn(e.String(), e.Type)
-	op := &stream.Wait{Item: expr.Named{Column: column, Expr: staged}, Concurrency: s.concurrency(staged)}
+	op := &stream.Wait{Item: expr.Named{Column: column, Expr: staged}}
+	s.suit(op)
 	s.input = node(op, append(slices.Clip(s.input.Columns), column), s.input)
 	s.hoisted = append(s.hoisted, expr.Named{Column: column, Expr: e})
 	return column.Ref()
@@ -60,19 +61,23 @@ func (s *stages) reuse(e *expr.Expr) *expr.Expr {
 	return e.MapArgs(s.reuse)
 }
 
-// concurrency returns the least that any call in e asks for, or 0 if none asks.
-func (s *stages) concurrency(e *expr.Expr) (least int) {
-	e.Any(func(e *expr.Expr) bool {
+// suit gives a stage the least concurrency, and the smallest batches, that any of its calls asks for.
+func (s *stages) suit(op *stream.Wait) {
+	isLess := func(asked, least int) bool { return asked > 0 && (least == 0 || asked < least) }
+	op.Item.Expr.Any(func(e *expr.Expr) bool {
 		if !e.Properties.Waits {
 			return false
 		}
 		bound, _, err := expr.BindScalar(s.planner.env.Functions.Scalar(e.Name), e.Args)
 		if err != nil {
 			s.planner.fail(err)
-		} else if bound.Concurrency > 0 && (least == 0 || bound.Concurrency < least) {
-			least = bound.Concurrency
+		}
+		if isLess(bound.Concurrency, op.Concurrency) {
+			op.Concurrency = bound.Concurrency
+		}
+		if isLess(bound.Batching.Most, op.Batching.Most) {
+			op.Batching = bound.Batching
 		}
 		return false
 	})
-	return least
 }

@@ -61,7 +61,7 @@ func Bind(functions *function.Registry, call expr.AggregateCall) (function.Bound
 func (a *Aggregate) Flow(q *operator.Query, _ []expr.Column, inputs []operator.Input) pipeline.Flow {
 	account := q.Pool.Account("aggregate")
 	return inputs[0].Flow.Through(func(w *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
-		t, err := newTable(q, a, account)
+		t, err := newTable(w.Context, q, a, account)
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,8 @@
 package aggregate
 
 import (
+	"context"
+
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/memory"
@@ -30,7 +32,7 @@ type call struct {
 	from, to int // its columns in a state row
 }
 
-func newTable(q *operator.Query, a *Aggregate, account *memory.Account) (*table, error) {
+func newTable(ctx context.Context, q *operator.Query, a *Aggregate, account *memory.Account) (*table, error) {
 	keyTypes := expr.TypesOf(expr.Exprs(a.Keys))
 	t := &table{query: q, account: account, keyTypes: keyTypes}
 	t.stateTypes = append(t.stateTypes, keyTypes...)
@@ -40,7 +42,7 @@ func newTable(q *operator.Query, a *Aggregate, account *memory.Account) (*table,
 		if err != nil {
 			return nil, err
 		}
-		t.calls = append(t.calls, call{bound.New(account), len(t.stateTypes), len(t.stateTypes) + len(bound.State)})
+		t.calls = append(t.calls, call{bound.Start(ctx, account), len(t.stateTypes), len(t.stateTypes) + len(bound.State)})
 		if bound.Collects {
 			t.collectors = append(t.collectors, t.calls[len(t.calls)-1].Accumulator.(function.Collector))
 		}

@@ -1,0 +1,71 @@
+package stream
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/function"
+	"github.com/tailrace-engine/tailrace/internal/operator"
+	"github.com/tailrace-engine/tailrace/internal/pipeline"
+	"github.com/tailrace-engine/tailrace/internal/vector"
+)
+
+// Wait adds a column whose expression may block. It is a stage with goroutines of its own between two
+// queues, so its waiting overlaps the work before and after it, and rows keep their order. A call under a
+// condition brings the whole conditional here, which gives it only the rows that the branch takes.
+type Wait struct {
+	Item        expr.Named
+	Concurrency int               // 0 means one goroutine per thread
+	Batching    function.Batching `json:",omitzero"`
+}
+
+func (w *Wait) String() string {
+	if w.Concurrency == 0 {
+		return "Wait " + w.Item.String()
+	}
+	return fmt.Sprintf("Wait %s; concurrency: %d", w.Item, w.Concurrency)
+}
+
+// Flow implements [operator.Operator].
+func (w *Wait) Flow(q *operator.Query, output []expr.Column, inputs []operator.Input) pipeline.Flow {
+	var project Project
+	for _, column := range output[:len(output)-1] {
+		project.Items = append(project.Items, column.Pass())
+	}
+	project.Items = append(project.Items, w.Item)
+	input, workers := inputs[0], cmp.Or(w.Concurrency, q.Threads)
+	in, out := q.Link("waiting stage", input.Columns), q.Link("waiting stage", output)
+	if w.Batching == (function.Batching{}) {
+		input.Flow = in.Spread(input.Flow, workers)
+		return out.Spread(project.Flow(q, output, []operator.Input{input}), q.Threads)
+	}
+	pace := newPace(w.Batching, int(in.Account.Limit()/8)/workers)
+	return out.Spread(in.Recut(input.Flow, workers, pace.next).Through(paced(q, input.Columns, project, pace)), q.Threads)
+}
+
+// paced is a projection that tells pace how its last column went, and passes on batches of the usual size.
+func paced(q *operator.Query, input []expr.Column, project Project, pace *pace) pipeline.Intermediate {
+	return func(w *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
+		program, err := q.Compiler(w, input).Program(expr.Exprs(project.Items)...)
+		var narrower vector.Narrower
+		var places []uint32
+		return pipeline.PushOnly(func(b *vector.Batch) error {
+			start := time.Now()
+			results, err := program.Run(b)
+			if err != nil {
+				return err
+			}
+			pace.note(b.Len, time.Since(start), results.Columns[len(results.Columns)-1].Size(0, b.Len))
+			for row := len(places); row < b.Len; row++ {
+				places = append(places, uint32(row))
+			}
+			step := vector.RowsWithin(q.BatchRows, results.MaxRowSize())
+			for from := 0; from < b.Len && err == nil; from += step {
+				err = next(narrower.Narrow(results, places[from:min(from+step, b.Len)]))
+			}
+			return err
+		}), err
+	}
+}
