@@ -1,6 +1,9 @@
 package daft
 
 import (
+	"slices"
+	"strconv"
+
 	"github.com/tailrace-engine/tailrace/internal/engine"
 	"github.com/tailrace-engine/tailrace/internal/format/inmemory"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
@@ -10,7 +13,12 @@ import (
 
 // steps has a value of each kind of step, by its op.
 var steps = map[string]step{
-	"table": table{}, "stand_in": standIn{}, "select": selection{}, "filter": filter{},
+	"table": table{}, "stand_in": standIn{},
+	"select": selection{}, "with_columns": withColumns{}, "filter": filter{}, "drop": dropMissing{}, "distinct": distinctStep{},
+	"sort": sortStep{}, "limit": limitStep{}, "repartition": repartition{}, "batches": batches{}, "sample": sampleStep{}, "shuffle": shuffleStep{},
+	"aggregate": aggregateStep{}, "describe": describe{}, "summarize": summarize{}, "explode": explodeStep{}, "unpivot": unpivot{}, "pivot": pivot{},
+	"join": joinStep{}, "join_asof": joinAsOf{}, "concat": concatStep{}, "set": setStep{},
+	"transform": transformed{}, "map_groups": mapGroups{},
 }
 
 // table is rows that the server holds.
@@ -28,17 +36,58 @@ func (s standIn) relation(b *builder) unbound.Relation {
 	return relation
 }
 
-type selection struct {
-	Input ref
-	Items []item
+// The functions below are shorthands for writing steps.
+
+func columnOf(names ...string) term { return &unbound.Column{Path: mapped(names, exact)} }
+
+func as(e term, name string) unbound.Item { return unbound.Item{Expr: e, Alias: exact(name)} }
+
+// passed is the item that keeps a column.
+func passed(f types.Field) unbound.Item { return as(columnOf(f.Name), f.Name) }
+
+// whole is every column but the given ones.
+func whole(except ...string) []unbound.Item {
+	star := &unbound.Star{Exclude: mapped(except, func(name string) *unbound.Column { return columnOf(name).(*unbound.Column) })}
+	return []unbound.Item{{Expr: star}}
 }
 
-func (s selection) relation(b *builder) unbound.Relation {
-	return &unbound.Select{From: b.frame(s.Input), Items: b.items(s.Items)}
+func where(input unbound.Relation, condition term) unbound.Relation {
+	return &unbound.Select{From: input, Items: whole(), Where: condition}
 }
 
-type filter struct{ Input, Predicate ref }
+func adding(input unbound.Relation, items ...unbound.Item) unbound.Relation {
+	return &unbound.WithColumns{Input: input, Items: items}
+}
 
-func (f filter) relation(b *builder) unbound.Relation {
-	return &unbound.Select{From: b.frame(f.Input), Where: b.expr(f.Predicate), Items: []unbound.Item{{Expr: &unbound.Star{}}}}
+// knowing returns what write makes of the columns of input.
+func knowing(input unbound.Relation, write func(columns types.Schema) (unbound.Relation, error)) unbound.Relation {
+	return &unbound.Deferred{Input: input, Write: write}
+}
+
+// knowingBoth is knowing for two inputs.
+func knowingBoth(left, right unbound.Relation, write func(left, right types.Schema) (unbound.Relation, error)) unbound.Relation {
+	return knowing(left, func(ours types.Schema) (unbound.Relation, error) {
+		return knowing(right, func(theirs types.Schema) (unbound.Relation, error) { return write(ours, theirs) }), nil
+	})
+}
+
+// sharing returns what write makes of an input that it reads more than once, but that must give the same rows each time.
+func sharing(input unbound.Relation, write func(input unbound.Relation) unbound.Relation) unbound.Relation {
+	name := exact("#shared")
+	return &unbound.With{Tables: []*unbound.Alias{{Input: input, Name: name}}, Body: write(&unbound.Table{Name: name})}
+}
+
+// scratch returns a name for a column that only one step sees.
+func scratch(role string, i int) string { return "#" + role + " " + strconv.Itoa(i) }
+
+func hasColumn(columns types.Schema, name string) bool {
+	return slices.ContainsFunc(columns, func(f types.Field) bool { return f.Name == name })
+}
+
+func mapped[T, U any](items []T, f func(T) U) []U {
+	var results []U
+	for _, item := range items {
+		results = append(results, f(item))
+	}
+	return results
 }

@@ -64,12 +64,15 @@ func (b *binder) equiJoin(r *unbound.EquiJoin, in enclosing) relation {
 		j.conditions = append(j.conditions, b.compare(r.Pos, types.Eq, left, right))
 		l := slices.IndexFunc(outputs, func(o output) bool { return o.value.Equal(left) })
 		o := slices.IndexFunc(others, func(o output) bool { return o.value.Equal(right) })
-		if l >= 0 && o >= 0 && outputs[l].name == others[o].name {
+		if !r.Apart && l >= 0 && o >= 0 && outputs[l].name == others[o].name {
 			outputs[l].value, others = b.mergedValue(j, left, right), slices.Delete(others, o, o+1)
 		}
 	}
 	if !j.keepsRight() {
 		return relation{b.joinPlan(j), j.left.fields}
+	}
+	if r.Apart {
+		return relation{b.joinPlan(j), slices.Concat(j.left.fields, j.right.fields)}
 	}
 	return b.project(b.joinPlan(j), append(outputs, prefixTaken(others, outputs)...))
 }

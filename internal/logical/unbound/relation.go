@@ -168,6 +168,8 @@ type (
 		// by Nearest, an inequality, and both of its columns come out.
 		AsOf    bool
 		Nearest types.Comparison
+		// Apart merges and renames nothing: the columns of both sides keep their names and their tables'.
+		Apart bool
 	}
 	// Explode replaces list columns by their elements, a row for each. An empty or NULL list gives one NULL.
 	Explode struct {
