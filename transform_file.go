@@ -40,3 +40,22 @@ func (t *Transform) UnmarshalJSON(data []byte) (err error) {
 	t.model, err = transform.Unmarshal(data)
 	return err
 }
+
+// ImportTransform reads the metadata frame that SystemDS's transformencode gave for a spec, from binary or CSV.
+func (s *Session) ImportTransform(ctx context.Context, path string, spec TransformSpec) (*Transform, error) {
+	rules, err := spec.rules()
+	if err != nil {
+		return nil, err
+	}
+	model, err := s.engine.ImportTransform(ctx, path, rules)
+	return newTransform(model, s, err)
+}
+
+// Export writes the transform as SystemDS's metadata frame and its sidecar, in place of any at the path: as CSV if
+// that ends in .csv, and otherwise as binary. The frame has no place for scaling or for word vectors.
+func (t *Transform) Export(ctx context.Context, path string) error {
+	if t == nil || t.model == nil {
+		return errZeroTransform
+	}
+	return cmp.Or(t.session, DefaultSession()).engine.ExportTransform(ctx, t.model, path)
+}

@@ -2,8 +2,10 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"iter"
 
+	"github.com/tailrace-engine/tailrace/internal/format/matrix/systemds"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 	"github.com/tailrace-engine/tailrace/internal/transform"
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -51,4 +53,22 @@ func (s *Session) LoadTransform(ctx context.Context, path string) (*transform.Mo
 // SaveTransform writes the file of a fitted transform.
 func (s *Session) SaveTransform(ctx context.Context, model *transform.Model, path string) error {
 	return redact(model.Save(ctx, s.storage, path))
+}
+
+// ImportTransform reads SystemDS's metadata frame, which needs its spec.
+func (s *Session) ImportTransform(ctx context.Context, path string, spec transform.Spec) (*transform.Model, error) {
+	frame, err := systemds.ReadTextFrame(ctx, s.storage, path)
+	if err != nil {
+		return nil, redact(err)
+	}
+	model, err := transform.FromSystemDS(frame, spec)
+	if err != nil {
+		return nil, redact(fmt.Errorf("%s: %w", path, err))
+	}
+	return model, nil
+}
+
+// ExportTransform writes SystemDS's metadata frame, and its sidecar. Its extension picks CSV or binary.
+func (s *Session) ExportTransform(ctx context.Context, model *transform.Model, path string) error {
+	return redact(systemds.WriteTextFrame(ctx, s.storage, path, "", model.ToSystemDS()))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/format/formats"
@@ -44,24 +45,19 @@ func (s *Session) ReadEmbedding(ctx context.Context, relation unbound.Relation, 
 
 // TransformInput is the table in some files, which the command line transforms.
 type TransformInput struct {
-	Schema      types.Schema
-	Attachments []*Attachment
-	Close       func()
-
+	Schema   types.Schema
 	relation unbound.Relation
 	csv      *unbound.TableCall // the same, if its types were only inferred
 }
 
 // OpenForTransform opens the table at a path. In CSV, nulls are more texts that stand for NULL.
 func (s *Session) OpenForTransform(ctx context.Context, path string, nulls []string) (*TransformInput, error) {
-	source, err := formats.NewSource(ctx, &format.Env{Storage: s.storage}, "", path)
-	if err != nil {
-		return nil, redact(err)
-	}
 	call := Path(path).(*unbound.TableCall)
-	in := &TransformInput{relation: call, Close: func() {}}
-	if source.Format == "csv" {
-		in.csv = call
+	in := &TransformInput{relation: call}
+	if sidecars, _ := s.storage.List(ctx, strings.TrimRight(path, "/")+".mtd"); len(sidecars) == 1 && !storage.IsGlob(path) {
+		call.Function = "read_systemds"
+	} else if source, err := formats.NewSource(ctx, &format.Env{Storage: s.storage}, "", path); err == nil && source.Format == "csv" {
+		in.csv = call // reading the schema reports any error
 	}
 	if len(nulls) > 0 {
 		if in.csv == nil {
@@ -73,7 +69,8 @@ func (s *Session) OpenForTransform(ctx context.Context, path string, nulls []str
 		}
 		call.Options = append(call.Options, literalOption("nullstr", list))
 	}
-	in.Schema, err = s.Schema(ctx, in.relation)
+	schema, err := s.Schema(ctx, in.relation)
+	in.Schema = schema
 	return in, err
 }
 
@@ -107,12 +104,12 @@ func (in *TransformInput) For(stage transform.Stage, keep []string) unbound.Rela
 }
 
 // WriteTransformed writes a relation in place of the file at a path, or as a directory.
-func (s *Session) WriteTransformed(ctx context.Context, relation unbound.Relation, path string, overwrite bool, attachments ...*Attachment) error {
+func (s *Session) WriteTransformed(ctx context.Context, relation unbound.Relation, path string, overwrite bool) error {
 	write := &unbound.Write{Input: relation, Path: path}
 	if _, oneFile := formats.Of(path); oneFile || overwrite {
 		write.Options = append(write.Options, literalOption("mode", types.StringValue(string(storage.Overwrite))))
 	}
-	result, err := s.Query(ctx, write, attachments...)
+	result, err := s.Query(ctx, write)
 	if err == nil {
 		result.Batches(func(_ *vector.Batch, failure error) bool {
 			err = failure

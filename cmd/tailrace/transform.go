@@ -1,0 +1,179 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tailrace-engine/tailrace/internal/engine"
+	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/transform"
+)
+
+// transformJob is one run of tailrace transform.
+type transformJob struct {
+	verb, input, spec, meta, output string
+	embedding, layout, unseen       string
+	keep, nulls                     []string
+	overwrite                       bool
+	resources                       sqlFlags
+}
+
+func newTransformCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "transform",
+		Short: "Turn tables into features for machine learning, and back",
+		Example: `  tailrace transform encode train.csv --spec spec.json --meta meta.json -o train_features.csv
+  tailrace transform apply test.csv --spec spec.json --meta meta.json -o test_features.csv`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return errors.New("give one of encode, apply and decode") },
+	}
+	command.AddCommand(
+		newTransformVerb("encode", "Fit a transform on INPUT, save it as META, and write the features"),
+		newTransformVerb("apply", "Write the features of INPUT, by the transform in META"),
+		newTransformVerb("decode", "Turn the features in INPUT back into a table"),
+	)
+	return command
+}
+
+func newTransformVerb(verb, summary string) *cobra.Command {
+	j := &transformJob{verb: verb}
+	command := &cobra.Command{
+		Use:   verb + " INPUT --spec SPEC --meta META -o OUTPUT",
+		Short: summary,
+		Args:  cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			j.input = args[0]
+			settings, err := j.resources.settings(command.Flags().Changed)
+			if err := errors.Join(err, j.check()); err != nil {
+				return err
+			}
+			settings.Storage.Stdin, settings.Storage.TempDir = command.InOrStdin(), settings.SpillDir
+			if err := interruptible(func(ctx context.Context) error { return j.run(ctx, settings, command.ErrOrStderr()) }); err != nil {
+				return failure{err}
+			}
+			return nil
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&j.spec, "spec", "", "the `SPEC`: a file of SystemDS's JSON, or the JSON itself")
+	flags.StringVar(&j.meta, "meta", "", "the `FILE` of the fitted transform; apply and decode also take SystemDS's metadata")
+	flags.StringVarP(&j.output, "output", "o", "", "write to `PATH`, in the format of its extension")
+	flags.BoolVar(&j.overwrite, "overwrite", false, "replace a directory that has data; a file is always replaced")
+	flags.StringArrayVar(&j.keep, "keep", nil, "copy the column `NAME` to the output, and make no feature of it (repeatable)")
+	flags.StringArrayVar(&j.nulls, "null", nil, "read `TEXT` in CSV as a missing value (repeatable)")
+	flags.StringVar(&j.embedding, "embedding", "", "the table at `PATH` has the vectors for word_embedding, after their words if it has any")
+	if verb != "decode" {
+		flags.StringVar(&j.layout, "layout", string(transform.Columns), "write features as `LAYOUT`: columns, or one column that is dense, sparse or auto")
+		flags.StringVar(&j.unseen, "unseen", string(transform.AsMissing), "the `POLICY` for categories that fitting did not see: missing, error or omit")
+	}
+	j.resources.addSettings(command)
+	return command
+}
+
+func (j *transformJob) check() error {
+	switch {
+	case j.meta == "" || j.output == "":
+		return errors.New("give both --meta META and -o OUTPUT")
+	case j.spec == "" && j.verb == "encode":
+		return errors.New("give --spec SPEC, which says what to do with each column")
+	}
+	same := func(a, b string) bool {
+		a, _ = filepath.Abs(a) // with no working directory both are empty, and no file could be read
+		b, _ = filepath.Abs(b)
+		return a == b
+	}
+	for _, path := range []string{j.input, j.spec, j.embedding} {
+		if path != "" && (same(path, j.output) || j.verb == "encode" && same(path, j.meta)) {
+			return fmt.Errorf("%s would be both read and replaced: choose another path to write to", path)
+		}
+	}
+	if same(j.meta, j.output) {
+		return errors.New("--meta and -o name the same file: choose another for one")
+	}
+	return j.stage(&transform.Model{}).CheckOptions()
+}
+
+func (j *transformJob) stage(model *transform.Model) transform.Stage {
+	if j.verb == "decode" {
+		return transform.Stage{Kind: transform.Decode, Model: model}
+	}
+	return transform.Stage{Kind: transform.Encode, Model: model, Layout: transform.Layout(j.layout), Unseen: transform.Policy(j.unseen)}
+}
+
+func (j *transformJob) run(ctx context.Context, settings engine.Settings, stderr io.Writer) error {
+	session := engine.NewSession(settings)
+	defer session.Close()
+	limitHeap(session.Pool().Limit())
+	spec, err := j.readSpec(ctx, session)
+	if err != nil {
+		return err
+	}
+	file, err := session.OpenForTransform(ctx, j.input, j.nulls)
+	if err != nil {
+		return err
+	}
+	// Fitting passes over the same bad rows as the run that writes, which reports them.
+	model, err := j.model(engine.WithBadRows(ctx, func(format.Skipped) {}), session, spec, file)
+	if err != nil {
+		return err
+	}
+	stage := j.stage(model)
+	plan := &unbound.Transform{Input: file.For(stage, j.keep), Stage: stage, Keep: j.keep}
+	var skipped []format.Skipped
+	ctx = engine.WithBadRows(withCountsOn(ctx, stderr), func(file format.Skipped) { skipped = append(skipped, file) })
+	err = session.WriteTransformed(ctx, plan, j.output, j.overwrite)
+	if reportSkipped(stderr, skipped); err == nil && j.verb == "encode" {
+		return session.SaveTransform(ctx, model, j.meta) // last, so that a run that fails leaves both as they were
+	}
+	return err
+}
+
+func (j *transformJob) readSpec(ctx context.Context, session *engine.Session) (spec transform.Spec, err error) {
+	if strings.HasPrefix(strings.TrimSpace(j.spec), "{") {
+		spec, err = transform.ParseSpec(j.spec)
+	} else if j.spec != "" {
+		spec, err = session.ReadSpec(ctx, j.spec)
+	}
+	if err == nil && j.embedding != "" {
+		spec.Embedding, err = session.ReadEmbedding(ctx, engine.Path(j.embedding))
+	}
+	return spec, err
+}
+
+func (j *transformJob) model(ctx context.Context, session *engine.Session, spec transform.Spec, file *engine.TransformInput) (*transform.Model, error) {
+	if j.verb == "encode" {
+		for _, name := range j.keep {
+			spec.Rules = append(spec.Rules, transform.Rule{Step: transform.Keep, Name: name})
+		}
+		unfitted, err := spec.Resolve(file.Schema)
+		if err != nil {
+			return nil, err
+		}
+		return session.Fit(ctx, spec, file.For(j.stage(unfitted), nil))
+	}
+	model, err := session.LoadTransform(ctx, j.meta)
+	switch {
+	case j.spec == "" && errors.Is(err, transform.ErrNotAModel):
+		return nil, fmt.Errorf("%w: if it is SystemDS's metadata, give its --spec too", err)
+	case errors.Is(err, transform.ErrNotAModel):
+		return session.ImportTransform(ctx, j.meta, spec)
+	case err != nil || j.spec == "":
+		return model, err
+	}
+	return model, spec.Describes(model)
+}
+
+// withCountsOn returns a context under which transforms say what they counted.
+func withCountsOn(ctx context.Context, stderr io.Writer) context.Context {
+	return transform.WithReport(ctx, func(c transform.Counts) {
+		_, _ = fmt.Fprintf(stderr, "tailrace: %s\n", c) // there is nowhere else to complain
+	})
+}
