@@ -39,9 +39,10 @@ func (r *Registry) Scalar(name string) *Scalar { return r.scalars[strings.ToLowe
 // Aggregate returns the aggregate function of that name, or nil.
 func (r *Registry) Aggregate(name string) *Aggregate { return r.aggregates[strings.ToLower(name)] }
 
-// Names returns every name and alias, sorted.
+// Names returns every name and alias, sorted, but for those with a dot, which belong to some front end.
 func (r *Registry) Names() []string {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(r.scalars)), maps.Keys(r.aggregates))
+	names = slices.DeleteFunc(names, func(name string) bool { return strings.Contains(name, ".") })
 	slices.Sort(names)
 	return names
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/function/aggregate"
 	"github.com/tailrace-engine/tailrace/internal/function/codec"
+	"github.com/tailrace-engine/tailrace/internal/function/dialect"
 	"github.com/tailrace-engine/tailrace/internal/function/digest"
 	"github.com/tailrace-engine/tailrace/internal/function/jsondoc"
 	"github.com/tailrace-engine/tailrace/internal/function/nested"
@@ -78,7 +79,7 @@ func windowEntries() []Entry {
 func Registry() *function.Registry { return registry() }
 
 var registry = sync.OnceValue(func() *function.Registry {
-	var scalars [][]function.Scalar
+	scalars := [][]function.Scalar{dialect.Functions()}
 	var aggregates []function.Aggregate
 	for _, family := range Families() {
 		scalars, aggregates = append(scalars, family.Scalars), append(aggregates, family.Aggregates...)

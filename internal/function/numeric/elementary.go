@@ -25,9 +25,9 @@ func powers() []function.Scalar {
 			Doc: doc("expm1(x)", "exp(x) - 1, accurate near zero.", "expm1(1e-20)", "1e-20")},
 		{Name: "ln", Bind: logarithm(math.Log),
 			Doc: doc("ln(x)", "The natural logarithm.", "ln(2)", "0.6931471805599453")},
-		{Name: "log", Bind: function.Overload(logarithm(log10), function.Forms(function.Checked2(logToBase))),
+		{Name: "log", Bind: function.Overload(logarithm(Log10), function.Forms(function.Checked2(logToBase))),
 			Doc: doc("log([base, ]x)", "The logarithm, by default to base 10.", "log(2, 8)", "3.0")},
-		{Name: "log10", Bind: logarithm(log10),
+		{Name: "log10", Bind: logarithm(Log10),
 			Doc: doc("log10(x)", "The logarithm to base 10.", "log10(1000)", "3.0")},
 		{Name: "log2", Bind: logarithm(math.Log2),
 			Doc: doc("log2(x)", "The logarithm to base 2.", "log2(8)", "3.0")},
@@ -57,7 +57,7 @@ func trigonometry() []function.Scalar {
 			Doc: doc("csc(x)", "The cosecant.", "csc(pi() / 2)", "1.0")},
 		{Name: "asin", Aliases: []string{"arcsin"}, Bind: partial("inverse sine", math.Asin),
 			Doc: doc("asin(x)", "The inverse sine.", "asin(1)", "1.5707963267948966")},
-		{Name: "acos", Aliases: []string{"arccos"}, Bind: partial("inverse cosine", acos),
+		{Name: "acos", Aliases: []string{"arccos"}, Bind: partial("inverse cosine", Acos),
 			Doc: doc("acos(x)", "The inverse cosine.", "acos(-1)", "3.141592653589793")},
 		{Name: "atan", Aliases: []string{"arctan"}, Bind: total(math.Atan),
 			Doc: doc("atan(x)", "The inverse tangent.", "atan(1)", "0.7853981633974483")},
@@ -110,8 +110,8 @@ func outsideDomain(name string, f float64) error {
 
 func floatText(f float64) string { return types.FloatValue(types.Float64, f).String() }
 
-// acos keeps all its digits near 1, where Go's subtracts two numbers that are nearly equal.
-func acos(f float64) float64 { return 2 * math.Atan2(math.Sqrt(1-f), math.Sqrt(1+f)) }
+// Acos keeps all its digits near 1, where Go's subtracts two numbers that are nearly equal.
+func Acos(f float64) float64 { return 2 * math.Atan2(math.Sqrt(1-f), math.Sqrt(1+f)) }
 
 func power(base, exponent float64) (float64, error) {
 	result := math.Pow(base, exponent)
@@ -130,8 +130,8 @@ func logarithm(log func(float64) float64) function.Binder {
 	}))
 }
 
-// log10 is exact for powers of ten, where Go's can be a last digit short.
-func log10(f float64) float64 {
+// Log10 is exact for powers of ten, where Go's can be a last digit short.
+func Log10(f float64) float64 {
 	log := math.Log10(f)
 	if whole := math.Round(log); math.Pow10(int(whole)) == f {
 		return whole

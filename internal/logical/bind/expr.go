@@ -25,6 +25,10 @@ func (s *scope) dispatchExpr(e unbound.Expr) *expr.Expr {
 		return expr.Literal(e.Value)
 	case *unbound.Call:
 		return s.call(e)
+	case *unbound.Template:
+		return s.template(e)
+	case *unbound.Operand:
+		return s.operand(e)
 	case *unbound.Cast:
 		return s.explicitCast(e)
 	case *unbound.Compare:

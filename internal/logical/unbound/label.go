@@ -59,6 +59,8 @@ func (l *labeler) expr(e Expr) {
 		l.write(e.Value.SQL())
 	case *Call:
 		l.call(e)
+	case *Template:
+		l.write(e.Name, "(", e.Args, ")")
 	case *Lambda:
 		l.write("(lambda")
 		for i, name := range e.Parameters {

@@ -1,1 +1,55 @@
-"""The functions of columns."""
+"""The functions of columns, in a module for each family. Most are methods of `Expression` too."""
+# ruff: noqa: F403
+
+from typing import TYPE_CHECKING
+
+from tailrace import _compatibility
+from tailrace.functions import (
+    agg,
+    bitwise,
+    distance,
+    list,
+    misc,
+    numeric,
+    similarity,
+    struct,
+    window,
+)
+from tailrace.functions.agg import *
+from tailrace.functions.bitwise import *
+from tailrace.functions.columnar import *
+from tailrace.functions.distance import *
+from tailrace.functions.list import *
+from tailrace.functions.misc import *
+from tailrace.functions.numeric import *
+from tailrace.functions.similarity import *
+from tailrace.functions.spatial import *
+from tailrace.functions.struct import *
+from tailrace.functions.window import *
+
+
+class _Methods(
+    agg._Methods,
+    bitwise._Methods,
+    distance._Methods,
+    list._Methods,
+    misc._Methods,
+    numeric._Methods,
+    similarity._Methods,
+    struct._Methods,
+    window._Methods,
+):
+    """What `Expression` inherits."""
+
+
+if not TYPE_CHECKING:
+    __all__ = [
+        name
+        for name, value in globals().items()
+        if getattr(value, "__module__", "").startswith(f"{__name__}.")
+        and "._" not in value.__module__
+        and name.islower()
+    ]
+
+    def __getattr__(name: str) -> None:
+        raise _compatibility.missing("functions", name)

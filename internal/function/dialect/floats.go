@@ -1,0 +1,38 @@
+package dialect
+
+import (
+	"math"
+
+	"github.com/tailrace-engine/tailrace/internal/function"
+	"github.com/tailrace-engine/tailrace/internal/function/numeric"
+	"github.com/tailrace-engine/tailrace/internal/types"
+	"github.com/tailrace-engine/tailrace/internal/vector"
+)
+
+// floats give NaN or an infinity, as IEEE 754 has it, where SQL's functions fail.
+func floats() kernels {
+	one := func(f func(float64) float64) function.Binder { return function.Forms(function.Pure1(f)) }
+	two := func(f func(x, y float64) float64) function.Binder { return function.Forms(function.Pure2(f)) }
+	return kernels{
+		"divide": function.Forms(function.Strict(function.Flat(divide), types.Float64, types.Float64, types.Float64)),
+		"mod":    two(math.Mod), "power": two(math.Pow),
+		"sqrt": one(math.Sqrt), "ln": one(math.Log), "log2": one(math.Log2), "log1p": one(math.Log1p),
+		"sin": one(math.Sin), "cos": one(math.Cos), "tan": one(math.Tan),
+		"arcsin": one(math.Asin), "arccos": one(numeric.Acos), "log10": one(numeric.Log10), "arccosh": one(math.Acosh), "arctanh": one(math.Atanh),
+		"sign": one(func(f float64) float64 {
+			if math.IsNaN(f) {
+				return f
+			}
+			return math.Copysign(1, f)
+		}),
+	}
+}
+
+func divide(result *vector.Vector, args []*vector.Vector) error {
+	out := vector.Values[float64](result)
+	a, b := vector.Values[float64](args[0])[:len(out)], vector.Values[float64](args[1])[:len(out)]
+	for i := range out {
+		out[i] = a[i] / b[i]
+	}
+	return nil
+}
