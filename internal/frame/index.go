@@ -35,8 +35,8 @@ func (f *Frame) Slice(r Range) (*Frame, error) {
 	return build(f.schema[r.Left:r.Right], f.blocks.slice(r.Top, r.Bottom).pick(span{from: r.Left, to: r.Right}))
 }
 
-// Places returns the places of the columns that have the given names.
-func (f *Frame) Places(names []string) ([]int, error) {
+// Select returns the columns that have the given names.
+func (f *Frame) Select(names []string) (*Frame, error) {
 	known := make(map[string]int, len(f.schema))
 	for i, field := range f.schema {
 		known[field.Name] = i
@@ -48,7 +48,7 @@ func (f *Frame) Places(names []string) ([]int, error) {
 			return nil, fmt.Errorf("the frame has no column %q: its columns are %s", name, f.someNames())
 		}
 	}
-	return places, nil
+	return f.Pick(places, nil)
 }
 
 func (f *Frame) someNames() string {
