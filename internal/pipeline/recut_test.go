@@ -1,0 +1,51 @@
+package pipeline
+
+import (
+	"errors"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/tailrace-engine/tailrace/internal/vector"
+)
+
+func TestRecutKeepsOrderAndFillsBatches(t *testing.T) {
+	const splits = 30
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 20 {
+		cut := Cut{Rows: 1 + random.IntN(70), Bytes: 1 + random.IntN(600)}
+		full := min(cut.Rows, (cut.Bytes+7)/8)
+		var next int64
+		check := expectCounting(t, &next)
+		link := newLink(t)
+		flow := link.Recut(counting(0, splits, 3, dawdle), 1+random.IntN(4), func() Cut { return cut })
+		err := link.InOrder(t.Context(), flow, func(b *vector.Batch) error {
+			if want := min(full, splits*rowsPerSplit-int(next)); b.Len != want {
+				t.Errorf("%+v gave a batch of %d rows, want %d", cut, b.Len, want)
+			}
+			return check(b)
+		})
+		if err != nil || next != splits*rowsPerSplit {
+			t.Fatalf("%+v gave %d rows: %v", cut, next, err)
+		}
+	}
+}
+
+func TestRecutLosesPatienceAndReportsFailure(t *testing.T) {
+	arrived, broken := make(chan struct{}, rowsPerSplit), errors.New("broken")
+	stalled := counting(0, 2, 1, func(split int) error {
+		if split == 0 {
+			return nil
+		}
+		<-arrived // only a batch that is not full can end this wait
+		return broken
+	})
+	link := newLink(t)
+	flow := link.Recut(stalled, 2, func() Cut { return Cut{Rows: 1000, Bytes: 1 << 20, Patience: 1} })
+	err := link.InOrder(t.Context(), flow, func(*vector.Batch) error {
+		arrived <- struct{}{}
+		return nil
+	})
+	if !errors.Is(err, broken) {
+		t.Errorf("got %v, want the source's error", err)
+	}
+}
