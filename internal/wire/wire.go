@@ -16,8 +16,12 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"sync"
 )
+
+// Release is the version that both ends must have. The Python package has it in _wire.py.
+const Release = "0.1.0"
 
 // The limits on a message are far above a plan or a batch, and stop stray bytes from passing for a length.
 const (
@@ -36,23 +40,29 @@ type Conn struct {
 	reader  *bufio.Reader
 	sending sync.Mutex
 	writer  io.Writer
+	spare   chan []byte // bodies to receive into
 }
 
 // NewConn returns a connection over a stream, which stays its caller's to close.
 func NewConn(stream io.ReadWriter) *Conn {
-	return &Conn{reader: bufio.NewReader(stream), writer: stream}
+	return &Conn{reader: bufio.NewReader(stream), writer: stream, spare: make(chan []byte, 2)}
 }
 
-// Send writes a message, with header as JSON.
-func (c *Conn) Send(header any, body []byte) error {
+// Send writes a message, with header as JSON and a body in any number of pieces.
+func (c *Conn) Send(header any, body ...[]byte) error {
 	text, err := json.Marshal(header)
 	if err != nil {
 		return err
 	}
-	head := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint32(nil, uint32(len(text))), uint64(len(body)))
+	size := 0
+	for _, piece := range body {
+		size += len(piece)
+	}
+	head := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint32(nil, uint32(len(text))), uint64(size))
+	pieces := append(net.Buffers{append(head, text...)}, body...)
 	c.sending.Lock()
 	defer c.sending.Unlock()
-	_, err = (&net.Buffers{head, text, body}).WriteTo(c.writer)
+	_, err = pieces.WriteTo(c.writer)
 	return err
 }
 
@@ -66,10 +76,23 @@ func (c *Conn) Receive() (Message, error) {
 	if header > maxHeader || body > maxBody {
 		return Message{}, fmt.Errorf("a message with a header of %d bytes and a body of %d is over the limit", header, body)
 	}
-	m := Message{make([]byte, header), make([]byte, body)}
+	m := Message{Header: make([]byte, header)}
+	select {
+	case m.Body = <-c.spare:
+	default:
+	}
+	m.Body = slices.Grow(m.Body[:0], int(body))[:body]
 	_, err := io.ReadFull(c.reader, m.Header)
 	if err == nil {
 		_, err = io.ReadFull(c.reader, m.Body)
 	}
 	return m, err
+}
+
+// Recycle lets a later message be received into a body that is no longer needed.
+func (c *Conn) Recycle(body []byte) {
+	select {
+	case c.spare <- body:
+	default:
+	}
 }

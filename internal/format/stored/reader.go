@@ -2,78 +2,87 @@ package stored
 
 import (
 	"github.com/tailrace-engine/tailrace/internal/format"
-	"github.com/tailrace-engine/tailrace/internal/row"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
 // NewReader implements [format.Table]. Someone must hold the table while the reader is in use.
 func (t *Table) NewReader(request format.Request) format.Reader {
-	r := &reader{table: t, request: request}
+	r := &reader{table: t, request: request, columns: make([][]byte, len(t.schema))}
 	for _, column := range request.Columns {
-		r.vectors = append(r.vectors, vector.New(t.schema[column].Type))
+		r.whole = append(r.whole, vector.New(t.schema[column].Type))
+		r.selected = append(r.selected, vector.New(t.schema[column].Type))
 	}
 	return r
 }
 
 type reader struct {
-	table   *Table
-	request format.Request
-	vectors []*vector.Vector
+	table           *Table
+	request         format.Request
+	whole, selected []*vector.Vector // a chunk's columns, borrowed; then some of their rows
+	index           []uint32
 
-	blocks  []block    // the rest of the split
-	current *row.Table // of the one block that holds the window
-	loaded  *row.Block // that block, if it is a copy from the spill file
+	blocks  []block  // the rest of the split
+	loaded  []byte   // the current block, if it is a copy from the spill file
+	chunks  []byte   // the rest of the current block
+	columns [][]byte // of the current chunk
 
-	refs, window, rest, selected []row.Ref // the block's rows; then parts of those
+	from, to, rows int // the window, among the chunk's rows
 }
 
 func (r *reader) Seek(split int) error {
-	r.blocks, r.rest = r.table.splits[split].blocks, nil
+	r.blocks, r.chunks, r.to, r.rows = r.table.splits[split].blocks, nil, 0, 0
 	return nil
 }
 
 func (r *reader) Next(maxRows int) (int, error) {
-	for len(r.rest) == 0 && len(r.blocks) > 0 {
-		if err := r.nextBlock(); err != nil {
-			return 0, err
+	if r.to == r.rows {
+		if len(r.chunks) == 0 {
+			if err := r.nextBlock(); err != nil || len(r.chunks) == 0 {
+				return 0, err
+			}
+		}
+		r.to = 0
+		r.rows, r.chunks = cutWord(r.chunks)
+		for i := range r.columns {
+			r.columns[i], r.chunks = cutSection(r.chunks)
 		}
 	}
-	n := min(maxRows, len(r.rest))
-	r.window, r.rest = r.rest[:n], r.rest[n:]
-	return n, nil
+	r.from, r.to = r.to, min(r.to+maxRows, r.rows)
+	return r.to - r.from, nil
 }
 
-func (r *reader) nextBlock() (err error) {
-	r.Close()
-	next := r.blocks[0]
-	if r.blocks = r.blocks[1:]; next.spilled {
-		if r.loaded, err = next.Load(r.table.file, r.request.Account); err != nil {
-			return err
-		}
-		next.Block = r.loaded
+func (r *reader) nextBlock() error {
+	if r.Close(); len(r.blocks) == 0 {
+		return nil
 	}
-	r.current = row.NewTable(r.table.layout, r.request.Account)
-	r.refs = r.current.Refs(r.refs[:0], r.current.Adopt(next.Block))
-	r.rest = r.refs
-	return nil
+	next := r.blocks[0]
+	if r.blocks, r.chunks = r.blocks[1:], next.data; next.data != nil {
+		return nil
+	}
+	r.loaded = r.request.Account.Alloc(next.size)
+	r.chunks = r.loaded
+	return r.table.file.Read(r.loaded, next.extent)
 }
 
 func (r *reader) Column(i int, sel []uint32) (*vector.Vector, error) {
-	refs := r.window
-	if sel != nil {
-		refs = r.selected[:0]
-		for _, at := range sel {
-			refs = append(refs, r.window[at])
+	borrowColumn(r.whole[i], r.columns[r.request.Columns[i]])
+	if sel == nil {
+		if r.to-r.from == r.rows {
+			return r.whole[i], nil
 		}
-		r.selected = refs
+		sel = vector.Sequence(0, r.to-r.from)
 	}
-	r.current.Gather(r.vectors[i], r.request.Columns[i], refs)
-	return r.vectors[i], nil
+	r.index = append(r.index[:0], sel...)
+	for at := range r.index {
+		r.index[at] += uint32(r.from)
+	}
+	r.selected[i].Gather(r.whole[i], r.index)
+	return r.selected[i], nil
 }
 
 func (r *reader) Close() {
 	if r.loaded != nil {
-		r.loaded.Free(r.request.Account)
+		r.request.Account.Free(r.loaded)
 		r.loaded = nil
 	}
 }

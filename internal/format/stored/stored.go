@@ -1,7 +1,7 @@
 // Package stored is a table that keeps the rows of a query, in order, for as long as its session wants them.
 //
-// Rows are blocks of the shared row format. They stay in the pool while all stored tables together take at most a
-// quarter of it, which leaves room for the queries that read them. The rest go to a spill file.
+// Rows are kept by column, in blocks of chunks that a reader borrows. Blocks stay in the pool while all stored tables
+// together take at most a quarter of it, which leaves room for the queries that read them. The rest go to a spill file.
 package stored
 
 import (
@@ -10,22 +10,21 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/memory"
-	"github.com/tailrace-engine/tailrace/internal/row"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
 const (
-	poolShare = 4       // stored tables take at most one part in this many
-	splitRows = 1 << 17 // about the size of a Parquet row group
-	runBytes  = 1 << 20 // how much is written between decisions to keep or spill
+	poolShare  = 4        // stored tables take at most one part in this many
+	splitRows  = 1 << 17  // about the size of a Parquet row group
+	splitBytes = 16 << 20 // so that few large rows are parallel work too
+	blockBytes = 1 << 20  // or more, for one row
 )
 
 // Table is a [format.Table]. It has a count of holders, and frees its rows when the last lets go. Its schema and
 // statistics outlive them.
 type Table struct {
 	schema  types.Schema
-	layout  *row.Layout
 	account *memory.Account
 	file    *memory.SpillFile
 	splits  []split
@@ -35,60 +34,45 @@ type Table struct {
 }
 
 type split struct {
-	blocks []block
-	rows   int64
-	size   int64
+	blocks     []block
+	rows, size int64
+	sizes      []int64 // by column
 }
+
+func (s *split) full() bool { return s.rows >= splitRows || s.size >= splitBytes }
 
 type block struct {
-	*row.Block
-	spilled bool
+	size   int
+	data   []byte        // nil if it is in the file
+	extent memory.Extent // and then where
 }
 
-// New keeps the rows of batches, and returns their table with one holder. All of a session's tables share the account.
+// New keeps the rows of batches, which may have any sizes, and returns their table with one holder. All of a
+// session's tables share the account.
 func New(schema types.Schema, batches iter.Seq2[*vector.Batch, error], account *memory.Account) (_ *Table, err error) {
 	columns := make([]types.Type, len(schema))
 	for i, f := range schema {
 		columns[i] = f.Type
 	}
-	t := &Table{schema: schema, layout: row.NewLayout(columns), account: account, file: account.NewSpillFile(), holders: 1}
-	run := row.NewTable(t.layout, account)
+	t := &Table{schema: schema, account: account, file: account.NewSpillFile(), holders: 1}
 	defer func() {
-		if run.Release(); err != nil {
+		if err != nil {
 			t.Release()
 		}
 	}()
+	w := &writer{Table: t, small: vector.NewBatch(columns), scratch: vector.NewBatch(columns)}
 	for batch, err := range batches {
+		if err == nil {
+			err = w.write(batch)
+		}
 		if err != nil {
 			return nil, err
 		}
-		if run.Append(batch, nil); run.Size() >= runBytes {
-			if err := t.add(run); err != nil {
-				return nil, err
-			}
-		}
 	}
-	return t, t.add(run)
-}
-
-// add moves the rows of run to the end of the table.
-func (t *Table) add(run *row.Table) (err error) {
-	if run.Len() == 0 {
-		return nil
+	if err := w.writeSmall(); err != nil {
+		return nil, err
 	}
-	if len(t.splits) == 0 || t.splits[len(t.splits)-1].rows >= splitRows {
-		t.splits = append(t.splits, split{})
-	}
-	last := &t.splits[len(t.splits)-1]
-	last.rows, last.size = last.rows+int64(run.Len()), last.size+int64(run.Size())
-	spill := t.account.Used() > t.account.Limit()/poolShare || !t.account.Fits(0)
-	for _, b := range run.Detach() {
-		last.blocks = append(last.blocks, block{b, spill})
-		if spill && err == nil {
-			err = b.Spill(t.file, t.account)
-		}
-	}
-	return err
+	return t, w.endBlock()
 }
 
 // Hold adds a holder, and reports whether the rows are still there.
@@ -108,10 +92,11 @@ func (t *Table) Release() {
 	if t.holders--; t.holders > 0 {
 		return
 	}
-	for _, s := range t.splits {
+	for i, s := range t.splits {
 		for _, b := range s.blocks {
-			b.Free(t.account)
+			t.account.Free(b.data)
 		}
+		t.splits[i].blocks = nil
 	}
 	t.file.Close()
 }
@@ -129,6 +114,6 @@ func (t *Table) Exact() bool { return true }
 func (t *Table) Rows(split int) int64 { return t.splits[split].rows }
 
 // Stats implements [format.Table].
-func (t *Table) Stats(split, _ int) format.Stats {
-	return format.Stats{Nulls: -1, Bytes: t.splits[split].size / int64(len(t.schema))}
+func (t *Table) Stats(split, column int) format.Stats {
+	return format.Stats{Nulls: -1, Bytes: t.splits[split].sizes[column]}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -21,28 +22,46 @@ func FromArrow(record arrow.RecordBatch) (*vector.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	batch := &vector.Batch{Len: int(record.NumRows()), Columns: make([]*vector.Vector, len(schema))}
-	for i, field := range schema {
-		if batch.Columns[i], err = rangeFromArrow(field.Type, record.Column(i), 0, record.NumRows()); err != nil {
-			return nil, fmt.Errorf("column %q: %w", field.Name, err)
-		}
+	batch := &vector.Batch{}
+	for _, field := range schema {
+		batch.Columns = append(batch.Columns, vector.New(field.Type))
 	}
-	return batch, nil
+	return batch, importer{}.batch(batch, record)
+}
+
+// Borrow makes batch, whose vectors have the record's types, the rows of a record. Where the layouts agree it borrows
+// their memory, in which it may clear the elements under NULLs.
+func Borrow(batch *vector.Batch, record arrow.RecordBatch) error {
+	return importer{borrows: true}.batch(batch, record)
 }
 
 // VectorFromArrow returns a flat copy of an array, whose type [TypeFromArrow] maps to t.
 func VectorFromArrow(t types.Type, values arrow.Array) (*vector.Vector, error) {
-	return rangeFromArrow(t, values, 0, int64(values.Len()))
+	v := vector.New(t)
+	return v, importer{}.set(v, values, 0, int64(values.Len()))
 }
 
-func rangeFromArrow(t types.Type, values arrow.Array, from, to int64) (v *vector.Vector, err error) {
+type importer struct{ borrows bool }
+
+func (im importer) batch(batch *vector.Batch, record arrow.RecordBatch) error {
+	batch.Len = int(record.NumRows())
+	for i, column := range batch.Columns {
+		if err := im.set(column, record.Column(i), 0, record.NumRows()); err != nil {
+			return fmt.Errorf("column %q: %w", record.ColumnName(i), err)
+		}
+	}
+	return nil
+}
+
+// set makes v the elements [from, to) of an array.
+func (im importer) set(v *vector.Vector, values arrow.Array, from, to int64) (err error) {
 	defer func() { // Arrow's accessors panic on offsets that are out of bounds
 		if p := recover(); p != nil {
-			v, err = nil, fmt.Errorf("malformed Arrow array: %v", p)
+			err = fmt.Errorf("malformed Arrow array: %v", p)
 		}
 	}()
 	if to-from > math.MaxInt32 {
-		return nil, fmt.Errorf("an Arrow array of %d elements is over the limit of %d: use smaller batches", to-from, math.MaxInt32)
+		return fmt.Errorf("an Arrow array of %d elements is over the limit of %d: use smaller batches", to-from, math.MaxInt32)
 	}
 	if extension, ok := values.(array.ExtensionArray); ok {
 		values = extension.Storage()
@@ -50,23 +69,25 @@ func rangeFromArrow(t types.Type, values arrow.Array, from, to int64) (v *vector
 	values = array.NewSlice(values, from, to)
 	defer values.Release()
 
-	v = vector.New(t)
 	v.Reset(values.Len())
-	if err := fill(v, values); err != nil {
-		return nil, err
+	if err := im.fill(v, values); err != nil {
+		return err
 	}
-	if values.NullN() > 0 || t.Kind == types.KindNull {
+	if all := v.Type.Kind == types.KindNull; all || values.NullN() > 0 {
 		for row := range v.Len {
-			if t.Kind == types.KindNull || values.IsNull(row) {
+			if all || values.IsNull(row) {
 				v.SetNull(row)
 			}
 		}
 	}
-	return v, nil
+	return nil
 }
 
 // fill sets the elements of v, other than those under NULLs.
-func fill(v *vector.Vector, values arrow.Array) error {
+func (im importer) fill(v *vector.Vector, values arrow.Array) error {
+	if v.Len == 0 { // and there may be no buffers
+		return nil
+	}
 	switch values := values.(type) {
 	case *array.Null:
 	case *array.Boolean:
@@ -76,9 +97,17 @@ func fill(v *vector.Vector, values arrow.Array) error {
 	case *array.Dictionary:
 		return fillFromDictionary(v, values)
 	case *array.Struct:
-		return fillStruct(v, values)
+		return im.fillStruct(v, values)
 	case array.ListLike:
-		return fillList(v, values)
+		return im.fillList(v, values)
+	case *array.String:
+		return fillViews(v, values.ValueOffsets(), im.buffer(values.ValueBytes()))
+	case *array.LargeString:
+		return fillViews(v, values.ValueOffsets(), im.buffer(values.ValueBytes()))
+	case *array.Binary:
+		return fillViews(v, values.ValueOffsets(), im.buffer(values.ValueBytes()))
+	case *array.LargeBinary:
+		return fillViews(v, values.ValueOffsets(), im.buffer(values.ValueBytes()))
 	case arrow.TypedArray[string]:
 		return fillBytes(v, values, func(row int) []byte {
 			text := values.Value(row)
@@ -87,12 +116,12 @@ func fill(v *vector.Vector, values arrow.Array) error {
 	case arrow.TypedArray[[]byte]:
 		return fillBytes(v, values, values.Value)
 	default:
-		return fillFixedWidth(v, values)
+		return im.fillFixedWidth(v, values)
 	}
 	return nil
 }
 
-func fillFixedWidth(v *vector.Vector, values arrow.Array) error {
+func (im importer) fillFixedWidth(v *vector.Vector, values arrow.Array) error {
 	const millisPerDay = types.NanosPerDay / 1_000_000
 	switch values := values.(type) {
 	case *array.Float16:
@@ -129,7 +158,11 @@ func fillFixedWidth(v *vector.Vector, values arrow.Array) error {
 	}
 	if values.NullN() < v.Len { // the layouts are the same; with only NULLs there may be no buffer
 		data := values.Data()
-		copy(v.Data, data.Buffers()[1].Bytes()[data.Offset()*v.Type.Layout().Width():][:len(v.Data)])
+		if elements := data.Buffers()[1].Bytes()[data.Offset()*v.Type.Layout().Width():][:len(v.Data)]; im.borrows {
+			v.Data = elements
+		} else {
+			copy(v.Data, elements)
+		}
 	}
 	return nil
 }
@@ -149,6 +182,35 @@ func convert[From arrow.ValueType, To any](v *vector.Vector, values arrow.TypedA
 	return nil
 }
 
+func (im importer) buffer(data []byte) []byte {
+	if im.borrows {
+		return data
+	}
+	return slices.Clone(data)
+}
+
+// fillViews points v at values that lie end to end in data, which begins at the first offset.
+func fillViews[Offset int32 | int64](v *vector.Vector, offsets []Offset, data []byte) error {
+	views, base := vector.Values[vector.View](v), offsets[0]
+	buffer := v.AddBuffer(data)
+	for row := range views {
+		start, end := int(offsets[row]-base), int(offsets[row+1]-base)
+		if end-start > vector.MaxValueLen {
+			return errLongValue(end - start)
+		}
+		if end > math.MaxInt32 { // a view's offset would soon overflow
+			data, base, start, end = data[start:], offsets[row], 0, end-start
+			buffer = v.AddBuffer(data)
+		}
+		views[row] = vector.NewView(data[start:end:len(data)], buffer, start)
+	}
+	return nil
+}
+
+func errLongValue(size int) error {
+	return fmt.Errorf("a value of %d bytes is over the limit of %d", size, vector.MaxValueLen)
+}
+
 func fillBytes(v *vector.Vector, values arrow.Array, at func(row int) []byte) error {
 	for row := range v.Len {
 		if values.IsNull(row) {
@@ -156,17 +218,16 @@ func fillBytes(v *vector.Vector, values arrow.Array, at func(row int) []byte) er
 		}
 		value := at(row)
 		if len(value) > vector.MaxValueLen {
-			return fmt.Errorf("a value of %d bytes is over the limit of %d", len(value), vector.MaxValueLen)
+			return errLongValue(len(value))
 		}
 		v.SetBytes(row, value)
 	}
 	return nil
 }
 
-func fillStruct(v *vector.Vector, values *array.Struct) (err error) {
-	v.Children = make([]*vector.Vector, len(v.Type.Fields))
-	for i, field := range v.Type.Fields {
-		if v.Children[i], err = VectorFromArrow(field.Type, values.Field(i)); err != nil {
+func (im importer) fillStruct(v *vector.Vector, values *array.Struct) error {
+	for i, field := range v.Children {
+		if err := im.set(field, values.Field(i), 0, int64(v.Len)); err != nil {
 			return err
 		}
 	}
@@ -174,22 +235,22 @@ func fillStruct(v *vector.Vector, values *array.Struct) (err error) {
 }
 
 // fillList copies only the stretch of elements that the lists cover, since a slice keeps all of its parent's.
-func fillList(v *vector.Vector, lists array.ListLike) error {
+func (im importer) fillList(v *vector.Vector, lists array.ListLike) error {
 	first, last := int64(math.MaxInt64), int64(0)
 	for row := range v.Len {
 		if start, end := bounds(lists, row); start < end {
 			first, last = min(first, start), max(last, end)
 		}
 	}
-	elements, err := rangeFromArrow(v.Type.Elem(), lists.ListValues(), min(first, last), last)
-	if err != nil {
+	if err := im.set(v.Children[0], lists.ListValues(), min(first, last), last); err != nil {
 		return err
 	}
-	v.Children = []*vector.Vector{elements}
 	for row := range v.Len {
+		var span vector.Span
 		if start, end := bounds(lists, row); start < end {
-			vector.Values[vector.Span](v)[row] = vector.Span{Start: uint32(start - first), Len: uint32(end - start)}
+			span = vector.Span{Start: uint32(start - first), Len: uint32(end - start)}
 		}
+		vector.Values[vector.Span](v)[row] = span
 	}
 	return nil
 }
