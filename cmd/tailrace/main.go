@@ -38,7 +38,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(newSQLCommand(), newServeCommand(), newVersionCommand())
+	root.AddCommand(newSQLCommand(), newTransformCommand(), newServeCommand(), newVersionCommand())
 	root.SetArgs(shieldComments(args))
 	root.SetIn(stdin)
 	root.SetOut(stdout)

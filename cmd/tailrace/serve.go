@@ -2,17 +2,23 @@ package main
 
 import (
 	"context"
-	"fmt"
+	"encoding/json"
+	"errors"
 	"io"
-	"net"
 	"os"
-	"path/filepath"
+	"os/signal"
+	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tailrace-engine/tailrace/internal/engine"
 	"github.com/tailrace-engine/tailrace/internal/server"
+	"github.com/tailrace-engine/tailrace/internal/wire"
 )
+
+// lastCall is how long calls get to clean up after they are cancelled. One may be stuck in a system call.
+const lastCall = 3 * time.Second
 
 func newServeCommand() *cobra.Command {
 	return &cobra.Command{
@@ -28,26 +34,32 @@ func newServeCommand() *cobra.Command {
 	}
 }
 
-// serve prints the address of a socket that only this user can reach, and answers on it.
+// serve prints a greeting, with the address of a socket that only this user can reach, and answers on that.
 func serve(stdin io.Reader, stdout io.Writer) error {
-	dir, err := os.MkdirTemp("", "tailrace-")
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	signal.Ignore(syscall.SIGPIPE) // Python may be gone before the greeting
+	listener, remove, err := wire.Listen()
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir) //nolint:errcheck // nobody is left to tell
-	listener, err := net.Listen("unix", filepath.Join(dir, "socket"))
-	if err != nil {
+	defer remove()
+	if err := json.NewEncoder(stdout).Encode(map[string]string{"release": wire.Release, "address": listener.Addr().String()}); err != nil {
 		return err
 	}
-	if _, err := fmt.Fprintln(stdout, listener.Addr()); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithCancel(context.Background())
 	go func() { // the pipe closes however its other end dies
-		defer cancel()
+		defer stop()
 		_, _ = io.Copy(io.Discard, stdin)
 	}()
-	session := engine.NewSession(engine.Settings{})
-	defer session.Close()
-	return server.Serve(ctx, listener, session)
+	served := make(chan error, 1)
+	go func() {
+		session := engine.NewSession(engine.Settings{})
+		err := server.Serve(ctx, listener, session, limitHeap)
+		session.Close()
+		served <- err
+	}()
+	context.AfterFunc(ctx, func() {
+		time.AfterFunc(lastCall, func() { served <- errors.New("a query did not stop in time") })
+	})
+	return <-served
 }

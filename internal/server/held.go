@@ -1,13 +1,19 @@
 package server
 
 import (
+	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/tailrace-engine/tailrace/internal/daft"
 )
 
-var heldCalls = map[string]handler{"release": handle(release)}
+var heldCalls = map[string]handler{"attend": handle(attend)}
+
+var errGone = errors.New("the data is gone, as the engine that held it has stopped: make the DataFrame again")
 
 // held is something that the server keeps for Python.
 type held struct {
@@ -16,53 +22,117 @@ type held struct {
 	free      func() // may be nil
 }
 
-// holdings numbers what is held. Its zero value is empty.
+// holdings numbers what is held, and knows which clients claim each. Its zero value is empty.
 type holdings struct {
-	mu   sync.Mutex
-	byID map[int64]held
-	last int64
+	mu      sync.Mutex
+	things  map[int64]*claimed
+	clients map[int64]map[int64]*claimed
+	last    int64
 }
 
-func (h *holdings) hold(thing held) int64 {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.byID == nil {
-		h.byID = map[int64]held{}
+type claimed struct {
+	held
+	claims int
+}
+
+// next returns a new number. They start from the clock, so that none from an earlier engine means anything here.
+func (h *holdings) next() int64 {
+	if h.last == 0 {
+		h.last, h.things, h.clients = time.Now().UnixMicro(), map[int64]*claimed{}, map[int64]map[int64]*claimed{}
 	}
 	h.last++
-	h.byID[h.last] = thing
 	return h.last
+}
+
+// hold keeps a thing until the caller releases it or ends, and returns its number.
+func (c *call) hold(thing held) int64 {
+	h := &c.holdings
+	h.mu.Lock()
+	id, claims := h.next(), h.clients[c.client]
+	wanted := claims != nil && c.ctx.Err() == nil
+	if wanted {
+		claims[id] = &claimed{thing, 1}
+		h.things[id] = claims[id]
+	}
+	h.mu.Unlock()
+	if !wanted && thing.free != nil {
+		thing.free()
+	}
+	return id
 }
 
 func (h *holdings) find(id int64) (held, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	thing, ok := h.byID[id]
-	if !ok {
-		return thing, errors.New("the data or function is gone: the process that made it has dropped it")
+	if thing := h.things[id]; thing != nil {
+		return thing.held, nil
 	}
-	return thing, nil
+	return held{}, errGone
 }
 
-func (h *holdings) release(id int64) {
+// join adds a client that claims all that its parent does.
+func (h *holdings) join(parent int64) int64 {
 	h.mu.Lock()
-	thing := h.byID[id]
-	delete(h.byID, id)
+	defer h.mu.Unlock()
+	client, claims := h.next(), map[int64]*claimed{}
+	for id, thing := range h.clients[parent] {
+		claims[id] = thing
+		thing.claims++
+	}
+	h.clients[client] = claims
+	return client
+}
+
+// release ends a client's claim on one thing.
+func (h *holdings) release(client, id int64) {
+	h.mu.Lock()
+	claims := h.clients[client]
 	h.mu.Unlock()
-	if thing.free != nil {
+	h.unclaim(claims, id)
+}
+
+// leave ends a client and all its claims.
+func (h *holdings) leave(client int64) {
+	h.mu.Lock()
+	claims := h.clients[client]
+	ids := slices.Collect(maps.Keys(claims))
+	delete(h.clients, client)
+	h.mu.Unlock()
+	for _, id := range ids {
+		h.unclaim(claims, id)
+	}
+}
+
+func (h *holdings) unclaim(claims map[int64]*claimed, id int64) {
+	h.mu.Lock()
+	thing, last := claims[id], false
+	if delete(claims, id); thing != nil {
+		thing.claims--
+		if last = thing.claims == 0; last {
+			delete(h.things, id)
+		}
+	}
+	h.mu.Unlock()
+	if last && thing.free != nil {
 		thing.free()
 	}
 }
 
-func (h *holdings) releaseAll() {
-	for id := range h.byID {
-		h.release(id)
+// attend makes a client of the caller's new process, which lasts as long as the connection. After the reply, each
+// message on that is the number of a thing to release, and gets no answer.
+func attend(c *call, _ struct{}) (any, error) {
+	client := c.join(c.client)
+	defer c.leave(client)
+	if err := c.conn.Send(map[string]any{"done": true, "result": client}); err != nil {
+		return nil, err
 	}
-}
-
-func release(c *call, args struct{ IDs []int64 }) (any, error) {
-	for _, id := range args.IDs {
-		c.release(id)
+	for message := range c.incoming {
+		var dropped struct{ Release int64 }
+		if err := json.Unmarshal(message.Header, &dropped); err != nil {
+			return nil, err
+		}
+		c.release(client, dropped.Release)
+		c.heap.changed()
 	}
 	return nil, nil
 }

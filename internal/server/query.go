@@ -1,14 +1,18 @@
 package server
 
 import (
+	"cmp"
+	"iter"
+
 	"github.com/tailrace-engine/tailrace/internal/daft"
 	"github.com/tailrace-engine/tailrace/internal/engine"
-	"github.com/tailrace-engine/tailrace/internal/format/inmemory"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/types"
+	"github.com/tailrace-engine/tailrace/internal/vector"
 	"github.com/tailrace-engine/tailrace/internal/wire"
 )
 
-var queryCalls = map[string]handler{"schema": handle(schemaOf), "run": handle(run), "upload": upload}
+var queryCalls = map[string]handler{"schema": handle(schemaOf), "run": handle(run), "collect": handle(collect), "upload": upload}
 
 // planned is the arguments of a call on a plan.
 type planned struct{ Plan daft.Plan }
@@ -18,6 +22,14 @@ func (c *call) build(plan daft.Plan) (unbound.Relation, []*engine.Attachment, er
 		thing, err := c.find(id)
 		return thing.Held, err
 	}})
+}
+
+func (c *call) query(plan daft.Plan) (*engine.Result, error) {
+	relation, attachments, err := c.build(plan)
+	if err != nil {
+		return nil, err
+	}
+	return c.session.Query(c.ctx, relation, attachments...)
 }
 
 func schemaOf(c *call, args planned) (any, error) {
@@ -30,34 +42,68 @@ func schemaOf(c *call, args planned) (any, error) {
 }
 
 func run(c *call, args planned) (any, error) {
-	relation, attachments, err := c.build(args.Plan)
+	result, err := c.query(args.Plan)
 	if err != nil {
 		return nil, err
 	}
-	result, err := c.session.Query(c.ctx, relation, attachments...)
-	if err != nil {
-		return nil, err
-	}
-	for batch, err := range result.Batches {
-		var body []byte
-		if err == nil {
-			body, err = wire.Encode(result.Schema, batch)
-		}
-		if err == nil {
-			err = c.conn.Send(map[string]bool{"rows": true}, body)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return nil, nil
+	return nil, c.sendRows(result.Schema, result.Batches)
 }
 
-func upload(c *call) (any, error) {
-	schema, batches, err := wire.Decode(c.Body)
+// collect holds a plan's rows, and may send them as well.
+func collect(c *call, args struct {
+	planned
+	Send bool
+},
+) (any, error) {
+	result, err := c.query(args.Plan)
 	if err != nil {
 		return nil, err
 	}
-	relation, attachment := engine.AttachTable("rows", inmemory.New(schema, batches))
-	return c.hold(held{Held: daft.Held{Table: relation, Attachments: []*engine.Attachment{attachment}}}), nil
+	if args.Send {
+		return c.holdRows(result.Schema, c.sending(result.Schema, result.Batches))
+	}
+	return c.holdRows(result.Schema, result.Batches)
+}
+
+// upload holds rows. The call's body has their schema, and they follow in messages up to one that is empty.
+func upload(c *call) (any, error) {
+	schema, _, err := wire.Decode(c.Body)
+	if err != nil {
+		return nil, err
+	}
+	return c.holdRows(schema, func(yield func(*vector.Batch, error) bool) {
+		decoder, wanted := wire.NewDecoder(schema), true
+		for message := range c.incoming {
+			if len(message.Body) == 0 {
+				return
+			}
+			err = decoder.Each(message.Body, func(batch *vector.Batch) error {
+				wanted = wanted && yield(batch, nil)
+				return nil
+			})
+			if c.conn.Recycle(message.Body); err != nil || !wanted {
+				break
+			}
+		}
+		if wanted {
+			yield(nil, cmp.Or(err, c.ctx.Err()))
+		}
+	})
+}
+
+// holdRows stores batches, and returns the result from which Python makes a Rows.
+func (c *call) holdRows(schema types.Schema, batches iter.Seq2[*vector.Batch, error]) (any, error) {
+	c.heap.queries.Add(1)
+	defer c.heap.queries.Add(-1)
+	table, err := c.session.Store(schema, batches)
+	if err != nil {
+		return nil, err
+	}
+	var rows int64
+	for split := range table.Splits() {
+		rows += table.Rows(split)
+	}
+	relation, attachment := engine.AttachTable("rows", table)
+	id := c.hold(held{Held: daft.Held{Table: relation, Attachments: []*engine.Attachment{attachment}}, value: table, free: table.Release})
+	return map[string]any{"id": id, "rows": rows, "schema": wire.Schema(schema)}, nil
 }

@@ -1,22 +1,28 @@
 // Package server is the engine behind the Python package: one session, served on a private socket.
 //
-// A connection carries one call at a time, in the messages of package wire. The client sends {"call": name,
-// ...}, and the server answers with any number of {"rows": true} and {"notice": ...}, and then one {"done":
-// true, "result": ...} or {"error": ...}. Closing the connection cancels its call, and not reading it holds the
-// query back. Threads and forked children open connections of their own.
+// A connection carries one call, in the messages of package wire. The client sends {"call": name, ...}, and the
+// server answers with any number of {"rows": true} and {"notice": kind, "payload": ...}, and then one {"done":
+// true, "result": ...} or {"error": message, "kind": ..., "payload": ...}. Closing the connection cancels its
+// call, and not reading it holds the query back.
 //
 // Python keeps its plans, and sends one whole with each call. The server keeps only what a plan cannot hold,
-// such as rows and functions. Python knows each by a number, and releases it when no plan refers to it.
+// such as rows and functions. Python knows each by a number, and releases it when no plan refers to it. Each
+// process is a client with its own claims: a forked child starts with its parent's, and all of them end with it.
 package server
 
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net"
+	"os"
+	"runtime/debug"
 	"sync"
 
 	"github.com/tailrace-engine/tailrace/internal/engine"
+	"github.com/tailrace-engine/tailrace/internal/pyworker"
 	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/wire"
 )
@@ -24,6 +30,8 @@ import (
 // Server serves one session.
 type Server struct {
 	session *engine.Session
+	heap    *heap
+	python  *pyworker.Pool
 	holdings
 }
 
@@ -42,21 +50,24 @@ func handle[A any](f func(c *call, args A) (any, error)) handler {
 }
 
 // families lists the handlers, by the names of their calls.
-var families = []map[string]handler{queryCalls, heldCalls, typeCalls}
+var families = []map[string]handler{queryCalls, heldCalls, settingCalls, typeCalls, udfCalls, transformCalls, frameCalls}
 
 // call is one request that is being served.
 type call struct {
 	*Server
 	wire.Message
+	client   int64
 	ctx      context.Context // ends when the client hangs up
 	conn     *wire.Conn
 	incoming <-chan wire.Message // closed when the client hangs up
 }
 
-// Serve answers calls until ctx ends, and then waits for them to stop and frees all that it holds.
-func Serve(ctx context.Context, listener net.Listener, session *engine.Session) error {
-	s := &Server{session: session}
-	defer s.releaseAll()
+// Serve answers calls until ctx ends, and then waits for them to stop. It takes the process as its own: it
+// follows Python's working directory, and calls limitHeap whenever the session's memory limit changes.
+func Serve(ctx context.Context, listener net.Listener, session *engine.Session, limitHeap func(int64)) error {
+	s := &Server{session: session, heap: newHeap(session.Pool(), limitHeap), python: pyworker.NewPool(session.Threads)}
+	defer s.heap.stop()
+	defer s.python.Close()
 	var connections sync.WaitGroup
 	defer connections.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -95,22 +106,46 @@ func (s *Server) serve(ctx context.Context, stream net.Conn) {
 			}
 		}
 	})
-	for message := range incoming {
-		result, err := (&call{s, message, ctx, conn, incoming}).dispatch()
-		reply := map[string]any{"done": true, "result": result}
-		if err != nil {
-			reply = map[string]any{"error": storage.Redact(err.Error())}
-		}
-		if conn.Send(reply, nil) != nil {
-			return
-		}
+	if message, ok := <-incoming; ok {
+		(&call{Server: s, Message: message, ctx: ctx, conn: conn, incoming: incoming}).answer()
 	}
 }
 
-func (c *call) dispatch() (any, error) {
-	var head struct{ Call string }
+// answer ignores failures to send, as they mean that nobody is listening.
+func (c *call) answer() {
+	c.ctx = wire.WithNotices(c.ctx, func(kind string, payload any) {
+		_ = c.conn.Send(map[string]any{"notice": kind, "payload": payload})
+	})
+	var skipped skippedRows
+	c.ctx = engine.WithBadRows(withTransformCounts(c.ctx), skipped.add)
+	result, err := c.dispatch()
+	c.heap.changed()
+	if len(skipped.files) > 0 {
+		wire.Notify(c.ctx, "skipped", skipped.files)
+	}
+	if err == nil {
+		err = c.conn.Send(map[string]any{"done": true, "result": result})
+	}
+	if err != nil {
+		_ = c.conn.Send(describe(err))
+	}
+}
+
+func (c *call) dispatch() (_ any, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("internal error: %v\n%s", p, debug.Stack())
+		}
+	}()
+	var head struct {
+		Call, Directory string
+		Client          int64
+	}
 	if err := json.Unmarshal(c.Header, &head); err != nil {
 		return nil, err
+	}
+	if c.client = head.Client; head.Directory != "" {
+		_ = os.Chdir(head.Directory) // only a relative path needs it, and that will be reported as missing
 	}
 	for _, family := range families {
 		if handler := family[head.Call]; handler != nil {
@@ -118,4 +153,17 @@ func (c *call) dispatch() (any, error) {
 		}
 	}
 	return nil, fmt.Errorf("internal error: there is no call %q", head.Call)
+}
+
+// describe returns the reply that has Python raise err.
+func describe(err error) map[string]any {
+	reply := map[string]any{"error": storage.Redact(err.Error())}
+	if own, ok := errors.AsType[*wire.Error](err); ok {
+		reply["kind"], reply["payload"] = own.Kind, own.Payload
+	} else if errors.Is(err, fs.ErrNotExist) {
+		reply["kind"] = "not_found"
+	} else if errors.Is(err, fs.ErrPermission) {
+		reply["kind"] = "permission"
+	}
+	return reply
 }

@@ -41,8 +41,6 @@ class Node:
                     if value not in places:
                         pending.append(value)
                     return places.get(value)
-                case _engine.Handle():
-                    return value.number
                 case DataType() | Schema():
                     return value._to_text()
                 case dict():

@@ -2,46 +2,105 @@
 
 import base64
 import json
+import select
 import socket
 import struct
-from typing import Any
+import sys
+import time
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
+RELEASE = "0.1.0"
+
+Body: TypeAlias = pa.Buffer | bytes
+
 _LENGTHS = struct.Struct("<IQ")
+
+
+class _Pipe:
+    """A Windows named pipe, with those methods of a socket that a connection needs."""
+
+    def __init__(self, address: str) -> None:
+        deadline = time.monotonic() + 10
+        while True:
+            try:
+                self._file = open(address, "r+b", buffering=0)  # noqa: PTH123, SIM115
+                break
+            except OSError as error:  # A pipe is busy between one client and its next instance.
+                if isinstance(error, FileNotFoundError) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.001)
+        self.recv_into, self.close = self._file.readinto, self._file.close
+        self.fileno = self._file.fileno
+
+    def sendall(self, data: Any) -> None:
+        rest = memoryview(data)
+        try:
+            while rest:
+                rest = rest[self._file.write(rest) :]
+        except OSError as error:
+            raise BrokenPipeError from error
 
 
 class Connection:
     """Carries messages over a socket, for one thread at a time."""
 
-    def __init__(self, stream: socket.socket) -> None:
+    def __init__(self, stream: socket.socket | _Pipe) -> None:
         self._stream = stream
 
-    def send(self, header: dict[str, Any], body: pa.Buffer | bytes = b"") -> None:
-        """Write a message."""
-        text = json.dumps(header, allow_nan=False).encode()
+    def send(self, header: dict[str, Any], body: Body = b"") -> None:
+        """Write a message. A handle in the header goes as its number."""
+        text = json.dumps(header, allow_nan=False, default=_number).encode()
         self._stream.sendall(_LENGTHS.pack(len(text), len(body)) + text)
         if len(body):
             self._stream.sendall(body)
 
     def receive(self) -> tuple[dict[str, Any], pa.Buffer]:
         """Read the next message. Raises EOFError if the other end has gone."""
-        header, body = _LENGTHS.unpack(self._read(_LENGTHS.size))
-        return json.loads(self._read(header).to_pybytes()), self._read(body)
+        header, body = _LENGTHS.unpack(self._fill(bytearray(_LENGTHS.size)))
+        return json.loads(self._fill(bytearray(header))), self._fill(pa.allocate_buffer(body))
 
-    def _read(self, size: int) -> pa.Buffer:
-        buffer = pa.allocate_buffer(size)
+    def _fill(self, buffer: Any) -> Any:
         rest = memoryview(buffer)
         while rest:
             count = self._stream.recv_into(rest)
-            if count == 0:
+            if not count:
                 raise EOFError
             rest = rest[count:]
         return buffer
 
+    def has_ended(self) -> bool:
+        """Tell whether the other end has gone, on a socket to which it sends nothing."""
+        poll = select.poll()
+        poll.register(self._stream, select.POLLIN)
+        return bool(poll.poll(0))
+
     def close(self) -> None:
         """Hang up, which cancels any call in progress."""
         self._stream.close()
+
+
+def connect(address: str) -> Connection:
+    """Connect to an address of Go's wire.Listen."""
+    if sys.platform == "win32":
+        return Connection(_Pipe(address))
+    stream = socket.socket(socket.AF_UNIX)
+    try:
+        stream.settimeout(None)  # Whatever socket.setdefaulttimeout has been told.
+        stream.connect(address)
+    except BaseException:
+        stream.close()
+        raise
+    return Connection(stream)
+
+
+def _number(value: Any) -> Any:
+    if hasattr(type(value), "number"):
+        return value.number
+    if hasattr(value, "__index__"):  # As NumPy's integers have.
+        return value.__index__()
+    raise TypeError(f"expected a number, text or expression, but got {type(value).__name__}")
 
 
 def encode(rows: pa.Table | pa.RecordBatch) -> pa.Buffer:
