@@ -73,7 +73,7 @@ func (j *job) execute(ctx context.Context, stdout, stderr io.Writer) error {
 	for _, statement := range statements {
 		limitHeap(session.Pool().Limit()) // which SET may have changed
 		var skipped []format.Skipped
-		ctx := engine.WithBadRows(ctx, func(file format.Skipped) { skipped = append(skipped, file) })
+		ctx := engine.WithBadRows(withCountsOn(ctx, stderr), func(file format.Skipped) { skipped = append(skipped, file) })
 		result, err := session.Execute(ctx, statement)
 		switch {
 		case err != nil, result.Batches == nil:
@@ -93,7 +93,7 @@ func (j *job) execute(ctx context.Context, stdout, stderr io.Writer) error {
 // the pool plus 48 MiB. The margin is for the program's code, and for the limit being soft.
 func limitHeap(poolLimit int64) {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(poolLimit + poolLimit/8 + 24<<20)
+		debug.SetMemoryLimit(poolLimit + poolLimit/8 + 18<<20)
 	}
 }
 

@@ -54,6 +54,8 @@ type Session struct {
 	tables  *memory.Account // of the rows that CREATE TABLE keeps
 	storage *storage.Client
 
+	exchanged atomic.Int64 // bytes that have gone from one partition to another
+
 	catalog  atomic.Pointer[catalog]
 	changing sync.Mutex // held from reading the catalog to storing its successor
 }
@@ -66,7 +68,9 @@ func NewSession(settings Settings) *Session {
 	if settings.MemoryLimit == 0 {
 		settings.MemoryLimit = defaultMemoryLimit()
 	}
-	s := &Session{initial: settings, pool: memory.NewPool(settings.MemoryLimit), storage: storage.NewClient(settings.Storage)}
+	s := &Session{initial: settings, pool: memory.NewPool(settings.MemoryLimit)}
+	settings.Storage.Uploads = s.pool.Account("upload")
+	s.storage = storage.NewClient(settings.Storage)
 	s.pool.SetDisk(settings.SpillDir, settings.SpillLimit)
 	s.tables = s.pool.Account("CREATE TABLE")
 	s.catalog.Store(newCatalog(settings))

@@ -97,7 +97,7 @@ type LimitError struct {
 }
 
 func (e *LimitError) Error() string {
-	return fmt.Sprintf("%s needs at least %s, which is over the memory limit of %s: raise it with --memory-limit",
+	return fmt.Sprintf("%s needs at least %s, and the memory limit is %s: raise it with --memory-limit",
 		e.Operator, humanize.IBytes(uint64(e.Need)), humanize.IBytes(uint64(e.Limit)))
 }
 

@@ -87,33 +87,44 @@ func (d *disk) explain(operator string, err error) error {
 
 const (
 	diskPage = 4 << 10
-	// Space goes back in lots of at most this size, since neighbours then go in one call.
+	// Space goes back in lots of at least this size, since neighbours then go in one call.
 	discardLot = 64 << 20
+	// A hole costs about the same whatever its size, so a smaller one waits to grow, unless disk is short.
+	minHole = 4 << 20
 )
+
+// stretch is the bytes of a file from one offset up to another.
+type stretch struct{ from, to int64 }
 
 // Discard says that some data will not be read again, so that its disk space can be given back.
 func (f *SpillFile) Discard(first Extent) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for extent := &first; extent != nil && extent.size > 0; extent = extent.next {
-		f.discarded, f.pending = append(f.discarded, *extent), f.pending+int64(extent.size)
+		f.discarded, f.pending = append(f.discarded, stretch{extent.offset, extent.offset + int64(extent.size)}), f.pending+int64(extent.size)
 	}
-	if limit := f.account.pool.disk.limit.Load(); f.pending >= discardLot || limit > 0 && f.pending >= limit/32 {
-		f.giveBack()
+	disk := &f.account.pool.disk
+	if limit := disk.limit.Load(); limit > 0 && disk.used.Load() > limit/2 && f.pending >= limit/32 {
+		f.giveBack(diskPage)
+	} else if f.pending >= max(discardLot, f.size/32) {
+		f.giveBack(minHole)
 	}
 }
 
-func (f *SpillFile) giveBack() {
-	slices.SortFunc(f.discarded, func(a, b Extent) int { return cmp.Compare(a.offset, b.offset) })
+func (f *SpillFile) giveBack(least int64) {
+	slices.SortFunc(f.discarded, func(a, b stretch) int { return cmp.Compare(a.from, b.from) })
+	kept := f.discarded[:0]
 	for rest := f.discarded; len(rest) > 0; {
-		from, to := rest[0].offset, rest[0].offset
-		for ; len(rest) > 0 && rest[0].offset == to; rest = rest[1:] {
-			to += int64(rest[0].size)
+		s := rest[0]
+		for rest = rest[1:]; len(rest) > 0 && rest[0].from == s.to; rest = rest[1:] {
+			s.to = rest[0].to
 		}
-		if from, to = (from+diskPage-1)&^(diskPage-1), to&^(diskPage-1); from < to && punchHole(f.file, from, to-from) {
+		if from, to := (s.from+diskPage-1)&^(diskPage-1), s.to&^(diskPage-1); to-from < least {
+			kept = append(kept, s)
+		} else if punchHole(f.file, from, to-from) {
 			f.held -= to - from
 			f.account.pool.disk.used.Add(from - to)
 		}
 	}
-	f.discarded, f.pending = f.discarded[:0], 0
+	f.discarded, f.pending = kept, 0
 }

@@ -2,9 +2,12 @@ package memory
 
 import (
 	"bytes"
+	"context"
 	"errors"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -110,5 +113,95 @@ func TestSpillingWhereNoFileCanBeMadeNamesTheRemedy(t *testing.T) {
 	}
 	if _, err := poolOn(file, 0).Account("sort").NewSpillFile().Write([]byte("x")); err == nil || !strings.Contains(err.Error(), "--spill-dir") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestSpilledDataComesBack(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	pool := poolOn(t.TempDir(), 0)
+	f := pool.Account("sort").NewSpillFile()
+	for range 300 {
+		width, noise := 1+r.IntN(1<<r.IntN(10)), r.IntN(5)
+		data := make([]byte, r.IntN(1<<r.IntN(21)))
+		for i := range data {
+			if i%width%4 < noise {
+				data[i] = byte(r.Uint32())
+			}
+		}
+		for _, write := range []func([]byte) (Extent, error){f.Write, func(b []byte) (Extent, error) { return f.WriteRecords(b, width) }} {
+			before, got := pool.DiskUsed(), make([]byte, len(data))
+			extent, err := write(data)
+			if err := errors.Join(err, f.Read(got, extent)); err != nil || !bytes.Equal(got, data) {
+				t.Fatalf("%d bytes in records of %d did not come back: %v", len(data), width, err)
+			}
+			if size := int(pool.DiskUsed() - before); size > len(data) || noise == 0 && len(data) > 1<<14 && size > len(data)/4 {
+				t.Fatalf("%d bytes with noise %d took %d", len(data), noise, size)
+			}
+		}
+	}
+	if f.Close(); pool.Used() != 0 || pool.DiskUsed() != 0 {
+		t.Errorf("%d bytes of memory and %d of disk are still counted", pool.Used(), pool.DiskUsed())
+	}
+}
+
+func TestSpillLimit(t *testing.T) {
+	data := make([]byte, 100<<10)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	pool := poolOn(t.TempDir(), 250<<10)
+	f, other := pool.Account("sort").NewSpillFile(), pool.Account("join").NewSpillFile()
+	defer other.Close()
+	first, err1 := f.Write(data)
+	second, err2 := f.Write(data)
+	if _, err := other.Write(data); err1 != nil || err2 != nil || err == nil || !strings.Contains(err.Error(), "join needs more disk than the spill limit of 250 KiB") {
+		t.Fatalf("got %v, %v and %v", err1, err2, err)
+	}
+	if f.Discard(first); runtime.GOOS != "linux" {
+		f.Close()
+	} else if err := f.Read(data, second); err != nil {
+		t.Errorf("giving back a neighbour's space: %v", err)
+	}
+	if _, err := other.Write(data); err != nil {
+		t.Errorf("space that was given back is still counted: %v", err)
+	}
+	f.Close()
+}
+
+func TestWhatACrashLeftIsRemoved(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{spillPrefix + "123", spillPrefix + "notes.txt"} {
+		if err := os.WriteFile(filepath.Join(dir, name), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	poolOn(dir, 0)
+	if left, _ := os.ReadDir(dir); len(left) != 1 || left[0].Name() != spillPrefix+"notes.txt" {
+		t.Errorf("left: %v", left)
+	}
+}
+
+func TestQueriesGetEqualShares(t *testing.T) {
+	pool := NewPool(1000)
+	first, _ := pool.Enter(t.Context())
+	early := first.Account("sort")
+	early.Charge(400)
+	second, _ := pool.Enter(t.Context())
+	if late := second.Account("sort"); early.Fits(0) || !late.Fits(250) || late.Fits(251) || late.Room() != 500 {
+		t.Error("the first query should have to spill, and the second get half of its share")
+	}
+	// The pool is full and stands still, as it would if those two waited for the third.
+	early.Charge(600)
+	third, err := pool.Enter(t.Context())
+	if err != nil || third.Share() != 333 {
+		t.Fatalf("the third query got %v", err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := pool.Enter(ctx); !errors.Is(err, context.Canceled) {
+		t.Errorf("a cancelled wait gave %v", err)
+	}
+	early.Charge(-1000)
+	second.Leave()
+	if third.Leave(); !early.Fits(500) {
+		t.Error("a query that is alone again should have the whole pool")
 	}
 }

@@ -78,8 +78,9 @@ func (p *Pool) trim(keep int64) {
 		if p.idle <= keep {
 			return
 		}
-		p.idle -= int64(size * len(blocks))
-		delete(p.free, size)
+		n := min(len(blocks), int(p.idle-keep-1)/size+1)
+		clear(blocks[len(blocks)-n:])
+		p.idle, p.free[size] = p.idle-int64(size*n), blocks[:len(blocks)-n]
 	}
 }
 
@@ -115,7 +116,7 @@ func (p *Pool) give(block []byte) {
 	defer p.mu.Unlock()
 	p.used -= int64(cap(block))
 	p.own.Add(-int64(cap(block)))
-	if p.used+p.idle+int64(cap(block)) <= p.Limit() {
+	if p.idle+int64(cap(block)) <= p.mostIdle() {
 		p.idle += int64(cap(block))
 		p.free[cap(block)] = append(p.free[cap(block)], block)
 	}
@@ -132,7 +133,14 @@ func (p *Pool) chargeLocked(n int64) {
 	p.changes++
 	p.own.Add(n)
 	p.peak = max(p.peak, p.used)
-	if p.idle > 0 && p.used+p.idle > p.Limit() {
-		p.trim(p.Limit() - p.used)
+	if p.idle > p.mostIdle() {
+		p.trim(p.mostIdle())
 	}
+}
+
+// mostIdle is how many bytes of free blocks may be kept. It leaves some of the limit to the collector, which
+// would otherwise run all the time.
+func (p *Pool) mostIdle() int64 {
+	limit := p.Limit()
+	return max(min(max(limit-limit/4-p.used, limit/16), limit-p.used), 0)
 }

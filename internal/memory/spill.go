@@ -19,9 +19,9 @@ type SpillFile struct {
 	mu        sync.Mutex
 	file      *os.File
 	size      int64
-	held      int64    // of the disk: the size, less what has been given back
-	discarded []Extent // not yet given back
-	pending   int64    // their size
+	held      int64     // of the disk: the size, less what has been given back
+	discarded []stretch // not yet given back
+	pending   int64     // the size of those that giveBack has not seen
 	unlinked  bool
 }
 
@@ -30,6 +30,7 @@ type Extent struct {
 	offset   int64
 	size     uint32 // which is less than the piece's own if it is compressed
 	checksum uint32
+	stride   int     // if it is of records
 	next     *Extent // of the data's next piece
 }
 
@@ -40,10 +41,17 @@ const maxPiece = 256 << 10
 func (a *Account) NewSpillFile() *SpillFile { return &SpillFile{account: a} }
 
 // Write appends data.
-func (f *SpillFile) Write(data []byte) (first Extent, err error) {
+func (f *SpillFile) Write(data []byte) (Extent, error) { return f.write(data, 0) }
+
+// WriteRecords is a quicker Write for data that is records of one width.
+func (f *SpillFile) WriteRecords(data []byte, width int) (Extent, error) {
+	return f.write(data, strideFor(width))
+}
+
+func (f *SpillFile) write(data []byte, stride int) (first Extent, err error) {
 	for extent := &first; len(data) > 0; extent = extent.next {
 		piece := data[:min(len(data), maxPiece)]
-		if *extent, err = f.writePiece(piece); err != nil {
+		if *extent, err = f.writePiece(piece, stride); err != nil {
 			return Extent{}, f.account.pool.disk.explain(f.account.name, err)
 		}
 		if data = data[len(piece):]; len(data) > 0 {
@@ -55,23 +63,30 @@ func (f *SpillFile) Write(data []byte) (first Extent, err error) {
 
 // scratch returns room to compress n bytes, in one of few sizes so that it is nearly always a recycled block.
 func (f *SpillFile) scratch(n int) []byte {
-	return f.account.Alloc(s2.MaxEncodedLen(1 << bits.Len(uint(n-1))))
+	n = 1 << bits.Len(uint(n-1))
+	return f.account.Alloc(max(s2.MaxEncodedLen(n), packedBound(n)))
 }
 
-func (f *SpillFile) writePiece(piece []byte) (Extent, error) {
+func (f *SpillFile) writePiece(piece []byte, stride int) (Extent, error) {
 	if err := f.account.pool.fault(SpillWrite); err != nil {
 		return Extent{}, err
 	}
 	scratch := f.scratch(len(piece))
 	defer f.account.Free(scratch)
-	if packed := s2.Encode(scratch, piece); len(packed) < len(piece) {
+	packed := piece
+	if stride == 0 {
+		packed = s2.Encode(scratch, piece)
+	} else if len(piece) > stride {
+		packed = packRecords(scratch, piece, stride)
+	}
+	if len(packed) < len(piece) {
 		piece = packed
 	}
 	offset, err := f.reserve(int64(len(piece)))
 	if err == nil {
 		_, err = f.file.WriteAt(piece, offset)
 	}
-	return Extent{offset: offset, size: uint32(len(piece)), checksum: crc32.ChecksumIEEE(piece)}, err
+	return Extent{offset: offset, size: uint32(len(piece)), checksum: crc32.ChecksumIEEE(piece), stride: stride}, err
 }
 
 func (f *SpillFile) reserve(n int64) (offset int64, err error) {
@@ -118,7 +133,10 @@ func (f *SpillFile) readPiece(piece []byte, extent *Extent) error {
 	case err != nil:
 	case crc32.ChecksumIEEE(stored) != extent.checksum:
 		err = errors.New("its checksum does not match")
-	case len(stored) < len(piece):
+	case len(stored) == len(piece):
+	case extent.stride > 0:
+		unpackRecords(piece, stored, extent.stride)
+	default:
 		_, err = s2.Decode(piece, stored)
 	}
 	return err

@@ -24,6 +24,9 @@ func (p *planner) aggregate(n *logical.Node, op *logical.Aggregate, input *Node)
 	for _, key := range states {
 		regroup.Keys, regroup.Count = append(regroup.Keys, key.Ref()), 0
 	}
+	if len(op.Keys) > 0 {
+		regroup.Count = p.partitionsFor(p.estimator.Of(n).Bytes)
+	}
 	for _, call := range op.Calls {
 		bound, err := aggregate.Bind(p.env.Functions, call)
 		if err != nil {
@@ -40,6 +43,24 @@ func (p *planner) aggregate(n *logical.Node, op *logical.Aggregate, input *Node)
 		return half(aggregate.Complete, n.Columns, input)
 	}
 	return half(aggregate.Final, n.Columns, node(regroup, states, half(aggregate.Partial, states, input)))
+}
+
+// partitionsFor returns how many partitions let groups of about so many bytes be merged without being cut up
+// again, or 0 if the usual number does.
+func (p *planner) partitionsFor(size float64) int {
+	const (
+		growth    = 8        // a table takes about this many times the size of its groups from the pool's half, as it doubles
+		eachTakes = 64 << 10 // the least that a worker should hold of a partition between spills
+	)
+	env := p.env.Tables.Env
+	if env == nil || env.Pool == nil {
+		return 0
+	}
+	share := float64(env.Pool.Limit()) / float64(max(env.Threads, 1))
+	if count := int(min(growth*size/share, share/2/eachTakes, 1<<12)); count > max(exchange.DefaultPartitions, 4*env.Threads) {
+		return count
+	}
+	return 0
 }
 
 // guardArguments keeps each argument from the rows that its call's filter rejects, if seeing them could matter.

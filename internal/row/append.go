@@ -128,7 +128,7 @@ func (t *Table) openBlock(partition, rowSize int) {
 		size = min(2*last.size, cmp.Or(w.mostBlock, maxBlock))
 	}
 	size = max(size, rowSize)
-	block := &Block{data: t.account.Alloc(size), size: size, back: size, partition: partition}
+	block := &Block{data: t.account.Alloc(size), size: size, width: t.layout.width, back: size, partition: partition}
 	w.open[partition] = openBlock{block, t.Adopt(block)}
 }
 

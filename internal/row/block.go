@@ -15,6 +15,7 @@ const (
 type Block struct {
 	data       []byte // nil while spilled
 	size       int
+	width      int // of a row's fixed part
 	front      int // where the fixed-width parts end
 	back       int // where the long values start
 	partition  int
@@ -40,7 +41,7 @@ func (b *Block) Spill(file *memory.SpillFile, account *memory.Account) error {
 }
 
 func (b *Block) write(file *memory.SpillFile) (err error) {
-	if b.frontExtent, err = file.Write(b.data[:b.front]); err != nil {
+	if b.frontExtent, err = file.WriteRecords(b.data[:b.front], b.width); err != nil {
 		return err
 	}
 	b.backExtent, err = file.Write(b.data[b.back:])

@@ -2,6 +2,7 @@ package row
 
 import (
 	"maps"
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -35,6 +36,13 @@ func (s *Store) NewTable() *Table { return NewTable(s.layout, s.account) }
 func (s *Store) Add(t *Table, first int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	// It will likely take as much again. Blocks of one fair size are fewer to keep track of, and are recycled.
+	if size := t.size / max(len(t.writer.open), 1) / 2; size > minBlock {
+		size = min(1<<(bits.Len(uint(size))-1), maxBlock)
+		t.SetBlockSizes(size, size)
+	} else {
+		t.SetBlockSizes(minBlock, maxBlock)
+	}
 	for _, block := range t.Detach() {
 		s.partitions[first+block.partition] = append(s.partitions[first+block.partition], block)
 		s.resident, s.size = append(s.resident, block), s.size+block.size
@@ -54,6 +62,8 @@ func (s *Store) Spill() error {
 	blocks := s.resident
 	s.resident, s.size = nil, 0
 	s.mu.Unlock()
+	// Blocks that are read together then lie together, and their space can go back in one piece.
+	slices.SortStableFunc(blocks, func(a, b *Block) int { return a.partition - b.partition })
 	for _, block := range blocks {
 		if err := block.Spill(s.file, s.account); err != nil {
 			return err

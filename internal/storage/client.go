@@ -6,21 +6,28 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tailrace-engine/tailrace/internal/memory"
 )
 
 // Config holds the endpoints and credentials of a session. The zero value takes them from the environment.
 type Config struct {
 	S3          S3Config
 	HuggingFace HuggingFaceConfig
+	BearerToken string `json:"-"` // for http:// and https://
 
-	Timeout time.Duration // how long a request may stall
-	Backoff time.Duration // the wait before the first retry
-	Stdin   io.Reader     // in place of the process's standard input
-	TempDir string        // for copies of streams, in place of the system's
+	Timeout  time.Duration // how long a request may stall
+	Backoff  time.Duration // the wait before the first retry
+	Attempts int           // how many failures in a row end a request
+	Stdin    io.Reader     // in place of the process's standard input
+	TempDir  string        // for copies of streams, in place of the system's
+	// Uploads counts the parts of files on their way to a store, and sends fewer at once when its share is small.
+	Uploads *memory.Account
 
 	// Faults, if set, is asked before a local file is opened, read, created, written or renamed, so that a test can
 	// make that step fail.
@@ -39,15 +46,21 @@ type Client struct {
 	web     *web
 	stdin   *stdin
 	fetcher *fetcher
+
+	profiles *profiles
+	profile  int
 }
 
 // NewClient returns a client. It looks for no credentials and opens nothing until a store is first used.
 func NewClient(config Config) *Client {
 	config.Timeout, config.Backoff = cmp.Or(config.Timeout, defaultTimeout), cmp.Or(config.Backoff, defaultBackoff)
+	if config.Uploads == nil {
+		config.Uploads = memory.NewPool(math.MaxInt64).Account("upload")
+	}
 	if config.Stdin == nil {
 		config.Stdin = os.Stdin
 	}
-	c := &Client{config: config}
+	c := &Client{config: config, profiles: &profiles{}}
 	c.fetcher = &fetcher{config: &c.config, requests: make(chan struct{}, maxRequests)}
 	c.s3 = &s3Store{fetcher: c.fetcher, uploads: make(chan struct{}, maxUploads)}
 	c.web = newWeb(c.fetcher)
@@ -60,6 +73,7 @@ func (c *Client) Close() {
 	c.s3.close()
 	c.web.close()
 	c.stdin.close()
+	c.profiles.close()
 }
 
 func (c *Client) backendOf(path string) (backend, error) {
@@ -110,6 +124,9 @@ func (c *Client) List(ctx context.Context, pattern string) ([]File, error) {
 	case len(files) == 0:
 		return nil, fmt.Errorf("%s: the directory has no data files", pattern)
 	}
+	for i := range files {
+		files[i].Profile = c.profile
+	}
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	return slices.CompactFunc(files, func(a, b File) bool { return a.Path == b.Path }), nil
 }
@@ -127,6 +144,10 @@ func (c *Client) list(ctx context.Context, pattern string) ([]File, error) {
 
 // Open opens a listed file, for as long as ctx lasts. Its errors leave it to the caller to name the file.
 func (c *Client) Open(ctx context.Context, file File) (Reader, error) {
+	c, err := c.As(file.Profile)
+	if err != nil {
+		return nil, err
+	}
 	store, err := c.backendOf(file.Path)
 	if err != nil {
 		return nil, err

@@ -26,6 +26,8 @@ const (
 	firstPartSize = 8 << 20
 	// maxUploads is how many parts a client sends at once, over all of its files.
 	maxUploads = 4
+	// uploadShare is the part of the memory limit that they may take.
+	uploadShare = 4
 	// copyPartSize is the most that one request copies. S3 allows 5 GB, but takes minutes over that.
 	copyPartSize = 256 << 20
 	maxCopies    = 8
@@ -231,7 +233,7 @@ func (w *s3Writer) Write(data []byte) (written int, _ error) {
 		}
 		n := min(len(data)-written, size-len(w.buffer))
 		w.buffer, written = append(w.buffer, data[written:written+n]...), written+n
-		if len(w.buffer) == size {
+		if w.store.config.Uploads.Charge(n); len(w.buffer) == size {
 			w.err = w.sendPart()
 		}
 	}
@@ -251,8 +253,13 @@ func (w *s3Writer) sendPart() (err error) {
 		return context.Cause(u.partsCtx)
 	}
 	w.buffer = nil
+	account, sent := s.config.Uploads, make(chan struct{})
 	u.add(func(ctx context.Context, number *int32) (tag *string, err error) {
-		defer func() { <-s.uploads }()
+		defer func() {
+			account.Charge(-len(data))
+			<-s.uploads
+			close(sent)
+		}()
 		err = s.config.retry(ctx, func() error {
 			input := &s3.UploadPartInput{Bucket: &u.at.bucket, Key: &u.at.key, UploadId: u.id, PartNumber: number, Body: bytes.NewReader(data)}
 			output, err := attemptS3(ctx, s, u.at, (*s3.Client).UploadPart, input)
@@ -263,6 +270,9 @@ func (w *s3Writer) sendPart() (err error) {
 		})
 		return tag, err
 	})
+	if account.Used()+int64(len(data)) > account.Limit()/uploadShare { // there is no room to fill the next meanwhile
+		<-sent
+	}
 	return context.Cause(u.partsCtx)
 }
 
@@ -285,5 +295,6 @@ func (w *s3Writer) Abort() {
 	if w.upload != nil {
 		w.upload.abort()
 	}
+	w.store.config.Uploads.Charge(-len(w.buffer))
 	w.buffer, w.err = nil, fs.ErrClosed
 }

@@ -45,7 +45,7 @@ func Open(ctx context.Context, env *format.Env, f format.Format, source format.S
 	if len(source.Files) > 1 {
 		source.Options = source.Options.ForOneOfMany()
 	}
-	o := opener{ctx, env, f, source}
+	o := opener{ctx, env, f, source, new(atomic.Pointer[format.Table])}
 	known := source.Files // those that decide the schema
 	if !source.Options.Bool("union_by_name", true) {
 		first := slices.IndexFunc(known, func(file storage.File) bool { return file.Size > 0 })
@@ -85,13 +85,27 @@ type opener struct {
 	env    *format.Env
 	format format.Format
 	source format.Source
+	model  *atomic.Pointer[format.Table] // the last file whose schema was new
+}
+
+// schemaSharer is a table whose schema takes much memory beside the rest of it.
+type schemaSharer interface{ ShareSchema(with format.Table) bool }
+
+func (o opener) open(file storage.File) (format.Table, error) {
+	t, err := o.format.Open(o.ctx, o.env, file, o.source.Options)
+	if sharer, ok := t.(schemaSharer); ok && err == nil {
+		if model := o.model.Load(); model == nil || !sharer.ShareSchema(*model) {
+			o.model.Store(&t)
+		}
+	}
+	return t, err
 }
 
 // openAll opens files and unites their columns.
 func (o opener) openAll(files []storage.File) ([]view, *union, error) {
 	views := make([]view, len(files))
 	err := o.forEach(len(files), func(i int) (err error) {
-		views[i].Table, err = o.format.Open(o.ctx, o.env, files[i], o.source.Options)
+		views[i].Table, err = o.open(files[i])
 		return err
 	})
 	if err != nil {
@@ -123,7 +137,7 @@ func (o opener) checkTypedColumns(schema types.Schema) error {
 
 // openLater opens a file that had no say in the schema, which came from first.
 func (o opener) openLater(t *table, stored *union, first, file storage.File) (*view, error) {
-	opened, err := o.format.Open(o.ctx, o.env, file, o.source.Options)
+	opened, err := o.open(file)
 	if err != nil {
 		return nil, err
 	}

@@ -44,12 +44,13 @@ func (t *table) readMetadata(ctx context.Context) error {
 		if err := meta.RowGroups[i].check(root.leaves); err != nil {
 			return fmt.Errorf("row group %d: %w", i, err)
 		}
+		t.rows = append(t.rows, meta.RowGroups[i].Rows)
 	}
 	for i, order := range meta.Orders[:min(len(meta.Orders), len(root.leaves))] {
 		root.leaves[i].unordered = !order.OfType.Valid && !order.IEEE754Total.Valid
 	}
 	root.restoreChildren(storedSchema(meta.Metadata))
-	t.columns, t.schema, t.groups = root.children, root.typ.Fields, meta.RowGroups
+	t.columns, t.schema, t.chunks = root.children, root.typ.Fields, packChunks(meta.RowGroups, len(root.leaves))
 	return nil
 }
 

@@ -36,11 +36,9 @@ type pageStats struct {
 	bounds boundDecoder
 }
 
-func (p *pruner) group() *rowGroup { return &p.table.groups[p.split] }
-
 // wantedRows returns ranges that ascend and do not touch.
 func (p *pruner) wantedRows() []rowRange {
-	rows := p.group().Rows
+	rows := p.table.rows[p.split]
 	switch {
 	case rows == 0:
 		return nil
@@ -118,7 +116,7 @@ func (p *pruner) readColumnIndex(leaf *node) *pageStats {
 		return nil
 	}
 	s := &pageStats{}
-	if !p.decode(p.group().Columns[leaf.ordinal].columnIndex(), &s.columnIndex) {
+	if !p.decode(p.table.chunks.at(p.split, leaf).columnIndex(), &s.columnIndex) {
 		return nil
 	}
 	s.locations, s.bounds.out = p.locationsOf(leaf), vector.New(leaf.typ)
@@ -134,8 +132,8 @@ func (p *pruner) locationsOf(leaf *node) locations {
 		return known
 	}
 	var index spec.OffsetIndex
-	column := &p.group().Columns[leaf.ordinal]
-	if !p.decode(column.offsetIndex(), &index) || !locations(index.PageLocations).fit(&column.Meta, p.group().Rows) {
+	column := p.table.chunks.at(p.split, leaf)
+	if !p.decode(column.offsetIndex(), &index) || !locations(index.PageLocations).fit(&column.Meta, p.table.rows[p.split]) {
 		index.PageLocations = nil
 	}
 	if p.locations == nil {
@@ -147,7 +145,7 @@ func (p *pruner) locationsOf(leaf *node) locations {
 
 // locationsFor returns a leaf's offset index if it has one and there are rows to skip.
 func (p *pruner) locationsFor(leaf *node, wanted []rowRange) locations {
-	if wanted[0] == (rowRange{0, p.group().Rows}) {
+	if wanted[0] == (rowRange{0, p.table.rows[p.split]}) {
 		return nil
 	}
 	return p.locationsOf(leaf)
@@ -198,9 +196,10 @@ func (t *table) readIndex(file io.ReaderAt, at storage.Range) []byte {
 // indexRange returns the bytes that hold all of the page index.
 func (t *table) indexRange() storage.Range {
 	start, end := t.Size, int64(0)
-	for _, group := range t.groups {
-		for i := range group.Columns {
-			for _, r := range [...]storage.Range{group.Columns[i].columnIndex(), group.Columns[i].offsetIndex()} {
+	for split := range t.rows {
+		for _, leaf := range t.columns[0].parent.leaves {
+			c := t.chunks.at(split, leaf)
+			for _, r := range [...]storage.Range{c.columnIndex(), c.offsetIndex()} {
 				if t.holds(r) {
 					start, end = min(start, r.Offset), max(end, r.Offset+r.Length)
 				}

@@ -11,25 +11,17 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
-// columnStats converts a column's statistics in every split.
-func (t *table) columnStats(column int) []format.Stats {
-	all := make([]format.Stats, len(t.groups))
-	bounds := boundDecoder{out: vector.New(t.schema[column].Type)}
-	for i := range t.groups {
-		root, stats := t.columns[column], &all[i]
-		stats.Nulls = -1
-		for _, leaf := range root.leaves {
-			stats.Bytes += decodedSize(leaf, t.chunk(i, leaf))
+func (t *table) Stats(split, column int) format.Stats {
+	root, stats := t.columns[column], format.Stats{Nulls: -1}
+	for _, leaf := range root.leaves {
+		c := t.chunk(split, leaf)
+		if stats.Bytes += decodedSize(leaf, c); leaf == root && root.unusable == nil {
+			stats.Nulls = nullCount(root, &c.Statistics, c.Entries)
+			stats.Distinct = distinctCount(root, c, c.Entries-max(stats.Nulls, 0))
+			stats.Min, stats.Max = (&boundDecoder{out: vector.New(root.typ)}).of(root, &c.Statistics, c.Entries-stats.Nulls)
 		}
-		if !root.isLeaf() || root.unusable != nil {
-			continue
-		}
-		c := t.chunk(i, root)
-		stats.Nulls = nullCount(root, &c.Statistics, c.Entries)
-		stats.Distinct = distinctCount(root, c, c.Entries-max(stats.Nulls, 0))
-		stats.Min, stats.Max = bounds.of(root, &c.Statistics, c.Entries-stats.Nulls)
 	}
-	return all
+	return stats
 }
 
 func nullCount(leaf *node, s *statistics, entries int64) int64 {

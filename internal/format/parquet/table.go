@@ -35,8 +35,8 @@ type table struct {
 	storage *storage.Client
 	schema  types.Schema
 	columns []*node
-	groups  []rowGroup
-	stats   []func() []format.Stats // for each column, converted on first use
+	rows    []int64 // of each row group
+	chunks  chunks
 
 	fetchIndex sync.Once // of a remote file
 	index      []byte
@@ -57,22 +57,17 @@ func Open(ctx context.Context, env *format.Env, file storage.File, _ format.Opti
 	if err := t.readMetadata(ctx); err != nil {
 		return nil, fmt.Errorf("%s: %w", file.Path, err)
 	}
-	for i := range t.columns {
-		t.stats = append(t.stats, sync.OnceValue(func() []format.Stats { return t.columnStats(i) }))
-	}
 	return t, nil
 }
 
 func (t *table) chunk(split int, leaf *node) *chunk {
-	return &t.groups[split].Columns[leaf.ordinal].Meta
+	return &t.chunks.at(split, leaf).Meta
 }
 
 func (t *table) Exact() bool { return true }
 
 func (t *table) Schema() types.Schema { return t.schema }
 
-func (t *table) Splits() int { return len(t.groups) }
+func (t *table) Splits() int { return len(t.rows) }
 
-func (t *table) Rows(split int) int64 { return t.groups[split].Rows }
-
-func (t *table) Stats(split, column int) format.Stats { return t.stats[column]()[split] }
+func (t *table) Rows(split int) int64 { return t.rows[split] }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -281,14 +282,19 @@ func TestReplacedValuesAreNotHeld(t *testing.T) {
 }
 
 func TestBareNull(t *testing.T) {
+	// These are DuckDB's answers, and all the others are NULL.
+	wants := map[string]string{"count": "0", "approx_count_distinct": "0", "list": "[NULL]"}
 	for _, f := range Functions() {
+		if _, err := bind(f.Name, types.Null); err != nil && !slices.ContainsFunc(basics(), func(b function.Aggregate) bool { return b.Name == f.Name }) {
+			continue // it takes more arguments
+		}
 		r := start(t, f.Name, types.Null)
 		if again, err := bind(f.Name, r.Args...); err != nil || !again.Args[0].Equal(r.Args[0]) || !again.Result.Equal(r.Result) {
 			t.Errorf("%s binds differently the second time: %v", f.Name, err)
 		}
 		a := r.accumulator(1)
 		r.update(a, nil, types.NullValue(r.Args[0]))
-		if got, err := r.result(a, 0); err != nil || got.Null == (f.Name == "count") || got.Int() != 0 {
+		if got, err := r.result(a, 0); err != nil || got.Null != (wants[f.Name] == "") || !got.Null && got.String() != wants[f.Name] {
 			t.Errorf("%s(NULL) = %v, %v", f.Name, got, err)
 		}
 	}

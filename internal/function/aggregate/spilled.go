@@ -3,6 +3,7 @@ package aggregate
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -39,7 +40,10 @@ func (c *collector) moveToSorter() error {
 // checkResult refuses a value that is too large to hand on, since it grows by doubling and is then copied.
 func (c *collector) checkResult(size int) error {
 	const copies = 3
-	return c.account.Require(copies * size)
+	if err := c.account.Require(copies * size); err != nil {
+		return fmt.Errorf("the result of one group is too large: %w", err)
+	}
+	return nil
 }
 
 // eachValue calls take for each different value in order, with how many rows have it.

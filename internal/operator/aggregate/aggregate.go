@@ -65,15 +65,17 @@ func (a *Aggregate) Flow(q *operator.Query, _ []expr.Column, inputs []operator.I
 		if err != nil {
 			return nil, err
 		}
-		add := t.merge
+		add, pacer := t.merge, operator.NewPacer(nil)
 		if a.Mode != Final {
-			if add, err = newUpdater(q.Compiler(w, inputs[0].Columns), a, t); err != nil {
+			u, err := newUpdater(q.Compiler(w, inputs[0].Columns), a, t)
+			if err != nil {
 				return nil, err
 			}
+			add, pacer = u.update, u.pacer
 		}
 		if a.Mode == Partial {
-			return newPartial(t, add, next), nil
+			return pacer.Before(newPartial(t, add, next)), nil
 		}
-		return &final{ctx: w.Context, table: t, add: add, next: next, takesStates: a.Mode == Final, oneGroup: len(a.Keys) == 0}, nil
+		return pacer.Before(&final{ctx: w.Context, table: t, add: add, next: next, takesStates: a.Mode == Final, oneGroup: len(a.Keys) == 0}), nil
 	})
 }

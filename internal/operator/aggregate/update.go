@@ -4,7 +4,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/expr/eval"
 	"github.com/tailrace-engine/tailrace/internal/kernel"
-	"github.com/tailrace-engine/tailrace/internal/pipeline"
+	"github.com/tailrace-engine/tailrace/internal/operator"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
@@ -12,6 +12,7 @@ import (
 type updater struct {
 	table   *table
 	program *eval.Program // the keys, then each distinct argument and filter
+	pacer   *operator.Pacer
 	inputs  []callInput
 	flat    []*vector.Vector
 
@@ -26,7 +27,7 @@ type callInput struct {
 	filtered []*vector.Vector
 }
 
-func newUpdater(compiler eval.Compiler, a *Aggregate, t *table) (pipeline.Push, error) {
+func newUpdater(compiler eval.Compiler, a *Aggregate, t *table) (*updater, error) {
 	exprs := expr.Exprs(a.Keys)
 	place := func(e *expr.Expr) int {
 		for i := len(a.Keys); i < len(exprs); i++ {
@@ -51,7 +52,8 @@ func newUpdater(compiler eval.Compiler, a *Aggregate, t *table) (pipeline.Push, 
 	var err error
 	u.program, err = compiler.Program(exprs...)
 	u.flat, u.values = vector.NewBatch(expr.TypesOf(exprs)).Columns, make([]*vector.Vector, len(exprs))
-	return u.update, err
+	u.pacer = operator.NewPacer(exprs)
+	return u, err
 }
 
 func (u *updater) update(b *vector.Batch) error {
@@ -59,6 +61,7 @@ func (u *updater) update(b *vector.Batch) error {
 	if err != nil {
 		return err
 	}
+	u.pacer.Note(results)
 	groups, keys := u.table.find(results), len(u.table.keyTypes)
 	for i := keys; i < len(u.values); i++ {
 		u.values[i] = u.flat[i].Flatten(results.Columns[i])

@@ -20,6 +20,7 @@ type sorter struct {
 	*state
 	worker  *pipeline.Worker
 	program *eval.Program // the keys, then the output
+	pacer   *operator.Pacer
 	keys    *row.SortKeys
 	tester  *hint.Tester
 
@@ -46,7 +47,8 @@ func (s *state) newSorter(w *pipeline.Worker) (pipeline.Stream, error) {
 	}
 	var err error
 	result.program, err = s.query.Compiler(w, s.input).Program(exprs...)
-	return result, err
+	result.pacer = operator.NewPacer(exprs)
+	return result.pacer.Before(result), err
 }
 
 func (s *sorter) Push(b *vector.Batch) error {
@@ -54,6 +56,7 @@ func (s *sorter) Push(b *vector.Batch) error {
 	if err != nil {
 		return err
 	}
+	s.pacer.Note(b)
 	if b = s.withinCutoff(b); b.Len == 0 {
 		return nil
 	}

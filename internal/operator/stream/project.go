@@ -17,12 +17,14 @@ func (p *Project) String() string { return "Project " + expr.Join(p.Items) }
 func (p *Project) Flow(q *operator.Query, _ []expr.Column, inputs []operator.Input) pipeline.Flow {
 	return inputs[0].Flow.Through(func(w *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
 		program, err := q.Compiler(w, inputs[0].Columns).Program(expr.Exprs(p.Items)...)
-		return pipeline.PushOnly(func(b *vector.Batch) error {
+		pacer := operator.NewPacer(expr.Exprs(p.Items))
+		return pacer.Before(pipeline.PushOnly(func(b *vector.Batch) error {
 			results, err := program.Run(b)
 			if err != nil {
 				return err
 			}
+			pacer.Note(results)
 			return next(results)
-		}), err
+		})), err
 	})
 }

@@ -103,7 +103,12 @@ func (s *spool) evict(p *page) (err error) {
 			s.file = s.account.NewSpillFile()
 		}
 		s.buffer = row.AppendVector(s.buffer[:0], p.values)
-		if p.extent, err = s.file.Write(s.buffer); err != nil {
+		if layout := p.values.Type.Layout(); layout < types.LayoutView {
+			p.extent, err = s.file.WriteRecords(s.buffer, max(layout.Width(), 1))
+		} else {
+			p.extent, err = s.file.Write(s.buffer)
+		}
+		if err != nil {
 			return err
 		}
 		p.stored = len(s.buffer)
