@@ -39,7 +39,7 @@ func Run(t testing.TB, script string, args ...string) []byte {
 	return stdout
 }
 
-// TPCH returns the directory of the TPC-H data at a scale: "0.01", or "1" after a call
+// TPCH returns the directory of the TPC-H data at a scale: "0.01", or "1" or "10" after a call
 // of [Long]. It holds TABLE.parquet, queries/qNN.sql and answers/qNN.csv, for NN from
 // 01 to 22. An answer is ordinary CSV with a header and an empty field for NULL.
 func TPCH(t testing.TB, scale string) string {

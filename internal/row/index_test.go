@@ -116,7 +116,10 @@ func TestOrderedIndexFindsRanges(t *testing.T) {
 		columns := slices.Repeat([]types.Type{types.Int64}, len(comparisons))
 		span := 2 + r.Int64N(30)
 		x, probe := newIndexed(t, columns, smallIntegers(r, columns, r.IntN(70), -1, span)), smallIntegers(r, columns, 30, -2, span+2)
-		index := NewOrderedIndex(x.table, comparisons)
+		index, err := NewOrderedIndex(t.Context(), x.table, comparisons)
+		if err != nil {
+			t.Fatal(err)
+		}
 		x.check(t, r, index.NewCursor(x.keys, false), probe, comparisons...)
 
 		last, keys := len(comparisons)-1, vectortest.Rows(probe)

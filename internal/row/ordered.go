@@ -29,13 +29,17 @@ type OrderedIndex struct {
 }
 
 // NewOrderedIndex indexes t, whose first columns are keys as [Keys] makes them, and clears its rows' flags.
-func NewOrderedIndex(t *Table, comparisons []types.Comparison) *OrderedIndex {
+// The index must be released even if that fails.
+func NewOrderedIndex(ctx context.Context, t *Table, comparisons []types.Comparison) (_ *OrderedIndex, err error) {
 	x := &OrderedIndex{keyTypes: t.layout.types[:len(comparisons)], comparisons: comparisons}
 	x.equalities = slices.IndexFunc(comparisons, func(c types.Comparison) bool { return c != types.Eq && c != types.NotDistinct })
 	x.table = NewTable(NewHeadedLayout([]types.Type{types.Binary, types.Binary}), t.account)
 	keys, first, second := vector.NewBatch(x.keyTypes), x.encoder(0, x.equalities+1), x.encoder(x.equalities+1, len(comparisons))
 	var all []Ref
 	for block := range t.blocks {
+		if err := ctx.Err(); err != nil {
+			return x, err
+		}
 		all = t.Refs(all[:0], block)
 		for refs := range slices.Chunk(all, vector.BatchRows) {
 			t.GatherBatch(keys, 0, refs)
@@ -44,16 +48,10 @@ func NewOrderedIndex(t *Table, comparisons []types.Comparison) *OrderedIndex {
 			}
 		}
 	}
-	if x.entries, _ = x.table.Sort(context.Background()); x.hasSecond() {
+	if x.entries, err = x.table.Sort(ctx); err == nil && x.hasSecond() {
 		x.buildTree()
 	}
-	return x
-}
-
-// OrderedIndexSize returns about the most that the index takes of so many rows in so many bytes, which bound their keys.
-func OrderedIndexSize(rows, size int) int {
-	const ownRow = 2*headerWidth + 2*viewWidth
-	return size + rows*(ownRow+EntrySize+16)
+	return x, err
 }
 
 func (x *OrderedIndex) hasSecond() bool { return len(x.comparisons) > x.equalities+1 }

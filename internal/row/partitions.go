@@ -3,6 +3,7 @@ package row
 import (
 	"slices"
 	"sync"
+	"unsafe"
 
 	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/vector"
@@ -13,16 +14,19 @@ import (
 //
 // Workers write at the same time. After Finish, they may load blocks at the same time.
 type Partitions struct {
-	layout              *Layout
-	account             *memory.Account
-	file                *memory.SpillFile
-	firstBlock, topSize int
+	layout  *Layout
+	account *memory.Account
+	file    *memory.SpillFile
 
-	mu       sync.Mutex
-	parts    []Partition
-	resident int
-	idle     []*Table // with the blocks that writers have not filled yet
+	mu                   sync.Mutex
+	parts                []Partition
+	resident             int
+	firstBlock, topBlock int
+	idle                 []*Table // with the blocks that writers have not filled yet
 }
+
+// blockOverhead is the memory that a block takes even while it is spilled.
+const blockOverhead = int(unsafe.Sizeof(Block{}) + 2*unsafe.Sizeof(&Block{}))
 
 // Partition is the blocks of one partition.
 type Partition struct {
@@ -30,13 +34,19 @@ type Partition struct {
 	Rows, Size int
 }
 
-// NewPartitions returns count empty partitions, of which the first resident stay in memory. Each writer holds a
-// block for each partition, and their sizes double from firstBlock to topSize.
-func NewPartitions(layout *Layout, account *memory.Account, count, resident, firstBlock, topSize int) *Partitions {
+// NewPartitions returns count empty partitions, of which the first resident stay in memory.
+func NewPartitions(layout *Layout, account *memory.Account, count, resident int) *Partitions {
 	return &Partitions{
-		layout: layout, account: account, file: account.NewSpillFile(), firstBlock: firstBlock, topSize: topSize,
-		parts: make([]Partition, count), resident: resident,
+		layout: layout, account: account, file: account.NewSpillFile(),
+		parts: make([]Partition, count), resident: resident, firstBlock: minBlock, topBlock: maxBlock,
 	}
+}
+
+// SetBlockSizes is [Table.SetBlockSizes] for every writer, each of which holds a block for each partition.
+func (p *Partitions) SetBlockSizes(first, most int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.firstBlock, p.topBlock = first, min(most, maxBlock)
 }
 
 // Write adds each row of b to its partition, or all to the first if partitions is nil.
@@ -53,13 +63,12 @@ func (p *Partitions) Write(b *vector.Batch, partitions []uint32) error {
 func (p *Partitions) borrow() *Table {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if last := len(p.idle) - 1; last >= 0 {
-		t := p.idle[last]
-		p.idle = p.idle[:last]
-		return t
+	if len(p.idle) == 0 {
+		p.idle = append(p.idle, NewTable(p.layout, p.account))
 	}
-	t := NewTable(p.layout, p.account)
-	t.SetBlockSizes(p.firstBlock, p.topSize)
+	t := p.idle[len(p.idle)-1]
+	p.idle = p.idle[:len(p.idle)-1]
+	t.SetBlockSizes(p.firstBlock, p.topBlock)
 	return t
 }
 
@@ -75,12 +84,12 @@ func (l *Layout) headed() bool { return len(l.columns) > 0 && l.columns[0].offse
 func (t *Table) detachFull() []*Block {
 	isOpen := func(block *Block) bool {
 		open := t.writer.open[block.partition]
-		return open.block == block && open.fits(t.layout.width)
+		return open.block == block && block.size <= t.writer.mostBlock
 	}
-	var full, open []*Block
 	if !slices.ContainsFunc(t.blocks, func(block *Block) bool { return !isOpen(block) }) {
 		return nil
 	}
+	full, open := []*Block(nil), make([]*Block, 0, len(t.blocks))
 	for _, block := range t.blocks {
 		if isOpen(block) {
 			open = append(open, block)
@@ -88,7 +97,7 @@ func (t *Table) detachFull() []*Block {
 			full = append(full, block)
 		}
 	}
-	t.Detach()
+	t.blocks = t.Detach()[:0]
 	for _, block := range open {
 		t.writer.open[block.partition] = openBlock{block, t.Adopt(block)}
 	}
@@ -96,6 +105,7 @@ func (t *Table) detachFull() []*Block {
 }
 
 func (p *Partitions) add(blocks []*Block) error {
+	p.account.Charge(len(blocks) * blockOverhead)
 	p.mu.Lock()
 	leaving := blocks[:0]
 	for _, block := range blocks {
@@ -153,6 +163,15 @@ func (p *Partitions) Finish() error {
 // All returns the partitions.
 func (p *Partitions) All() []Partition { return p.parts }
 
+// Forget lets go of a partition that has been read for the last time.
+func (p *Partitions) Forget(partition int) {
+	for _, block := range p.parts[partition].Blocks {
+		block.Free(p.account)
+	}
+	p.account.Charge(-len(p.parts[partition].Blocks) * blockOverhead)
+	p.parts[partition].Blocks = nil
+}
+
 // Rows returns the number of rows in one of the blocks.
 func (p *Partitions) Rows(block *Block) int { return block.front / p.layout.width }
 
@@ -163,7 +182,6 @@ func (p *Partitions) Take(block *Block) (*Block, error) {
 		block.data = nil
 		return &taken, nil
 	}
-	defer block.Discard(p.file)
 	return block.Load(p.file, p.account)
 }
 
@@ -220,10 +238,8 @@ func (p *Partitions) Release() {
 	for _, t := range p.idle {
 		t.Release()
 	}
-	for _, part := range p.parts {
-		for _, block := range part.Blocks {
-			block.Free(p.account)
-		}
+	for partition := range p.parts {
+		p.Forget(partition)
 	}
 	p.idle, p.parts = nil, nil
 	p.file.Close()

@@ -22,16 +22,29 @@ func TestTPCDSAtScaleOne(t *testing.T) {
 	checkTPCDS(t, oracle.TPCDS(t, "1"), "default")
 }
 
-func checkTPCDS(t *testing.T, dir string, variantNames ...string) {
-	views := viewsOver(t, dir)
-	queries, describes := make([]string, tpcdsQueries), make([]string, tpcdsQueries)
+func readTPCDS(t *testing.T, dir string) []string {
+	queries := make([]string, tpcdsQueries)
 	for i := range queries {
 		queries[i] = readFile(t, dir, fmt.Sprintf("queries/q%02d.sql", i+1))
-		describes[i] = "DESCRIBE " + queries[i]
 	}
-	for i, columns := range askDuckDB(t, views, "", describes...) {
-		queries[i] = withoutTies(queries[i], len(columns.Rows))
+	return queries
+}
+
+// untied applies withoutTies to each query.
+func untied(t *testing.T, views string, queries []string) []string {
+	changed := make([]string, len(queries))
+	for i, query := range queries {
+		changed[i] = "DESCRIBE " + query
 	}
+	for i, columns := range askDuckDB(t, views, "", changed...) {
+		changed[i] = withoutTies(queries[i], len(columns.Rows))
+	}
+	return changed
+}
+
+func checkTPCDS(t *testing.T, dir string, variantNames ...string) {
+	views := viewsOver(t, dir)
+	queries := untied(t, views, readTPCDS(t, dir))
 	wants := askDuckDB(t, views, "", queries...)
 	for _, v := range variants {
 		if !slices.Contains(variantNames, v.name) {

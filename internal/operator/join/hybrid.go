@@ -72,11 +72,18 @@ func (h *hybrid) shed() error {
 	room := h.room()
 	for {
 		count, rows, size := h.parts.Resident()
-		// Under ForceSpill one of several stays, so that both ways are taken.
-		if count == 0 || h.fits(rows, size, room-room/smallPart) || h.query.ForceSpill && count == 1 && h.equalities > 0 {
+		if count == 0 {
+			h.widenBlocks(h.parts)
 			return nil
 		}
-		if err := h.parts.Evict(count - 1); err != nil {
+		// Under ForceSpill one of several stays, so that both ways are taken.
+		if h.fits(rows, size, room-room/smallPart) || h.query.ForceSpill && count == 1 && h.equalities > 0 {
+			return nil
+		}
+		if count--; count < len(h.parts.All())/smallPart { // so few save less than larger blocks do
+			count = 0
+		}
+		if err := h.parts.Evict(count); err != nil {
 			return err
 		}
 	}

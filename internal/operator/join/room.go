@@ -36,14 +36,22 @@ func (r *run) fits(rows, size, room int) bool {
 	return size+r.indexSize(rows, size) <= room && !r.query.ForceSpill
 }
 
-// newPartitions sizes the blocks so that those which workers are filling take a small part of the room.
 func (r *run) newPartitions(layout *row.Layout, count, resident int) *row.Partitions {
-	const smallest, largest = 4 << 10, 256 << 10
-	size := min(max(r.room()/(smallPart*count*r.query.Threads), smallest), largest)
-	size = 1 << (bits.Len(uint(size)) - 1)
-	first := size
+	parts := row.NewPartitions(layout, r.account, count, resident)
+	r.sizeBlocks(parts, r.room()/smallPart)
+	return parts
+}
+
+// sizeBlocks keeps the blocks that workers are filling within so many bytes.
+func (r *run) sizeBlocks(parts *row.Partitions, total int) {
+	const smallest = 4 << 10
+	size := 1 << (bits.Len(uint(max(total/(len(parts.All())*r.query.Threads), smallest))) - 1)
+	first := smallest
 	if r.query.ForceSpill { // then even a few rows make several blocks
 		first = 1
 	}
-	return row.NewPartitions(layout, r.account, count, resident, first, size)
+	parts.SetBlockSizes(first, size)
 }
+
+// widenBlocks is for when no table is in memory. Its room then goes to larger blocks, which are cheaper to spill.
+func (r *run) widenBlocks(parts *row.Partitions) { r.sizeBlocks(parts, r.room()*2/3) }

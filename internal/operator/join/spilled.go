@@ -20,6 +20,9 @@ func (h *hybrid) join(ctx context.Context, probe pipeline.Flow, to pipeline.Outl
 	resident, _, _ := h.parts.Resident()
 	deferred := h.newPartitions(row.NewLayout(h.probe.types), len(parts), 0)
 	defer deferred.Release()
+	if resident == 0 {
+		h.widenBlocks(deferred)
+	}
 	if err := h.joinBlocks(ctx, blocksOf(parts[:resident]), probe.Through(h.deferTo(deferred, resident)), to); err != nil {
 		return err
 	}
@@ -33,6 +36,8 @@ func (h *hybrid) join(ctx context.Context, probe pipeline.Flow, to pipeline.Outl
 		if err := h.joinPartition(ctx, partition, deferred, to); err != nil {
 			return err
 		}
+		h.parts.Forget(partition)
+		deferred.Forget(partition)
 	}
 	return nil
 }

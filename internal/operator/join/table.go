@@ -60,14 +60,16 @@ func (t *table) join(ctx context.Context, probe pipeline.Flow, meet pipeline.Int
 	return to.Drain(ctx, t.buildRows(), t.query.Threads)
 }
 
-func (t *table) makeIndex(ctx context.Context) error {
+func (t *table) makeIndex(ctx context.Context) (err error) {
 	switch {
 	case t.isOrdered():
 		comparisons := make([]types.Comparison, len(t.Keys))
 		for i, key := range t.Keys {
 			comparisons[i] = key.Comparison
 		}
-		t.ordered = row.NewOrderedIndex(t.rows, comparisons)
+		if t.ordered, err = row.NewOrderedIndex(ctx, t.rows, comparisons); err != nil {
+			return err
+		}
 		return t.account.Require(0)
 	case t.dense != nil:
 		t.index = row.NewDenseIndex(t.rows, t.dense)
