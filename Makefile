@@ -2,6 +2,7 @@
 
 PYTHON     ?= python3
 MICROMAMBA ?= micromamba
+CONDA_FORGE = $(MICROMAMBA) create --yes --quiet --override-channels --channel conda-forge
 
 export CGO_ENABLED = 0
 
@@ -11,7 +12,7 @@ TEST_DEPS = .cache/venv/oracle/ready .cache/tpch/sf0.01 .cache/tpcds/sf0.01
 LINTERS   = .cache/venv/lint/bin
 WEED      = .cache/seaweedfs/bin/weed
 
-.PHONY: build test test-go test-python test-race test-s3 test-jvm test-all test-long lint lint-go lint-python generate check-generated cross bench
+.PHONY: build test test-go test-python test-race test-s3 test-jvm test-models test-all test-long lint lint-go lint-python generate check-generated cross bench
 
 build:
 	go build -o bin/tailrace ./cmd/tailrace
@@ -36,9 +37,12 @@ test-s3: $(TEST_DEPS) $(WEED)
 test-jvm: build .cache/venv/jvm/ready
 	.cache/venv/jvm/bin/python -m pytest python/tests/jvm
 
-test-all: test test-race test-s3 test-jvm
+test-models: build .cache/venv/models/ready
+	.cache/venv/models/bin/python -m pytest python/tests/models
 
-test-long: $(TEST_DEPS) .cache/tpch/sf1 .cache/tpcds/sf1
+test-all: test test-race test-s3 test-jvm test-models
+
+test-long: $(TEST_DEPS) .cache/tpch/sf1 .cache/tpch/sf10 .cache/tpcds/sf1
 	TAILRACE_LONG=1 go test -timeout 2h ./...
 
 lint: lint-go lint-python
@@ -78,6 +82,13 @@ bench: build .cache/venv/peers/ready .cache/tpch/sf$(SCALE) .cache/tpcds/sf$(SCA
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@
 
+# PyTorch comes from conda-forge, whose build for CPUs is a fraction of the size of PyPI's.
+.cache/venv/models/ready: tools/requirements/models.txt
+	rm -rf $(@D)
+	$(CONDA_FORGE) --prefix "$(CURDIR)/$(@D)" python=3.11 pip pytorch-cpu
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
+
 .cache/tpch/sf%: | .cache/venv/tpch/ready
 	.cache/venv/tpch/bin/python -m bench.generate tpch $* $@
 
@@ -86,7 +97,7 @@ bench: build .cache/venv/peers/ready .cache/tpch/sf$(SCALE) .cache/tpcds/sf$(SCA
 
 # SeaweedFS, as the S3 server. To use one that is installed already, link its weed here.
 $(WEED):
-	$(MICROMAMBA) create --yes --quiet --prefix "$(CURDIR)/.cache/seaweedfs" --override-channels --channel conda-forge seaweedfs=4.18
+	$(CONDA_FORGE) --prefix "$(CURDIR)/.cache/seaweedfs" seaweedfs=4.18
 
 .cache/bin/golangci-lint: tools/go.mod
 	nice go -C tools build -o ../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint

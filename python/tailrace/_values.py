@@ -27,7 +27,7 @@ def column(values: Sequence[Any], dtype: DataType | None = None) -> pa.Array | p
 
         return _wrap(dtype, pa.array(_each(cloudpickle.dumps, values), pa.binary()))
     if dtype.is_extension():
-        return _wrap(dtype, column(values, dtype._parts["storage"]))
+        return _wrap(dtype, column(values, dtype.dtype))
     if dtype.is_uuid():
         data = _each(lambda value: getattr(value, "bytes", value), values)
         return _wrap(dtype, pa.array(data, pa.binary(16)))
@@ -153,7 +153,7 @@ def to_pylist(
     if dtype.is_python():
         return _each(pickle.loads, array.to_pylist())
     if dtype.is_extension():
-        return to_pylist(array, dtype._parts["storage"], maps_as_pydicts)
+        return to_pylist(array, dtype.dtype, maps_as_pydicts)
     if dtype.is_struct():
         fields = dtype.fields
         children = zip(array.flatten(), fields.values(), strict=True)
@@ -192,10 +192,10 @@ def split(lists: pa.Array, elements: Any) -> list[Any]:
 
 
 def _maps_to_pylist(array: pa.Array, dtype: DataType, mode: MapsAsDicts) -> list[Any]:
-    lists = array.view(pa.list_(array.type.field(0)))
+    lists = pa.ListArray.from_arrays(array.offsets, array.values)
     keys, items = lists.flatten().flatten()
     keys, items = to_pylist(keys, dtype.key_type, mode), to_pylist(items, dtype.value_type, mode)
-    rows = split(lists, list(zip(keys, items, strict=True)))
+    rows = where_valid(array, split(lists, list(zip(keys, items, strict=True))))
 
     def to_dict(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
         result = dict(pairs)

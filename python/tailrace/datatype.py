@@ -180,7 +180,7 @@ class DataType:
         stored = (metadata or "").encode(errors="surrogateescape")
         arrow = _labels.labelled(name, storage_dtype._arrow, stored)
         text = f"Extension[{name}; {storage_dtype}]"
-        return cls("Extension", arrow, text, storage=storage_dtype, metadata=stored)
+        return cls("Extension", arrow, text, dtype=storage_dtype, metadata=stored)
 
     @classmethod
     def embedding(cls, dtype: DataType, size: int) -> DataType:
@@ -323,7 +323,7 @@ class DataType:
 
     def is_numeric(self) -> builtins.bool:
         """Tell whether the type is an integer or a float, or an extension of one."""
-        kind = self._parts.get("storage", self)._kind
+        kind = (self.dtype if self.is_extension() else self)._kind
         return kind in (*_INTEGERS, "Float16", "Float32", "Float64")
 
     def _part(self, name: str) -> Any:
@@ -373,7 +373,7 @@ class DataType:
 
     @property
     def dtype(self) -> DataType:
-        """The type of the elements of a list, embedding or tensor."""
+        """The type of the elements of a list, embedding or tensor, or an extension's storage."""
         return self._infer(self._part("dtype"))
 
     @property

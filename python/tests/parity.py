@@ -5,12 +5,13 @@ import math
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from types import SimpleNamespace
 
-import cases
 import daft
 import numpy as np
 import pyarrow as pa
 
+import cases
 import tailrace
 
 
@@ -70,3 +71,19 @@ def run(engine, case, rows):
 
 def check(case, rows):
     assert run(tailrace, case, rows) == run(daft, case, rows)
+
+
+def both(name, rows, *calls, method=True):
+    """Return the Case of a function and of the method with its name.
+
+    Each of calls gets the one or the other, and an object with the columns as attributes.
+    """
+
+    def build(engine, df):
+        columns = SimpleNamespace(**{column: df[column] for column in rows.column_names})
+        forms = [getattr(engine.functions, name)]
+        if method:
+            forms.append(lambda x, *args, **options: getattr(x, name)(*args, **options))
+        return [call(form, columns) for form in forms for call in calls]
+
+    return Case(f"functions.{name}" + f" Expression.{name}" * method, rows, build)

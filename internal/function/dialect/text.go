@@ -2,24 +2,23 @@ package dialect
 
 import (
 	"encoding/json"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/cases"
-	"golang.org/x/text/language"
-
 	"github.com/tailrace-engine/tailrace/internal/function"
+	"github.com/tailrace-engine/tailrace/internal/function/regex"
+	"github.com/tailrace-engine/tailrace/internal/function/text"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
 func texts() kernels {
-	text := types.String
-	return kernels{
-		"upper": recase(strings.ToUpper, cases.Upper),
-		"lower": recase(strings.ToLower, cases.Lower),
+	all := kernels{
+		"upper": spelled(text.AppendFullUpper),
+		"lower": spelled(text.AppendFullLower),
 		"find":  function.Forms(function.Pure2(func(text, part string) int64 { return int64(strings.Index(text, part)) })),
 		"first_byte": function.Forms(function.Pure1(func(text string) int64 {
 			if text == "" {
@@ -27,19 +26,15 @@ func texts() kernels {
 			}
 			return int64(text[0])
 		})),
-		"split":         function.Forms(function.ByRow(split, types.List(text), text, text)),
-		"count_matches": function.Compiler{Settings: []int{1}, Compile: compileSearch}.Forms(types.Uint64, 2, text, text),
+		"split":         function.Forms(function.ByRow(split, types.List(types.String), types.String, types.String)),
+		"count_matches": function.Compiler{Settings: []int{1}, Compile: compileSearch}.Forms(types.Uint64, 2, types.String, types.String),
 	}
+	maps.Copy(all, regex.AsInRust())
+	return all
 }
 
-// recase follows Unicode's full rules, by which one letter may become two.
-func recase(ofASCII func(string) string, newCaser func(language.Tag, ...cases.Option) cases.Caser) function.Binder {
-	return function.Forms(function.ByRow(func(r *function.Row) error {
-		if text := r.Text(0); utf8.RuneCountInString(text) == len(text) {
-			return r.SetText(ofASCII(text))
-		}
-		return r.SetText(newCaser(language.Und).String(r.Text(0)))
-	}, types.String, types.String))
+func spelled(spell func(dst []byte, s string) []byte) function.Binder {
+	return function.Forms(function.ByRow(func(r *function.Row) error { return r.SetBytes(spell(r.Buffer(), r.Text(0))) }, types.String, types.String))
 }
 
 // split finds an empty separator between all characters, and at both ends.

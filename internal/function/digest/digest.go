@@ -46,6 +46,8 @@ func Functions() []function.Scalar {
 		{Name: "hash", Bind: bindHash,
 			Doc: doc("hash(value, ...)", "A UBIGINT from values of any type, NULL included. Equal values of one type, and equal integers of any, hash alike. For one text it is XXH3.",
 				"hex(hash('abc'))", "78AF5F94892F3950").InDuckDB("the hash is another, and may change between versions")},
+		{Name: "iceberg_bucket", Bind: bindBucket,
+			Doc: doc("iceberg_bucket(value, count)", "Which of so many buckets Apache Iceberg puts a value in, from 0.", "iceberg_bucket('iceberg', 2147483647)", "1210000089")},
 		{Name: "minhash", Bind: function.Forms(function.ByRow(minHash, types.List(types.Uint32), text, integer, integer, integer).FailsIf(true).Optional(3)...),
 			Doc: doc("minhash(text, count, words[, seed])",
 				"A list of count hashes of the runs of so many words. Two lists agree in about the share of runs that their texts have in common.",

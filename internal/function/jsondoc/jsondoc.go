@@ -31,6 +31,8 @@ func Functions() []function.Scalar {
 			Doc: doc("json_keys(json[, path])", "The list of an object's keys, which is empty for any other value.", `json_keys('{"b": 1, "a": 2}')`, "[b, a]")},
 		{Name: "json_array_length", Bind: view{types.Int64, func(v gjson.Result) types.Value { return types.IntValue(types.Int64, length(v)) }, nil}.bind,
 			Doc: doc("json_array_length(json[, path])", "The length of an array, or 0 for any other value.", `json_array_length('[1, [2, 3]]')`, "2")},
+		{Name: "jq", Bind: bindJQ,
+			Doc: doc("jq(json, filter)", "What a jq filter makes of the document: its one output, an array of several, or NULL for none. Objects have their keys sorted.", `jq('{"a": [1, 2]}', '.a[] + 1')`, "[2,3]")},
 		{Name: "json_valid", Bind: function.Forms(function.Pure1(cast.ValidJSON)),
 			Doc: doc("json_valid(text)", "Whether text is JSON.", `json_valid('{"a": }')`, "false")},
 		{Name: "json", Bind: view{types.JSON, asJSON, nil}.bind,

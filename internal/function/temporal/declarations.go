@@ -91,6 +91,7 @@ func partFunctions() []function.Scalar {
 		{"decade", "20 years", ""}, {"year", "2 years", ""}, {"quarter", "6 months", ""}, {"month", "2 months", ""}, {"week", "14 days", ""},
 		{"day", "2 days", "2"}, {"hour", "02:00:00", "48"}, {"minute", "00:02:00", "2880"}, {"second", "00:00:02", "172800"},
 		{"millisecond", "00:00:00.002", "172800000"}, {"microsecond", "00:00:00.000002", "172800000000"},
+		{"nanosecond", "00:00:00.000000002", "172800000000000"},
 	} {
 		maker, counter := "to_"+unit.name+"s", "total_"+unit.name+"s"
 		scalars = append(scalars, function.Scalar{Name: maker, Bind: toInterval(unit.name),

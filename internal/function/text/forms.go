@@ -3,10 +3,13 @@ package text
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/tailrace-engine/tailrace/internal/function"
@@ -33,13 +36,13 @@ func forms() []function.Scalar {
 		{Name: "initcap", Bind: spelling(appendInitialCapitals),
 			Doc: doc("initcap(text)", "Each run of letters and digits capitalized.", "initcap('jean-LUC 2nd')", "Jean-Luc 2nd")},
 		style("to_snake_case", "The words in lower case, joined by `_`. A word is letters and digits, and a capital starts a new one.",
-			"parse_http_reply_code", appendLower, appendLower, "_"),
-		style("to_upper_snake_case", "The words in upper case, joined by `_`.", "PARSE_HTTP_REPLY_CODE", appendUpper, appendUpper, "_"),
-		style("to_kebab_case", "The words in lower case, joined by `-`.", "parse-http-reply-code", appendLower, appendLower, "-"),
-		style("to_upper_kebab_case", "The words in upper case, joined by `-`.", "PARSE-HTTP-REPLY-CODE", appendUpper, appendUpper, "-"),
-		style("to_camel_case", "The words joined, all but the first capitalized.", "parseHttpReplyCode", appendLower, appendCapitalized, ""),
-		style("to_upper_camel_case", "The words capitalized and joined.", "ParseHttpReplyCode", appendCapitalized, appendCapitalized, ""),
-		style("to_title_case", "The words capitalized, and joined by spaces.", "Parse Http Reply Code", appendCapitalized, appendCapitalized, " "),
+			"parse_http_reply_code", AppendFullLower, AppendFullLower, "_"),
+		style("to_upper_snake_case", "The words in upper case, joined by `_`.", "PARSE_HTTP_REPLY_CODE", AppendFullUpper, AppendFullUpper, "_"),
+		style("to_kebab_case", "The words in lower case, joined by `-`.", "parse-http-reply-code", AppendFullLower, AppendFullLower, "-"),
+		style("to_upper_kebab_case", "The words in upper case, joined by `-`.", "PARSE-HTTP-REPLY-CODE", AppendFullUpper, AppendFullUpper, "-"),
+		style("to_camel_case", "The words joined, all but the first capitalized.", "parseHttpReplyCode", AppendFullLower, appendFullCapitalized, ""),
+		style("to_upper_camel_case", "The words capitalized and joined.", "ParseHttpReplyCode", appendFullCapitalized, appendFullCapitalized, ""),
+		style("to_title_case", "The words capitalized, and joined by spaces.", "Parse Http Reply Code", appendFullCapitalized, appendFullCapitalized, " "),
 		{Name: "normalize", Aliases: []string{"nfc_normalize"},
 			Bind: function.Compiler{Settings: []int{1}, Default: "NFC", Compile: compileNormalForm}.Forms(text, 1, text, text),
 			Doc:  doc("normalize(text[, form])", "Text in a Unicode normal form: 'NFC', the default, 'NFD', 'NFKC' or 'NFKD'.", "normalize('ﬁ²', 'NFKC')", "fi2")},
@@ -53,9 +56,33 @@ func forms() []function.Scalar {
 // speller appends a form of s.
 type speller func(dst []byte, s string) []byte
 
+// AppendFullUpper follows Unicode's full rules, by which one letter may become two. SQL's upper maps one to one.
+func AppendFullUpper(dst []byte, s string) []byte {
+	if utf8.RuneCountInString(s) == len(s) {
+		return appendUpper(dst, s)
+	}
+	return append(dst, cases.Upper(language.Und).String(s)...)
+}
+
+// AppendFullLower follows Unicode's full rules, by which a letter's form may depend on its place.
+func AppendFullLower(dst []byte, s string) []byte {
+	if utf8.RuneCountInString(s) == len(s) {
+		return appendLower(dst, s)
+	}
+	return append(dst, cases.Lower(language.Und).String(s)...)
+}
+
 func appendCapitalized(dst []byte, s string) []byte {
 	first := skip(s, 1)
 	return appendLower(appendCase(dst, s[:first], 'a', unicode.ToTitle), s[first:])
+}
+
+func appendFullCapitalized(dst []byte, s string) []byte {
+	first := skip(s, 1)
+	dst = appendCase(dst, s[:first], 'a', unicode.ToTitle)
+	rest := len(dst) // the first letter is lowered too, as the context of the others, and then cut
+	dst = AppendFullLower(dst, s)
+	return slices.Delete(dst, rest, rest+len(AppendFullLower(dst[len(dst):], s[:first])))
 }
 
 func inWord(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) || unicode.IsMark(c) }

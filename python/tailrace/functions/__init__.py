@@ -6,25 +6,36 @@ from typing import TYPE_CHECKING
 from tailrace import _compatibility
 from tailrace.functions import (
     agg,
+    binary,
     bitwise,
     distance,
+    documents,
     list,
     misc,
     numeric,
+    partition,
     similarity,
     struct,
+    temporal,
+    text,
     window,
 )
 from tailrace.functions.agg import *
+from tailrace.functions.binary import *
 from tailrace.functions.bitwise import *
 from tailrace.functions.columnar import *
 from tailrace.functions.distance import *
+from tailrace.functions.documents import *
 from tailrace.functions.list import *
 from tailrace.functions.misc import *
 from tailrace.functions.numeric import *
+from tailrace.functions.partition import *
+from tailrace.functions.process import *
 from tailrace.functions.similarity import *
 from tailrace.functions.spatial import *
 from tailrace.functions.struct import *
+from tailrace.functions.temporal import *
+from tailrace.functions.text import *
 from tailrace.functions.window import *
 
 
@@ -38,6 +49,11 @@ class _Methods(
     similarity._Methods,
     struct._Methods,
     window._Methods,
+    binary._Methods,
+    documents._Methods,
+    partition._Methods,
+    temporal._Methods,
+    text._Methods,
 ):
     """What `Expression` inherits."""
 

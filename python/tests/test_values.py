@@ -1,0 +1,90 @@
+import datetime as dt
+import pickle
+import random
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import tailrace as tr
+from parity import plain
+from tailrace import DataType, Series
+
+LEAVES = [
+    (DataType.int8, lambda r: r.randint(-128, 127)),
+    (DataType.string, lambda r: "é" * r.randint(0, 20)),
+    (DataType.python, lambda r: {r.random()}),
+    (DataType.decimal128(20, 2), lambda r: Decimal(r.randint(-(10**19), 10**19)) / 100),
+    (DataType.duration("ms"), lambda r: dt.timedelta(milliseconds=r.randint(-(10**9), 10**9))),
+    (DataType.fixed_size_binary(3), lambda r: r.randbytes(3)),
+    (DataType.embedding(DataType.float64, 2), lambda r: np.array([r.random(), 0])),
+    (DataType.tensor(DataType.int64), lambda r: np.full((r.randint(0, 2), 2), r.randint(0, 9))),
+    (DataType.tensor(DataType.bool, (1, 2)), lambda r: np.array([[r.random() < 0.5, True]])),
+]
+
+
+def random_type(r, depth):
+    """Return a type, and what makes its values, NULL among them."""
+    dtype, make = r.choice(LEAVES)
+    if depth:
+        inner, item = random_type(r, depth - 1)
+        dtype, make = r.choice(
+            [
+                (DataType.list(inner), lambda r: [item(r) for _ in range(r.randint(0, 3))]),
+                (DataType.fixed_size_list(inner, 2), lambda r: [item(r), item(r)]),
+                (DataType.struct({"a": inner, "b": inner}), lambda r: {"a": item(r), "b": item(r)}),
+                (
+                    DataType.map(DataType.string, inner),
+                    lambda r: [("k", item(r))][: r.randint(0, 1)],
+                ),
+            ]
+        )
+    return dtype, lambda r: None if r.random() < 0.2 else make(r)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_any_value_comes_back_from_the_engine(seed):
+    r = random.Random(seed)
+    dtype, make = random_type(r, seed % 3)
+    values = [make(r) for _ in range(8)]
+    series = pickle.loads(pickle.dumps(Series.from_pylist(values, dtype=dtype)))
+    assert plain(series[3:].to_pylist()) == plain(values[3:])
+    df = tr.from_pydict({"x": series, "n": list(range(8))}).sort("n", desc=True)
+    assert df.schema()["x"].dtype == dtype
+    assert plain(df.to_pydict()["x"]) == plain(values[::-1])
+
+
+@pytest.mark.parametrize(
+    ("values", "dtype"),
+    [
+        ([300], DataType.int8),
+        ([2**70], None),
+        (["abc"], DataType.list(DataType.string)),
+        ([[1]], DataType.fixed_size_list(DataType.int8, 2)),
+        ([np.ones(3)], DataType.embedding(DataType.float32, 2)),
+        ([np.array([300])], DataType.tensor(DataType.uint8)),
+        ([float("nan")], DataType.int64),
+    ],
+)
+def test_a_value_that_does_not_fit_is_refused(values, dtype):
+    with pytest.raises((ValueError, TypeError, OverflowError)):
+        Series.from_pylist(values, dtype=dtype)
+
+
+def test_durations_cross_parquet_both_ways(tmp_path):
+    rows = pa.table({"took": pa.array([1500, None, -1], pa.duration("ms"))})
+    pq.write_table(rows, tmp_path / "in.parquet")
+    tr.read_parquet(str(tmp_path / "in.parquet")).write_parquet(str(tmp_path / "out"))
+    assert pq.read_table(tmp_path / "out") == rows
+
+
+def test_a_series_is_an_array_to_others():
+    series = Series.from_pandas(pd.Series([1.5, 2.5]))
+    assert np.asarray(series).tolist() == pa.array(series).to_pylist() == [1.5, 2.5]
+
+
+def test_a_schema_escapes_its_names():
+    assert "<b>" not in tr.Schema.from_pydict({"<b>": DataType.int8})._repr_html_()
