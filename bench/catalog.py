@@ -42,7 +42,7 @@ SUITES = {
     "s3": Suite(s3.queries, [Target("time, every query", "daft", seconds, 1)], ["daft", "polars"]),
 }
 
-# The suites of bench.contest, by their modules. Each has contests(settings), and is imported only to run.
+# The suites of bench.contest. Each module has contests(settings), and is imported only to run.
 CONTESTS = {
     "python": "bench.interop",
     "udf": "bench.udfs",

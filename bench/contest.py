@@ -1,7 +1,7 @@
 """Suites in which each contestant is a program of its own, for work that is not one SQL query.
 
-A program does the work once. If it prints a line of JSON, that may give `seconds`, to leave out what
-is not to be timed, and an `answer`, which must equal that of every other contestant.
+A program does the work once. If it prints a line of JSON, that may give `seconds`, to leave out
+what is not to be timed, and an `answer`, which must equal that of every other contestant.
 """
 
 import json

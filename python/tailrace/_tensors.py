@@ -1,4 +1,4 @@
-"""NumPy arrays to the storage of embeddings and tensors, and back, with no work for each element."""
+"""NumPy arrays to the storage of embeddings and tensors, and back, a whole array at a time."""
 
 import itertools
 import math

@@ -109,7 +109,7 @@ def _structs(values: Sequence[Any], dtype: DataType) -> pa.Array:
         by_place = isinstance(value, tuple | list)
         return dict(zip(fields, value, strict=True)) if by_place else _infer.as_record(value)
 
-    records = [{} if value is None else record(value) for value in values]
+    records: list[Any] = [{} if value is None else record(value) for value in values]
     children = [whole(column([r.get(name) for r in records], t)) for name, t in fields.items()]
     return pa.StructArray.from_arrays(children, list(fields), mask=nulls(values))
 
@@ -123,7 +123,7 @@ def _lists(values: Sequence[Any], dtype: DataType) -> pa.Array:
         return value.tolist() if hasattr(value, "tolist") else value
 
     fixed = dtype.size if dtype.is_fixed_size_list() else 0
-    rows = [[None] * fixed if value is None else items(value) for value in values]
+    rows: list[Any] = [[None] * fixed if value is None else items(value) for value in values]
     flat, mask = list(itertools.chain.from_iterable(rows)), nulls(values)
     if fixed:
         if wrong := set(map(len, rows)) - {fixed}:

@@ -19,9 +19,9 @@ import tailrace
 class Case:
     """Shows that some names are the same in both engines.
 
-    The names are as "col", "DataFrame.join", "Expression.upper" and "functions.upper". build gets an
-    engine's module and its DataFrame of rows, which must hold NULLs. It is run again with no rows. It
-    returns a DataFrame, an expression to select, a list of those, or any other value.
+    The names are as "col", "DataFrame.join", "Expression.upper" and "functions.upper". build gets
+    an engine's module and its DataFrame of rows, which must hold NULLs. It is run again with no
+    rows. It returns a DataFrame, an expression to select, a list of those, or any other value.
     """
 
     names: str  # Separated by spaces.

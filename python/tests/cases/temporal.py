@@ -29,7 +29,7 @@ ROWS = pa.table(
         "small": [1, 2, None, 12],
         "f": [1.5, 0.0, None, 59.25],
         "price": [Decimal("14.20"), Decimal("-0.05"), None, Decimal("-1.28")],
-        "cost": [Decimal("14.20"), Decimal("1.28"), None, Decimal("0.01")],
+        "cost": [Decimal("14.20"), Decimal("1.27"), None, Decimal("0.01")],
         "text": ["2024-01-02 03:04:05.500", "1969-12-31 23:59:59.000", None, None],
         "offset": ["2024-01-02 03:04:05 +0200", "1969-12-31 23:59:59 -0530", None, None],
         "id": pa.array([UUID, UUID, None, UUID], pa.binary(16)),
