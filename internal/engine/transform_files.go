@@ -50,14 +50,15 @@ type TransformInput struct {
 	csv      *unbound.TableCall // the same, if its types were only inferred
 }
 
-// OpenForTransform opens the table at a path. In CSV, nulls are more texts that stand for NULL.
+// OpenForTransform opens the table at a path. In CSV, space around a field is dropped, as SystemDS does, and nulls
+// are more texts that stand for NULL. If the path cannot be listed, reading its schema says why.
 func (s *Session) OpenForTransform(ctx context.Context, path string, nulls []string) (*TransformInput, error) {
 	call := Path(path).(*unbound.TableCall)
 	in := &TransformInput{relation: call}
 	if sidecars, _ := s.storage.List(ctx, strings.TrimRight(path, "/")+".mtd"); len(sidecars) == 1 && !storage.IsGlob(path) {
 		call.Function = "read_systemds"
 	} else if source, err := formats.NewSource(ctx, &format.Env{Storage: s.storage}, "", path); err == nil && source.Format == "csv" {
-		in.csv = call // reading the schema reports any error
+		in.csv, call.Options = call, []unbound.Item{literalOption("trim", types.BoolValue(true))}
 	}
 	if len(nulls) > 0 {
 		if in.csv == nil {

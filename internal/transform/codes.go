@@ -1,11 +1,12 @@
 package transform
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
 	"unicode/utf16"
+	"unicode/utf8"
 
-	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -101,7 +102,7 @@ func (c *Column) hasher(t types.Type) (cellFunc[uint32], error) {
 			var hash int32
 			switch key := &views[i]; {
 			case key.Len > 0 && kind == textKeys:
-				hash = javaHash(function.TextAt(keys, i))
+				hash = javaHash(key.Bytes(keys.Buffers))
 			case key.Len > 0 && kind == floatKeys:
 				hash = int32(math.Float32bits(float32(math.Float64frombits(uint64(key.Buffer)<<32 | uint64(key.Prefix)))))
 			case key.Len > 0 && isShort:
@@ -121,8 +122,14 @@ func (c *Column) hasher(t types.Type) (cellFunc[uint32], error) {
 }
 
 // javaHash is the hash of a Java string, which is made of UTF-16 code units.
-func javaHash(text string) (hash int32) {
-	for _, r := range text {
+func javaHash(text []byte) (hash int32) {
+	const highBits = 0x80808080
+	for ; len(text) >= 4 && binary.LittleEndian.Uint32(text)&highBits == 0; text = text[4:] {
+		hash = 31*31*31*31*hash + 31*31*31*int32(text[0]) + 31*31*int32(text[1]) + 31*int32(text[2]) + int32(text[3])
+	}
+	for len(text) > 0 {
+		r, size := utf8.DecodeRune(text)
+		text = text[size:]
 		if r > 0xffff {
 			first, second := utf16.EncodeRune(r)
 			hash, r = 31*hash+first, second

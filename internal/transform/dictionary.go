@@ -84,12 +84,14 @@ func words(view *vector.View) *[2]uint64 { return (*[2]uint64)(unsafe.Pointer(vi
 // that nothing waits for, so that their cache misses overlap.
 func (d *dictionary) hash(hashes []uint64, keys []vector.View, buffers [][]byte) []uint64 {
 	hashes = vector.Resize(hashes, len(keys))
-	first, second := seeds[0], seeds[1]
+	first, second, longest := seeds[0], seeds[1], uint32(0)
 	for i := range keys {
-		if key := &keys[i]; key.Len <= vector.MaxInline {
-			high, low := bits.Mul64(words(key)[0]^first, words(key)[1]^second)
-			hashes[i] = (high ^ low) * 0x9e3779b97f4a7c15
-		} else {
+		key := &keys[i]
+		high, low := bits.Mul64(words(key)[0]^first, words(key)[1]^second)
+		hashes[i], longest = (high^low)*0x9e3779b97f4a7c15, max(longest, key.Len)
+	}
+	for i := 0; i < len(keys) && longest > vector.MaxInline; i++ {
+		if key := &keys[i]; key.Len > vector.MaxInline {
 			hashes[i] = xxh3.HashSeed(key.Bytes(buffers), first)
 		}
 	}
@@ -119,7 +121,8 @@ func (d *dictionary) probe(key *vector.View, buffers [][]byte, hash uint64) uint
 // finder is one goroutine's way to a dictionary.
 type finder struct {
 	*dictionary
-	hashes []uint64
+	hashes   []uint64
+	doubtful []uint32 // the keys whose views alone do not show that they were found
 }
 
 // find sets the code of each key, or unseen, and reports whether any was.
@@ -127,17 +130,24 @@ func (f *finder) find(codes []uint32, keys *vector.Vector) (missed bool) {
 	views := vector.Values[vector.View](keys)[:len(codes)]
 	f.hashes = f.hash(f.hashes, views, keys.Buffers)
 	slots, stored, shift, mask := f.slots, vector.Values[vector.View](f.keys), f.shift(), uint64(len(f.slots)-1)
-	for i, hash := range f.hashes[:len(codes)] {
+	f.doubtful = vector.Resize(f.doubtful, len(codes))
+	doubtful, doubts := f.doubtful, 0
+	for i, hash := range f.hashes[:len(codes)] { // it makes no calls, so that all stays in registers
 		key, at := &views[i], hash>>shift
 		slot := slots[at]
 		for slot != 0 && (slot^hash)>>32 != 0 {
 			at = (at + 1) & mask
 			slot = slots[at]
 		}
-		if slot != 0 && (key.Len > vector.MaxInline || *words(key) != *words(&stored[uint32(slot)-1])) {
-			slot = slots[f.probe(key, keys.Buffers, hash)]
+		if codes[i] = uint32(slot); slot == 0 {
+			codes[i] = -oneIf(key.Len > 0) // unseen
+			missed = missed || key.Len > 0
+		} else if a, b := words(key), words(&stored[uint32(slot)-1]); (a[0]^b[0])|(a[1]^b[1]) != 0 || key.Len > vector.MaxInline {
+			doubtful[doubts], doubts = uint32(i), doubts+1
 		}
-		if codes[i] = uint32(slot); slot == 0 && key.Len > 0 {
+	}
+	for _, i := range doubtful[:doubts] {
+		if codes[i] = uint32(slots[f.probe(&views[i], keys.Buffers, f.hashes[i])]); codes[i] == 0 && views[i].Len > 0 {
 			codes[i], missed = unseen, true
 		}
 	}
@@ -149,19 +159,30 @@ func (f *finder) add(codes []uint32, keys *vector.Vector) {
 	if !f.find(codes, keys) {
 		return
 	}
-	views := vector.Values[vector.View](keys)
+	missed := 0
+	for _, code := range codes {
+		missed += int(oneIf(code == unseen))
+	}
+	views, count := vector.Values[vector.View](keys), f.keys.Grow(missed)
 	for i, code := range codes {
 		if code != unseen {
 			continue
 		}
-		f.reserve(f.keys.Len + 1)
+		f.reserve(count + 1)
 		slot := &f.slots[f.probe(&views[i], keys.Buffers, f.hashes[i])]
 		if *slot == 0 {
-			f.keys.SetBytes(f.keys.Grow(1), views[i].Bytes(keys.Buffers))
-			*slot = f.hashes[i]&^codeMask | uint64(f.keys.Len)
+			f.keys.SetBytes(count, views[i].Bytes(keys.Buffers))
+			count++
+			*slot = f.hashes[i]&^codeMask | uint64(count)
 		}
 		codes[i] = uint32(*slot)
 	}
+	truncate(f.keys, count)
+}
+
+// truncate drops the last rows of a flat vector that is not nested and has no NULLs.
+func truncate(v *vector.Vector, rows int) {
+	v.Len, v.Data = rows, v.Data[:rows*v.Type.Layout().Width()]
 }
 
 // size returns how many bytes the dictionary holds.

@@ -139,6 +139,9 @@ func (f *fitting) run(kind Kind, m *Model, finish func(*learner) error) error {
 		} else if c.learnsTokens() {
 			learners[i].learned = vector.New(types.String)
 		}
+		if c.Base != BagOfWords {
+			learners[i].kind = kindOf(c.Type)
+		}
 		if err := f.hold(c, 8*c.Bins); err != nil {
 			return err
 		}
@@ -176,6 +179,7 @@ type learner struct {
 	*fitting
 	summaries []summary
 	learned   *vector.Vector // its tokens
+	kind      keyKind
 	token     []byte
 	unpaid    int // bytes of tokens that are not held yet
 	commonest string
@@ -211,11 +215,7 @@ func (l *learner) rankOfEdge(bin int) int64 {
 }
 
 func (l *learner) addCategory(key []byte, count int64) error {
-	kind := kindOf(l.Type)
-	if l.Base == BagOfWords {
-		kind, l.words = textKeys, l.words+count
-	}
-	l.token = kind.appendToken(l.token[:0], key)
+	l.token, l.words = l.kind.appendToken(l.token[:0], key), l.words+count
 	if l.Impute == mode && count > l.most && (string(l.token) != "NaN" || !l.ReadsNumbers()) {
 		l.commonest, l.most = string(l.token), count
 	}
@@ -234,7 +234,10 @@ func (l *learner) addCategory(key []byte, count int64) error {
 func (l *learner) finish() error {
 	s := l.summaries[0]
 	if l.learned != nil {
-		l.tokens, l.Words = l.learned, float64(l.words)/float64(l.rows)
+		l.tokens = l.learned
+	}
+	if l.Base == BagOfWords {
+		l.Words = float64(l.words) / float64(l.rows)
 	}
 	switch {
 	case s.Count == 0 && (l.Base == Bin || l.Impute == mean), l.most == 0 && l.Impute == mode:

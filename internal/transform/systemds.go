@@ -31,6 +31,9 @@ func (m *Model) ToSystemDS() *systemds.TextFrame {
 		frame.Names, frame.Attributes = append(frame.Names, c.Name), append(frame.Attributes, attributes)
 		frame.Columns = append(frame.Columns, cells)
 	}
+	if len(frame.Columns[0]) == 0 {
+		frame.Columns[0] = []string{""} // SystemDS cannot use a frame with no rows
+	}
 	return frame
 }
 

@@ -50,8 +50,9 @@ type Tallier struct {
 // counter counts the keys of one topic.
 type counter struct {
 	finder
-	topic         int
-	ranks, counts []int64 // by code, and so from 1
+	topic  int
+	ranks  []int64 // by key
+	counts []int64 // by code, and so from 1; nil if only the ranks matter
 }
 
 // NewTallier returns a kernel for inputs of the given types, which [Stage.Match] has passed.
@@ -88,7 +89,7 @@ func (c *Column) learns() bool {
 }
 
 func (t *Tallier) newCounter(column, aspect int) *counter {
-	c := &counter{finder: finder{dictionary: newDictionary()}, topic: column*aspects + aspect, ranks: []int64{0}, counts: []int64{0}}
+	c := &counter{finder: finder{dictionary: newDictionary()}, topic: column*aspects + aspect}
 	t.counters = append(t.counters, c)
 	return c
 }
@@ -96,19 +97,29 @@ func (t *Tallier) newCounter(column, aspect int) *counter {
 // admit sets the codes of keys, and ranks those that are new.
 func (t *Tallier) admit(c *counter, codes []uint32, keys *vector.Vector) {
 	c.add(codes, keys)
-	for code := len(c.ranks); code <= c.keys.Len; code++ {
+	c.ranks = grown(c.ranks, c.keys.Len)
+	for i := len(c.ranks); i < c.keys.Len; i++ {
 		rank := t.next
 		if t.next++; c.topic%aspects == values {
-			rank = orderOf(int64(binary.LittleEndian.Uint64(c.keys.Bytes(code - 1))))
+			rank = orderOf(int64(binary.LittleEndian.Uint64(c.keys.Bytes(i))))
 		}
-		c.ranks, c.counts = append(c.ranks, rank), append(c.counts, 0)
+		c.ranks = append(c.ranks, rank)
 	}
+}
+
+// grown makes room for n items by doubling, which leaves less garbage than append does.
+func grown(items []int64, n int) []int64 {
+	if n <= cap(items) {
+		return items
+	}
+	return append(make([]int64, 0, max(n, 2*cap(items))), items...)
 }
 
 // orderOf turns the bits of a float into an integer that sorts as it does, and back.
 func orderOf(bits int64) int64 { return bits ^ int64(uint64(bits>>63)>>1) }
 
 func (c *counter) count(codes []uint32) {
+	c.counts = grown(c.counts, c.keys.Len+1)[:c.keys.Len+1]
 	counts := c.counts
 	for _, code := range codes {
 		counts[code]++
@@ -228,23 +239,26 @@ func (t *Tallier) Size() (size int) {
 
 // Flush pushes the tally rows, in batches of at most maxRows, and forgets them.
 func (t *Tallier) Flush(maxRows int, push func(*vector.Batch) error) (err error) {
-	made, size := t.made, 0
-	made.Reset(0)
-	write := func(topic int, key []byte, rank, count int64) {
-		if err != nil {
-			return
-		} else if made.Len == maxRows || size > vector.BatchBytes {
-			err, size = push(made), 0
-			made.Reset(0)
-		}
+	made, rows, size := t.made, 0, 0
+	made.Reset(maxRows)
+	send := func() {
+		made.Len = rows
 		for _, column := range made.Columns {
-			column.Grow(1)
+			truncate(column, rows)
 		}
-		row := made.Len
-		made.Columns[1].SetBytes(row, key)
-		vector.Values[int32](made.Columns[0])[row] = int32(topic)
-		vector.Values[int64](made.Columns[2])[row], vector.Values[int64](made.Columns[3])[row] = rank, count
-		made.Len, size = row+1, size+len(key)
+		if err == nil {
+			err = push(made)
+		}
+		made.Reset(maxRows)
+		rows, size = 0, 0
+	}
+	write := func(topic int, key []byte, rank, count int64) {
+		made.Columns[1].SetBytes(rows, key)
+		vector.Values[int32](made.Columns[0])[rows] = int32(topic)
+		vector.Values[int64](made.Columns[2])[rows], vector.Values[int64](made.Columns[3])[rows] = rank, count
+		if rows, size = rows+1, size+len(key); rows == maxRows || size > vector.BatchBytes {
+			send()
+		}
 	}
 	write(rowsTopic, nil, 0, t.rows)
 	for column, features := range t.summaries {
@@ -255,15 +269,16 @@ func (t *Tallier) Flush(maxRows int, push func(*vector.Batch) error) (err error)
 		}
 	}
 	for _, c := range t.counters {
-		for i := range c.keys.Len {
-			write(c.topic, c.keys.Bytes(i), c.ranks[i+1], c.counts[i+1])
+		for i, rank := range c.ranks {
+			count := int64(0)
+			if c.counts != nil {
+				count = c.counts[i+1]
+			}
+			write(c.topic, c.keys.Bytes(i), rank, count)
 		}
 		c.dictionary, c.ranks, c.counts = nil, nil, nil
 	}
-	if err == nil {
-		err = push(made)
-	}
-	if err != nil {
+	if send(); err != nil {
 		return err
 	}
 	return t.reset()

@@ -1,0 +1,307 @@
+"""Feature transforms: from a table to numbers for machine learning, and back. See docs/transforms.md."""
+
+from __future__ import annotations
+
+import functools
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, TypedDict, Unpack
+
+import pyarrow as pa
+
+from tailrace import _engine, _infer, _rows, convert
+from tailrace._node import Node
+from tailrace.dataframe import DataFrame
+
+__all__ = ["Steps", "Transform", "TransformWarning", "encode"]
+
+Column = str | int
+Spec = str | os.PathLike[str] | Mapping[str, Any] | None
+Layout = Literal["auto", "dense", "sparse", "columns"]
+Policy = Literal["missing", "error", "omit"]
+
+_MOST_EXPECTED = 1 << 28  # Numbers to make room for before they have come.
+
+
+class Steps(TypedDict, total=False):
+    """What to do with columns, each given by its name or by its position from 0."""
+
+    recode: Sequence[Column]
+    bin: Mapping[Column, int]  # How many bins of equal width.
+    quantile_bin: Mapping[Column, int]  # How many with about as many numbers in each.
+    hash: Sequence[Column]
+    buckets: int
+    dummycode: Sequence[Column]
+    bag_of_words: Sequence[Column]
+    word_embedding: Sequence[Column]
+    vectors: Any  # A dict from words, a table that starts with them, or a matrix with a row a code.
+    impute: Mapping[Column, Literal["mean", "mode"]]
+    fill: Mapping[Column, Any]  # The constant to impute.
+    omit: Sequence[Column]
+    scale: Sequence[Column] | Mapping[Column, Literal["z-score", "min-max", "mean-subtraction"]]
+    keep: Sequence[Column]
+
+
+class TransformWarning(UserWarning):
+    """One column had unseen categories, numbers outside its bins, or cells that omitted their rows."""
+
+    def __init__(self, message: str, counts: Mapping[str, Any] | None = None) -> None:
+        super().__init__(message)
+        counts = counts or {}
+        self.column: str = counts.get("column", "")
+        self.unseen: int = counts.get("unseen", 0)
+        self.clamped: int = counts.get("clamped", 0)
+        self.omitted: int = counts.get("omitted", 0)
+
+
+_engine.NOTICES["transform_counts"] = lambda payload: _engine.warn(TransformWarning(**payload))
+
+
+class _Model(_engine.Handle):
+    def __reduce__(self) -> tuple[Any, ...]:
+        file = _engine.call("transform_pickle", model=self).encode()
+        return _engine.Recipe, ("transform_unpickle", file)
+
+
+class Transform:
+    """A fitted way to turn rows into numbers. It is immutable, and can be pickled.
+
+    Its methods take a DataFrame or a Frame, or a table of pandas, Polars or Arrow.
+    """
+
+    def __init__(self, model: _engine.Handle) -> None:
+        self._model = model
+
+    @classmethod
+    def fit(cls, data: Any, spec: Spec = None, **steps: Unpack[Steps]) -> Transform:
+        """Learn a transform from all rows.
+
+        The spec is SystemDS's, as text, a dict or the Path of a file. The steps add to it.
+        """
+        arguments, plan = _specified(spec, steps), _table(data)._node.plan()
+        return cls(_Model(_engine.call("transform_fit", plan=plan, **arguments)))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Transform:
+        """Read a file that `save` or the command line wrote."""
+        return cls(_Model(_engine.call("transform_load", path=os.fspath(path))))
+
+    @classmethod
+    def from_systemds(
+        cls, path: str | os.PathLike[str], spec: Spec = None, **steps: Unpack[Steps]
+    ) -> Transform:
+        """Read the metadata frame that SystemDS's transformencode gave for a spec."""
+        arguments = _specified(spec, steps)
+        return cls(_Model(_engine.call("transform_import", path=os.fspath(path), **arguments)))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the transform as one file, in place of any that is there."""
+        _engine.call("transform_save", model=self._model, path=os.fspath(path))
+
+    def to_systemds(self, path: str | os.PathLike[str]) -> None:
+        """Write SystemDS's metadata frame: as CSV if the path ends in .csv, or else as binary."""
+        _engine.call("transform_export", model=self._model, path=os.fspath(path))
+
+    def apply(
+        self,
+        data: Any,
+        *,
+        layout: Layout = "auto",
+        unseen: Policy = "missing",
+        keep: Sequence[str] = (),
+    ) -> DataFrame:
+        """Return the kept columns and the features of each row that is not omitted, in order.
+
+        The features are one vector column, "features", or with the layout "columns" a column each.
+        """
+        return self._step(data, keep, kind="encode", layout=layout, unseen=unseen)
+
+    def apply_to_array(
+        self, data: Any, *, layout: Layout = "auto", unseen: Policy = "missing"
+    ) -> Any:
+        """Return the features alone, as a NumPy array, or as a SciPy CSR array if they are sparse."""
+        table = _table(data)
+        rows = getattr(table._node.fields.get("held"), "count", 0)  # Only a hint.
+        encoded = self.apply(
+            table, layout="dense" if layout == "columns" else layout, unseen=unseen
+        )
+        if len(encoded.schema()) > 1:
+            encoded = encoded.select("features")
+        batches = _rows.download(encoded._node, encoded.schema())
+        sparse = isinstance(encoded.schema().to_pyarrow_schema().types[0], pa.BaseExtensionType)
+        columns = (batch.column(0) for batch in batches if len(batch))
+        return (_to_csr if sparse else _to_dense)(columns, rows, self.width)
+
+    def decode(self, data: Any, *, keep: Sequence[str] = ()) -> DataFrame:
+        """Turn features back into columns. They may also be a matrix of NumPy or SciPy."""
+        return self._step(_vectors(data) if _is_matrix(data) else data, keep, kind="decode")
+
+    def _step(self, data: Any, keep: Sequence[str], **stage: str) -> DataFrame:
+        node = _table(data)._node
+        return DataFrame(
+            Node("transform", input=node, model=self._model, keep=_each(keep), **stage)
+        )
+
+    def column_map(self) -> dict[str, range]:
+        """Return the places of each encoded column's features, counted from 0."""
+        return {column["name"]: range(*column["features"]) for column in self._columns}
+
+    @functools.cached_property
+    def _columns(self) -> list[dict[str, Any]]:
+        return list(_engine.call("transform_columns", model=self._model))
+
+    def feature_names(self) -> list[str]:
+        """Return a different name for each feature, such as "price" and "color_red"."""
+        return list(_engine.call("transform_features", model=self._model))
+
+    @property
+    def width(self) -> int:
+        """The number of features."""
+        return sum(map(len, self.column_map().values()))
+
+    def __repr__(self) -> str:
+        return f"<Transform of {len(self.column_map())} columns to {self.width} features>"
+
+
+def encode(data: Any, spec: Spec = None, **steps: Unpack[Steps]) -> tuple[DataFrame, Transform]:
+    """Fit a transform, and return the features of the same rows, and the transform."""
+    table = _table(data)
+    fitted = Transform.fit(table, spec, **steps)
+    return fitted.apply(table), fitted
+
+
+def _each(columns: Any) -> list[Any]:
+    return [columns] if isinstance(columns, str | int) else list(columns)
+
+
+def _specified(spec: Spec, steps: Mapping[str, Any]) -> dict[str, Any]:
+    if isinstance(spec, os.PathLike):
+        spec = Path(spec).read_text("utf-8")
+    elif isinstance(spec, str) and "{" not in spec:
+        raise ValueError(f"the spec {spec!r:.80} is not JSON: give a file as a pathlib.Path")
+    vectors = steps.get("vectors")
+    if isinstance(vectors, Mapping):
+        vectors = pa.table({"word": list(vectors), "vector": list(vectors.values())})
+    elif _is_matrix(vectors):
+        vectors = _vectors(vectors)
+    return {
+        "json": spec if isinstance(spec, str) else json.dumps(spec or {}),
+        "rules": [rule for step, given in steps.items() for rule in _rules(step, given)],
+        "buckets": int(steps.get("buckets") or 0),
+        "vectors": None if vectors is None else _table(vectors)._node.plan(),
+    }
+
+
+def _rules(step: str, given: Any) -> Iterator[dict[str, Any]]:
+    if step not in Steps.__annotations__:
+        raise TypeError(f"the step {step!r} is unknown: use {', '.join(Steps.__annotations__)}")
+    if given is None or step in ("buckets", "vectors"):
+        return
+    if step in ("bin", "quantile_bin", "impute", "fill") and not isinstance(given, Mapping):
+        raise TypeError(f"{step} takes a dict by column, not {type(given).__name__}")
+    for column in _each(given):
+        value = given[column] if isinstance(given, Mapping) else None
+        rule: dict[str, Any] = {"step": step}
+        match step:
+            case "bin" | "quantile_bin":
+                method = "equi-width" if step == "bin" else "equi-height"
+                rule = {"step": "bin", "method": method, "bins": int(value or 0)}
+            case "impute":
+                rule["method"] = f"global_{str(value).removeprefix('global_')}"
+            case "fill":
+                text = "" if value is None else str(value)
+                rule = {"step": "impute", "method": "constant", "value": text}
+            case "scale":
+                rule["method"] = value or "z-score"
+        if not isinstance(column, str) and column < 0:
+            raise ValueError(f"a column's position counts from 0, but is {column}")
+        yield rule | (
+            {"name": column} if isinstance(column, str) else {"position": int(column) + 1}
+        )
+
+
+def _table(data: Any) -> DataFrame:
+    if isinstance(data, DataFrame):
+        return data
+    if _infer.is_a(type(data), "pandas.DataFrame"):
+        return convert.from_pandas(data.reset_index(drop=True))  # An index is no feature.
+    if _infer.is_a(type(data), "tailrace.frame.Frame"):
+        return _table(data.to_dataframe())
+    return convert.from_arrow(data)
+
+
+def _is_matrix(data: Any) -> bool:
+    return hasattr(data, "tocsr") or _infer.is_a(type(data), "numpy.ndarray")
+
+
+def _vectors(matrix: Any) -> pa.Table:
+    """Return a matrix as a table of one vector column."""
+    import numpy as np
+
+    if matrix.ndim != 2 or not matrix.shape[1]:
+        raise ValueError(f"expected a matrix with columns, but the shape is {matrix.shape}")
+    if not hasattr(matrix, "tocsr"):
+        values = np.ascontiguousarray(matrix, np.float64).ravel()
+        return pa.table({"features": pa.FixedSizeListArray.from_arrays(values, matrix.shape[1])})
+    matrix = matrix.tocsr().astype(np.float64)
+    matrix.sum_duplicates()
+    starts = matrix.indptr.astype(np.int64)
+    parts = {"indices": matrix.indices.astype(np.int32), "values": matrix.data}
+    lists = [pa.LargeListArray.from_arrays(starts, part) for part in parts.values()]
+    rows = pa.StructArray.from_arrays(lists, list(parts))
+    label = {
+        "ARROW:extension:name": "tailrace.sparse_vector",
+        "ARROW:extension:metadata": json.dumps({"shape": [matrix.shape[1]]}),
+    }
+    return pa.table([rows], pa.schema([pa.field("features", rows.type, metadata=label)]))
+
+
+class _Growing:
+    """An array that is filled in pieces. Room that is never written takes no memory."""
+
+    def __init__(self, dtype: str, rows: int) -> None:
+        import numpy as np
+
+        self.items, self.rows, self.used = np.empty(0, dtype), rows, 0
+
+    def add(self, lists: pa.Array) -> None:
+        import numpy as np
+
+        piece = lists.flatten().to_numpy()
+        if (end := self.used + len(piece)) > len(self.items):
+            expected = min(self.rows * (len(piece) // len(lists) + 1), _MOST_EXPECTED)
+            larger = np.empty(max(2 * end, expected), self.items.dtype)
+            larger[: self.used] = self.items[: self.used]
+            self.items = larger
+        self.items[self.used : end] = piece
+        self.used = end
+
+    def whole(self) -> Any:
+        self.items.resize(self.used, refcheck=False)
+        return self.items
+
+
+def _to_dense(columns: Iterable[pa.Array], rows: int, width: int) -> Any:
+    values = _Growing("float64", rows)
+    for column in columns:
+        values.add(column)
+    return values.whole().reshape(-1, width)
+
+
+def _to_csr(columns: Iterable[pa.Array], rows: int, width: int) -> Any:
+    import numpy as np
+    import scipy.sparse
+
+    indices, values = _Growing("int32", rows), _Growing("float64", rows)
+    lengths = [np.zeros(1, np.int64)]
+    for column in columns:
+        index_lists, value_lists = column.storage.flatten()
+        indices.add(index_lists)
+        values.add(value_lists)
+        lengths.append(np.diff(index_lists.offsets.to_numpy()))
+    starts = np.concatenate(lengths).cumsum()
+    starts = starts.astype(np.int32) if starts[-1] < 2**31 else starts
+    parts = values.whole(), indices.whole(), starts
+    return scipy.sparse.csr_array(parts, shape=(len(starts) - 1, width))
