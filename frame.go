@@ -117,6 +117,10 @@ func (f *Frame) with(others ...*Frame) ([]*frame.Frame, error) {
 	return frames, nil
 }
 
+// BytesExchanged returns how many bytes the session has moved between partitions: those that went into the exchanges of
+// its plans, and the rows that straddled a block's border when a matrix was made.
+func (s *Session) BytesExchanged() int64 { return s.engine.BytesExchanged() }
+
 // ReadSystemDS is the rows of a frame or a matrix in one of Apache SystemDS's formats, as its .mtd sidecar describes it.
 // A matrix has the DOUBLE columns C1, C2 and so on.
 func ReadSystemDS(path string) DataFrame { return read("read_systemds", nil, []string{path}) }

@@ -63,6 +63,7 @@ func (s *Session) frameMatrix(ctx context.Context, f *frame.Frame, builder *matr
 		for {
 			err := cmp.Or(ctx.Err(), format.ReadWindow(reader, w.Window(), batch))
 			if err == nil && batch.Len == 0 {
+				s.exchanged.Add(w.Moved)
 				return w.Flush()
 			} else if err == nil {
 				err = w.Write(batch)

@@ -25,6 +25,7 @@ var frameCalls = map[string]handler{
 	"spark_read": handle(readSpark), "spark_write": handle(writeSpark),
 	"matrix": handle(newMatrix), "matrix_frame": handle(matrixFrame),
 	"matrix_read": handle(readMatrix), "matrix_write": handle(writeMatrix),
+	"bytes_exchanged": func(c *call) (any, error) { return c.session.BytesExchanged(), nil },
 }
 
 // heldAs returns what Python knows by a number.

@@ -55,6 +55,11 @@ func (s *source) readTripleFrame() (format.Table, error) {
 		cells.Columns[column].SetValue(int(row), value)
 		return nil
 	})
+	for _, column := range cells.Columns {
+		if column.Type.Kind != types.KindString {
+			column.Nulls = nil // SystemDS leaves out zero and false, which is what lies under a NULL
+		}
+	}
 	return inmemory.New(schema, []*vector.Batch{cells}), err
 }
 
@@ -66,6 +71,8 @@ func (w *frameWriter) beginTriples() (write func(*vector.Batch) error, end func(
 		for row := range b.Len {
 			for i, column := range b.Columns {
 				switch {
+				case column.IsNull(row) && valueTypes[w.kinds[i]].is.Kind != types.KindString:
+					return w.failAt(row, i, errors.New("among triples a missing number is 0, so NULL cannot be written: write binary or CSV"))
 				case column.IsNull(row):
 					continue
 				case len(column.Bytes(row)) == 0:

@@ -306,7 +306,7 @@ func writeLines(ctx context.Context, w *bufio.Writer, c *sidecar, m *matrix.Matr
 	case c.Format == CSV:
 		appendRow, c.Separator = appendFields, ","
 	case c.Format == LIBSVM:
-		appendRow, c.Separator, c.IndexMark = appendPairs, " ", ":"
+		appendRow, c.Separator, c.IndexMark, c.Columns = appendPairs, " ", ":", m.Columns-1
 	case c.Format == MatrixMarket:
 		text = fmt.Appendf(nil, "%s matrix coordinate real general\n%d %d %d\n", marketBanner, m.Rows, m.Columns, m.NonZeros)
 	case m.NonZeros == 0:

@@ -100,7 +100,6 @@ type record struct {
 	offset, size int64
 }
 
-
 // read returns some bytes of the file, which are valid until the next call.
 func (q *sequence) read(offset, n int64) ([]byte, error) {
 	if n > q.Size-offset {

@@ -80,6 +80,10 @@ func (c *sidecar) parse(text []byte) error {
 	if c.Kind != kindFrame && c.Kind != kindMatrix {
 		return fmt.Errorf("the data_type is %q, and only a frame or a matrix can be read", c.Kind)
 	}
+	// SystemDS counts LIBSVM's labels among the columns of a sidecar that it writes, but not of one that it reads.
+	if c.Format == LIBSVM && c.Columns != unknown && !root.Get("created").Exists() {
+		c.Columns++
+	}
 	return matrix.CheckShape(max(c.Rows, 0), max(c.Columns, 0))
 }
 
