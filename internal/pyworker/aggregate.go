@@ -126,8 +126,8 @@ func (a *accumulator) reduce(step string, from, to *log) error {
 	groups := slices.Compact(slices.Sorted(slices.Values(from.groups())))
 	states := from.Columns[len(from.Columns)-1]
 	if step != "combine" || !slices.Equal(groups, from.groups()) {
-		var err error
-		if states, _, err = a.f.run(a.ctx, step, from.Batch, a.f.State.Type, len(groups)); err != nil {
+		states = vector.New(a.f.State.Type)
+		if err := a.run(step, from.Batch, states, len(groups)); err != nil {
 			return err
 		}
 	}
@@ -167,9 +167,14 @@ func (a *accumulator) Finalize(first int, result *vector.Vector) error {
 		column.Len = rows.Len
 		rows.Columns = append(rows.Columns, column)
 	}
-	values, _, err := a.f.run(a.ctx, "finalize", rows, result.Type, rows.Len)
-	if err == nil {
-		fill(result, values)
+	return a.run("finalize", rows, result, rows.Len)
+}
+
+func (a *accumulator) run(step string, rows *vector.Batch, result *vector.Vector, results int) error {
+	columns := make([]types.Type, len(rows.Columns))
+	for i, column := range rows.Columns {
+		columns[i] = column.Type
 	}
+	_, err := a.f.newStep(step, columns, result.Type).run(a.ctx, rows, result, results)
 	return err
 }

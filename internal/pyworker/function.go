@@ -78,16 +78,17 @@ func typesOf(args []function.Arg) []types.Type {
 func (f *Function) Scalar() function.Scalar {
 	return function.Scalar{Name: f.Name, Bind: func(args []function.Arg) (function.Bound, error) {
 		bound := function.Bound{
-			Args: typesOf(args), Result: f.Result.Type, NewKernel: f.newKernel,
+			Args: typesOf(args), Result: f.Result.Type,
 			Properties: function.Properties{CanFail: true, Expensive: true, Waits: true},
 		}
+		bound.NewKernel = func(ctx context.Context) function.Kernel { return f.newKernel(ctx, bound.Args) }
 		bound.Concurrency, bound.Batching = f.stage()
 		return bound, nil
 	}}
 }
 
-func (f *Function) newKernel(ctx context.Context) function.Kernel {
-	badValues := function.BadValuesOf(ctx)
+func (f *Function) newKernel(ctx context.Context, args []types.Type) function.Kernel {
+	step, badValues := f.newStep(string(f.Kind), args, f.Result.Type), function.BadValuesOf(ctx)
 	if f.Nulls && badValues != nil {
 		badValues.Expect(f.Rejects)
 	}
@@ -98,18 +99,11 @@ func (f *Function) newKernel(ctx context.Context) function.Kernel {
 			column.Len = rows.Len
 			rows.Columns = append(rows.Columns, &column)
 		}
-		values, r, err := f.run(ctx, string(f.Kind), rows, result.Type, rows.Len)
-		for i := 0; i < len(r.Bad) && err == nil && badValues != nil; i++ {
-			err = badValues.Null(function.BadValue{Function: f.Name, Arguments: r.Bad[i].Arguments, Reason: r.Bad[i].Reason}, f.Rejects)
-		}
-		if err == nil {
-			fill(result, values)
+		bad, err := step.run(ctx, rows, result, rows.Len)
+		for i := 0; i < len(bad) && err == nil && badValues != nil; i++ {
+			bad[i].Function = f.Name
+			err = badValues.Null(bad[i], f.Rejects)
 		}
 		return err
 	}
-}
-
-func fill(result, values *vector.Vector) {
-	result.Reset(0)
-	result.Append(values, 0, values.Len)
 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/wire"
 )
 
@@ -47,11 +48,12 @@ type call struct {
 type reply struct {
 	Call    int64
 	Started bool
-	Notice  string                               // its kind
-	Raised  string                               // the message
-	Payload json.RawMessage                      // of either
-	Bad     []struct{ Arguments, Reason string } // the rows that became NULL
+	Notice  string              // its kind
+	Raised  string              // the message
+	Payload json.RawMessage     // of either
+	Bad     []function.BadValue // the rows that became NULL
 	body    []byte
+	from    *wire.Conn
 }
 
 // died is the error of a call whose worker exited.
@@ -147,7 +149,11 @@ func (p *process) receive() error {
 	if err != nil {
 		return err
 	}
-	r := reply{body: message.Body}
+	if len(message.Body) == 0 {
+		p.conn.Recycle(message.Body) // it has taken a spare one
+		message.Body = nil
+	}
+	r := reply{body: message.Body, from: p.conn}
 	if err := json.Unmarshal(message.Header, &r); err != nil {
 		return err
 	}
@@ -211,7 +217,7 @@ func (p *process) ask(ctx context.Context, send func(id int64) error) (reply, er
 	defer close(answered)
 	defer context.AfterFunc(ctx, func() {
 		defer time.AfterFunc(grace, p.kill).Stop()
-		_ = p.conn.Send(map[string]int64{"cancel": id}, nil)
+		_ = p.conn.Send(map[string]int64{"cancel": id})
 		<-answered
 	})()
 	if send(id) != nil {

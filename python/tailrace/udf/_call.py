@@ -45,7 +45,7 @@ class Call:
     def bind(
         self, fn: Callable[..., Any], columns: Sequence[Iterable[Any]], count: int
     ) -> tuple[Callable[..., Any], Iterator[tuple[Any, ...]]]:
-        """Return a function and, for each of count rows, the positional arguments to call it with."""
+        """Return a function, and the positional arguments of each of count calls of it."""
 
         def values(arg: Any) -> Iterable[Any]:
             return columns[arg.place] if isinstance(arg, Column) else itertools.repeat(arg, count)

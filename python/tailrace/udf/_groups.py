@@ -11,13 +11,19 @@ if TYPE_CHECKING:
     from tailrace.dataframe import DataFrame
 
 
+def takes_batches(udf: object) -> bool:
+    """Tell whether a value is a call of a batch function."""
+    if not isinstance(udf, Expression) or udf._node.op != "apply":
+        return False
+    return bool(udf._node.fields["held"]._recipe[2]["kind"] == "batches")
+
+
 def map_groups(df: DataFrame, keys: list[Expression], udf: Expression) -> DataFrame:
     """Return the keys of each group beside each value that the function makes of its rows."""
-    node = udf._node if isinstance(udf, Expression) else None
-    recipe = node.fields["held"]._recipe if node and node.op == "apply" else None
-    if not node or not recipe or recipe[2]["kind"] != "batches":
-        raise ValueError("map_groups takes a call of a function made with func.batch or method.batch")
-    name, code, definition = recipe
+    if not takes_batches(udf):
+        raise ValueError("map_groups takes a call of what func.batch or method.batch has made")
+    call = udf._node.fields
+    name, code, definition = call["held"]._recipe
     held = _engine.Recipe(name, code, {**definition, "kind": "groups"})
     items = [key._item() for key in keys]
-    return df._then("map_groups", keys=items, held=held, args=node.fields["args"], name=udf._name)
+    return df._then("map_groups", keys=items, held=held, args=call["args"], name=udf._name)

@@ -152,7 +152,9 @@ def udf(
 
     def decorate(inner: Any) -> UDF:
         name = name_of(inner)
-        made = UDF(inner, name, dtype, None, concurrency, needs, batch_size, use_process, ray_options)
+        made = UDF(
+            inner, name, dtype, None, concurrency, needs, batch_size, use_process, ray_options
+        )
         _catalog.attach_later(made, name.rpartition(".")[2])
         return made
 

@@ -45,7 +45,7 @@ def flatten(error: BaseException, depth: int = 0) -> dict[str, Any]:
         for frame, line in traceback.walk_tb(error.__traceback__)
         if not frame.f_code.co_filename.startswith(ours)
     ]
-    flat = {"pickle": _pickled(error), "summary": summary(error), "frames": frames}
+    flat: dict[str, Any] = {"pickle": _pickled(error), "summary": summary(error), "frames": frames}
     if error.__cause__ and depth < _LONGEST_CHAIN:
         flat["cause"] = flatten(error.__cause__, depth + 1)
     elif error.__context__ and not error.__suppress_context__ and depth < _LONGEST_CHAIN:
@@ -102,7 +102,7 @@ def rebuild(message: str, flat: dict[str, Any]) -> BaseException:
         error.__context__ = rebuild(context["summary"], context)
     trace = None
     for file, line, name in reversed(flat["frames"]):
-        # A real frame, so that any tool shows it, with source lines that only this process may have.
+        # Any tool can show a real frame, with source lines that only this process may have.
         code = compile("frame()", file, "eval").replace(co_name=name, co_firstlineno=line)
         trace = TracebackType(trace, eval(code, {"frame": sys._getframe}), -1, line)
-    return error.with_traceback(trace)
+    return error.with_traceback(trace)  # type: ignore[no-any-return]

@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from tailrace import _infer, _values
 from tailrace.datatype import DataType
+from tailrace.errors import RetryAfterError
 from tailrace.series import Series
 from tailrace.udf._call import Call
 
@@ -205,9 +206,8 @@ TASKS = {"rows": RowTask, "batches": BatchTask, "groups": GroupTask}
 
 
 def _delay(attempt: int, error: Exception) -> float:
-    asked = getattr(error, "retry_after", None)
-    if isinstance(asked, int | float) and asked >= 0:
-        return asked
+    if isinstance(error, RetryAfterError):
+        return max(0, error.retry_after)
     return min(_FIRST_DELAY * 2.0 ** min(attempt, 20), _LONGEST_DELAY) * random.uniform(0.75, 1.25)
 
 

@@ -157,7 +157,9 @@ class _Worker:
 
     def __init__(self) -> None:
         self._channel = _Channel()
-        self._inbox: queue.SimpleQueue[tuple[dict[str, Any], pa.Buffer] | None] = queue.SimpleQueue()
+        self._inbox: queue.SimpleQueue[tuple[dict[str, Any], pa.Buffer] | None] = (
+            queue.SimpleQueue()
+        )
         self._follower = _setting.Follower()
         self._known: dict[int, Any] = {}
         self._waiting: dict[int, Any] = {}
@@ -228,7 +230,9 @@ class _Worker:
 
         # The task takes its first step before any later callback, so it answers even if cancelled.
         self._waiting[number := header["call"]] = None
-        self._loop.call_soon_threadsafe(lambda: self._waiting.update({number: asyncio.create_task(run())}))
+        self._loop.call_soon_threadsafe(
+            lambda: self._waiting.update({number: asyncio.create_task(run())})
+        )
 
     def _cancel(self, number: int) -> None:
         if task := self._waiting.get(number):
@@ -239,14 +243,21 @@ class _Worker:
         import asyncio
 
         loop = asyncio.new_event_loop()
-        threading.Thread(target=loop.run_forever, daemon=True).start()
+
+        def run() -> None:
+            while True:  # A task's SystemExit stops the loop, and its call is still to be answered.
+                with contextlib.suppress(SystemExit, KeyboardInterrupt):
+                    loop.run_forever()
+
+        threading.Thread(target=run, daemon=True).start()
         return loop
 
     @contextlib.contextmanager
     def _answering(self) -> Iterator[_Answer]:
         """Send the answer that the block fills in, or else what it raises."""
         answer, body = _Answer(), b""
-        metrics._counters.set(counters := {})
+        header: dict[str, Any]
+        metrics._counters.set({})
         try:
             yield answer
             body = _wire.encode(pa.Table.from_arrays([answer.values], ["result"]))
@@ -256,7 +267,7 @@ class _Worker:
         for stream in self._streams:
             with contextlib.suppress(ValueError):  # The user's code has closed it.
                 stream.flush()
-        if counters:
+        if counters := metrics._counters.get():
             self._channel.notify("counters", metrics._listed(counters))
         self._waiting.pop(_call_id.get(), None)
         self._channel.send(header, body)

@@ -22,7 +22,9 @@ def increment_counter(
 ) -> None:
     """Add to a counter of the running query, from inside a function. See `DataFrame.metrics`."""
     if not isinstance(name, str) or not name or not isinstance(description, str | None):
-        raise ValueError("a counter's name must be text that is not empty, and its description text")
+        raise ValueError(
+            "a counter's name must be text that is not empty, and its description text"
+        )
     if not isinstance(attributes, Mapping | None) or not all(
         isinstance(key, str) and key and isinstance(value, str)
         for key, value in (attributes or {}).items()
