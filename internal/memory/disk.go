@@ -77,10 +77,11 @@ func (d *disk) take(n int64) error {
 }
 
 // explain adds the operator and the remedy to the reason why a write failed.
-func (d *disk) explain(operator string, err error) error {
+func (f *SpillFile) explain(err error) error {
+	operator := f.account.name
 	if errors.Is(err, errSpillLimit) {
 		return fmt.Errorf("%s needs more disk than the spill limit of %s: raise --spill-limit or --memory-limit",
-			operator, humanize.IBytes(uint64(d.limit.Load())))
+			operator, humanize.IBytes(uint64(f.account.pool.disk.limit.Load())))
 	}
 	return fmt.Errorf("%s cannot spill to disk: %w: choose another --spill-dir, or raise --memory-limit", operator, err)
 }
@@ -97,10 +98,14 @@ const (
 type stretch struct{ from, to int64 }
 
 // Discard says that some data will not be read again, so that its disk space can be given back.
-func (f *SpillFile) Discard(first Extent) {
+func (f *SpillFile) Discard(data Extent) {
+	pieces, _ := f.piecesOf(data) // if they cannot be found, their space goes back with the file
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for extent := &first; extent != nil && extent.size > 0; extent = extent.next {
+	for _, extent := range pieces {
+		if extent.size == 0 {
+			continue
+		}
 		f.discarded, f.pending = append(f.discarded, stretch{extent.offset, extent.offset + int64(extent.size)}), f.pending+int64(extent.size)
 	}
 	disk := &f.account.pool.disk

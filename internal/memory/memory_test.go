@@ -134,7 +134,7 @@ func TestSpilledDataComesBack(t *testing.T) {
 			if err := errors.Join(err, f.Read(got, extent)); err != nil || !bytes.Equal(got, data) {
 				t.Fatalf("%d bytes in records of %d did not come back: %v", len(data), width, err)
 			}
-			if size := int(pool.DiskUsed() - before); size > len(data) || noise == 0 && len(data) > 1<<14 && size > len(data)/4 {
+			if size := int(pool.DiskUsed() - before); size > len(data)+len(data)/1000 || noise == 0 && len(data) > 1<<14 && size > len(data)/4 {
 				t.Fatalf("%d bytes with noise %d took %d", len(data), noise, size)
 			}
 		}

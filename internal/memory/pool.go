@@ -138,9 +138,9 @@ func (p *Pool) chargeLocked(n int64) {
 	}
 }
 
-// mostIdle is how many bytes of free blocks may be kept. It leaves some of the limit to the collector, which
-// would otherwise run all the time.
+// mostIdle is how many bytes of free blocks may be kept. A full pool keeps a few too, or else every block that an
+// operator takes and gives back would be garbage.
 func (p *Pool) mostIdle() int64 {
 	limit := p.Limit()
-	return max(min(max(limit-limit/4-p.used, limit/16), limit-p.used), 0)
+	return max(limit-limit/16-p.used, limit/16)
 }

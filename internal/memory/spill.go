@@ -6,9 +6,12 @@ import (
 	"hash/crc32"
 	"math/bits"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/s2"
+
+	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
 // SpillFile holds blocks that did not fit in the pool, compressed and checksummed. The file is created by the
@@ -25,13 +28,13 @@ type SpillFile struct {
 	unlinked  bool
 }
 
-// Extent is where some data is in a spill file.
+// Extent is where some data is in a spill file. It holds no pointers, so it can be spilled itself.
 type Extent struct {
 	offset   int64
-	size     uint32 // which is less than the piece's own if it is compressed
+	size     uint32 // which is less than the data's own if it is compressed
 	checksum uint32
-	stride   int     // if it is of records
-	next     *Extent // of the data's next piece
+	stride   uint32 // if it is of records
+	pieces   uint32 // unless 0, the data is in so many, and this is the list of their extents
 }
 
 // maxPiece is how much is compressed at once, and so bounds the room that a value of any size needs on its way.
@@ -48,17 +51,20 @@ func (f *SpillFile) WriteRecords(data []byte, width int) (Extent, error) {
 	return f.write(data, strideFor(width))
 }
 
-func (f *SpillFile) write(data []byte, stride int) (first Extent, err error) {
-	for extent := &first; len(data) > 0; extent = extent.next {
-		piece := data[:min(len(data), maxPiece)]
-		if *extent, err = f.writePiece(piece, stride); err != nil {
-			return Extent{}, f.account.pool.disk.explain(f.account.name, err)
-		}
-		if data = data[len(piece):]; len(data) > 0 {
-			extent.next = &Extent{}
-		}
+func (f *SpillFile) write(data []byte, stride int) (extent Extent, err error) {
+	if len(data) == 0 {
+		return Extent{}, nil
 	}
-	return first, nil
+	var pieces []Extent
+	for piece := range slices.Chunk(data, maxPiece) {
+		if extent, err = f.writePiece(piece, stride); err != nil || len(piece) == len(data) {
+			return extent, err
+		}
+		pieces = append(pieces, extent)
+	}
+	extent, err = f.writePiece(vector.BytesOf(pieces), 0)
+	extent.pieces = uint32(len(pieces))
+	return extent, err
 }
 
 // scratch returns room to compress n bytes, in one of few sizes so that it is nearly always a recycled block.
@@ -69,7 +75,7 @@ func (f *SpillFile) scratch(n int) []byte {
 
 func (f *SpillFile) writePiece(piece []byte, stride int) (Extent, error) {
 	if err := f.account.pool.fault(SpillWrite); err != nil {
-		return Extent{}, err
+		return Extent{}, f.explain(err)
 	}
 	scratch := f.scratch(len(piece))
 	defer f.account.Free(scratch)
@@ -86,7 +92,10 @@ func (f *SpillFile) writePiece(piece []byte, stride int) (Extent, error) {
 	if err == nil {
 		_, err = f.file.WriteAt(piece, offset)
 	}
-	return Extent{offset: offset, size: uint32(len(piece)), checksum: crc32.ChecksumIEEE(piece), stride: stride}, err
+	if err != nil {
+		return Extent{}, f.explain(err)
+	}
+	return Extent{offset: offset, size: uint32(len(piece)), checksum: crc32.ChecksumIEEE(piece), stride: uint32(min(stride, maxPiece))}, nil
 }
 
 func (f *SpillFile) reserve(n int64) (offset int64, err error) {
@@ -108,18 +117,30 @@ func (f *SpillFile) reserve(n int64) (offset int64, err error) {
 }
 
 // Read fills data, which has the length that was written.
-func (f *SpillFile) Read(data []byte, first Extent) error {
-	for extent := &first; len(data) > 0; extent = extent.next {
-		piece := data[:min(len(data), maxPiece)]
-		if err := f.readPiece(piece, extent); err != nil {
-			return fmt.Errorf("%s cannot read back its spill file: %w: choose another --spill-dir", f.account.name, err)
-		}
-		data = data[len(piece):]
+func (f *SpillFile) Read(data []byte, extent Extent) error {
+	pieces, err := f.piecesOf(extent)
+	for i := 0; len(data) > 0 && err == nil; i++ {
+		n := min(len(data), maxPiece)
+		data, err = data[n:], f.readPiece(data[:n], pieces[i])
+	}
+	if err != nil {
+		return fmt.Errorf("%s cannot read back its spill file: %w: choose another --spill-dir", f.account.name, err)
 	}
 	return nil
 }
 
-func (f *SpillFile) readPiece(piece []byte, extent *Extent) error {
+func (f *SpillFile) piecesOf(extent Extent) ([]Extent, error) {
+	if extent.pieces == 0 {
+		return []Extent{extent}, nil
+	}
+	pieces := make([]Extent, extent.pieces)
+	if err := f.readPiece(vector.BytesOf(pieces), extent); err != nil {
+		return nil, err
+	}
+	return pieces, nil
+}
+
+func (f *SpillFile) readPiece(piece []byte, extent Extent) error {
 	if err := f.account.pool.fault(SpillRead); err != nil {
 		return err
 	}
@@ -135,7 +156,7 @@ func (f *SpillFile) readPiece(piece []byte, extent *Extent) error {
 		err = errors.New("its checksum does not match")
 	case len(stored) == len(piece):
 	case extent.stride > 0:
-		unpackRecords(piece, stored, extent.stride)
+		unpackRecords(piece, stored, int(extent.stride))
 	default:
 		_, err = s2.Decode(piece, stored)
 	}

@@ -13,7 +13,13 @@ const (
 
 // Block is some rows and their long values, in memory or in a spill file.
 type Block struct {
-	data       []byte // nil while spilled
+	data    []byte // nil while spilled
+	settled bool   // its store has seen that it is spilled
+	description
+}
+
+// description is all that is needed to load a spilled block. It holds no pointers.
+type description struct {
 	size       int
 	width      int // of a row's fixed part
 	front      int // where the fixed-width parts end

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
+	"unsafe"
 
 	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -20,13 +21,14 @@ type Store struct {
 
 	mu         sync.Mutex
 	partitions map[int][]*Block
-	resident   []*Block // those that have not been spilled
-	size       int      // of the resident blocks
+	filed      map[int][]memory.Extent // lists of spilled blocks, which come before those
+	resident   []*Block                // those that have not been spilled
+	size       int                     // of the resident blocks
 }
 
 // NewStore returns an empty store.
 func NewStore(columns []types.Type, account *memory.Account) *Store {
-	return &Store{layout: NewLayout(columns), account: account, file: account.NewSpillFile(), partitions: map[int][]*Block{}}
+	return &Store{layout: NewLayout(columns), account: account, file: account.NewSpillFile(), partitions: map[int][]*Block{}, filed: map[int][]memory.Extent{}}
 }
 
 // NewTable returns a table to fill and hand in.
@@ -44,7 +46,8 @@ func (s *Store) Add(t *Table, first int) {
 		t.SetBlockSizes(minBlock, maxBlock)
 	}
 	for _, block := range t.Detach() {
-		s.partitions[first+block.partition] = append(s.partitions[first+block.partition], block)
+		block.partition += first
+		s.partitions[block.partition] = append(s.partitions[block.partition], block)
 		s.resident, s.size = append(s.resident, block), s.size+block.size
 	}
 }
@@ -68,6 +71,33 @@ func (s *Store) Spill() error {
 		if err := block.Spill(s.file, s.account); err != nil {
 			return err
 		}
+	}
+	return s.fileAway(blocks)
+}
+
+// filedBlocks spilled blocks of a partition have their descriptions spilled too, so that the memory which a store
+// takes hardly grows with its size.
+const filedBlocks = 16
+
+// fileAway takes note of blocks that have just been spilled.
+func (s *Store) fileAway(spilled []*Block) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, block := range spilled {
+		block.settled = true
+		blocks := s.partitions[block.partition]
+		if len(blocks) < filedBlocks || slices.ContainsFunc(blocks[:filedBlocks], func(b *Block) bool { return !b.settled }) {
+			continue
+		}
+		var list [filedBlocks]description
+		for i := range list {
+			list[i] = blocks[i].description
+		}
+		extent, err := s.file.WriteRecords(vector.BytesOf(list[:]), int(unsafe.Sizeof(list[0])))
+		if err != nil {
+			return err
+		}
+		s.filed[block.partition], s.partitions[block.partition] = append(s.filed[block.partition], extent), slices.Delete(blocks, 0, filedBlocks)
 	}
 	return nil
 }
@@ -104,7 +134,27 @@ func (s *Store) NewReader(maxRows int, consume bool) *StoreReader {
 // Read calls emit for the rows of a partition.
 func (r *StoreReader) Read(partition int, emit func(*vector.Batch) error) error {
 	defer r.drop()
-	for _, block := range r.store.partitions[partition] {
+	for _, extent := range r.store.filed[partition] {
+		var list [filedBlocks]description
+		if err := r.store.file.Read(vector.BytesOf(list[:]), extent); err != nil {
+			return err
+		}
+		blocks := make([]*Block, len(list))
+		for i := range list {
+			blocks[i] = &Block{description: list[i]}
+		}
+		if err := r.readBlocks(blocks, emit); err != nil {
+			return err
+		}
+	}
+	if err := r.readBlocks(r.store.partitions[partition], emit); err != nil {
+		return err
+	}
+	return r.flush(emit)
+}
+
+func (r *StoreReader) readBlocks(blocks []*Block, emit func(*vector.Batch) error) error {
+	for _, block := range blocks {
 		if err := r.add(block); err != nil {
 			return err
 		}
@@ -115,7 +165,7 @@ func (r *StoreReader) Read(partition int, emit func(*vector.Batch) error) error 
 			}
 		}
 	}
-	return r.flush(emit)
+	return nil
 }
 
 func (r *StoreReader) add(block *Block) (err error) {

@@ -19,6 +19,7 @@ type partial struct {
 
 const (
 	firstMaxGroups = 1 << 14 // with typical keys and states, about what an L2 cache holds
+	firstPoolShare = 32      // which leaves a small pool to the exchange
 	mostMaxGroups  = 1 << 22
 	sampleOneIn    = 256
 	maxSample      = 1 << 16
@@ -27,7 +28,12 @@ const (
 )
 
 func newPartial(t *table, add, next pipeline.Push) *partial {
-	return &partial{table: t, add: add, next: next, maxGroups: firstMaxGroups, exported: map[uint32]bool{}}
+	width := int64(1)
+	for _, column := range t.stateTypes {
+		width += int64(column.Layout().Width())
+	}
+	affordable := t.account.Limit() / int64(firstPoolShare*t.query.Threads) / width
+	return &partial{table: t, add: add, next: next, maxGroups: int(min(max(affordable, 2*vector.BatchRows), firstMaxGroups)), exported: map[uint32]bool{}}
 }
 
 func (p *partial) Push(b *vector.Batch) error {
