@@ -75,7 +75,9 @@ def from_storage(storage: pa.Array, dtype: DataType) -> list[Any]:
     shapes = [[*fixed]] * len(arrays) if fixed else rest[-1].to_pylist()
     if dtype.is_tensor():
         return [a if a is None else a.reshape(s) for a, s in zip(arrays, shapes, strict=True)]
-    rows = zip(arrays, _arrays(rest[0], DataType.uint64), shapes, strict=True)
+    index = np.min_scalar_type(math.prod(fixed) - 1) if fixed else np.uint64
+    indices = _arrays(rest[0].cast(pa.list_(pa.from_numpy_dtype(index))), DataType.uint64)
+    rows = zip(arrays, indices, shapes, strict=True)
     return _values.where_valid(
         storage, [{"values": v, "indices": i, "shape": s} for v, i, s in rows]
     )
