@@ -145,7 +145,7 @@ func (q *query) run(plan *physical.Node) iter.Seq2[*vector.Batch, error] {
 		Threads:    settings.Threads,
 		BatchRows:  settings.BatchRows,
 		ForceSpill: settings.ForceSpill,
-		Transit:    settings.Transit,
+		Transit:    s.counting(settings.Transit),
 		Functions:  q.env.Functions,
 		Tables:     q.env.Tables,
 	}
