@@ -1,6 +1,7 @@
 package server
 
 import (
+	"os"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync/atomic"
@@ -12,6 +13,11 @@ import (
 const (
 	restBeforeTrim = 300 * time.Millisecond // calls that follow each other sooner reuse the memory
 	worthTrimming  = 32 << 20
+
+	// Held tables are live heap, so by default as much garbage again could pile up. They have no pointers, which
+	// makes collecting more often cheap.
+	muchHeld     = 64 << 20
+	eagerPercent = 20
 )
 
 // heap keeps the process's memory in step with the pool's. An idle Go program would not collect for minutes.
@@ -19,7 +25,8 @@ type heap struct {
 	pool      *memory.Pool
 	limitHeap func(int64)
 	limit     atomic.Int64
-	queries   atomic.Int64 // that are running, and would soon take the memory back
+	calls     atomic.Int64 // that are running, and would soon take the memory back
+	eager     atomic.Bool
 	rest      *time.Timer
 }
 
@@ -35,13 +42,20 @@ func (h *heap) changed() {
 	if limit := h.pool.Limit(); h.limit.Swap(limit) != limit {
 		h.limitHeap(limit)
 	}
+	if eager := h.pool.Used() > muchHeld && os.Getenv("GOGC") == ""; h.eager.Swap(eager) != eager {
+		percent := 100
+		if eager {
+			percent = eagerPercent
+		}
+		debug.SetGCPercent(percent)
+	}
 	h.rest.Reset(restBeforeTrim)
 }
 
 func (h *heap) trim() {
 	sizes := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	metrics.Read(sizes)
-	if int64(sizes[0].Value.Uint64()-sizes[1].Value.Uint64()) > h.pool.Used()+worthTrimming && h.queries.Load() == 0 {
+	if int64(sizes[0].Value.Uint64()-sizes[1].Value.Uint64()) > h.pool.Used()+worthTrimming && h.calls.Load() == 0 {
 		h.pool.Trim()
 		debug.FreeOSMemory()
 	}

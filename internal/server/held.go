@@ -123,6 +123,8 @@ func (h *holdings) unclaim(claims map[int64]*claimed, id int64) {
 func attend(c *call, _ struct{}) (any, error) {
 	client := c.join(c.client)
 	defer c.leave(client)
+	c.heap.calls.Add(-1) // this one is no work
+	defer c.heap.calls.Add(1)
 	if err := c.conn.Send(map[string]any{"done": true, "result": client}); err != nil {
 		return nil, err
 	}

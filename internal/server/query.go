@@ -93,8 +93,6 @@ func upload(c *call) (any, error) {
 
 // holdRows stores batches, and returns the result from which Python makes a Rows.
 func (c *call) holdRows(schema types.Schema, batches iter.Seq2[*vector.Batch, error]) (any, error) {
-	c.heap.queries.Add(1)
-	defer c.heap.queries.Add(-1)
 	table, err := c.session.Store(schema, batches)
 	if err != nil {
 		return nil, err

@@ -31,8 +31,6 @@ func (c *call) sendRows(schema types.Schema, batches iter.Seq2[*vector.Batch, er
 // sending returns batches, and sends each to the client as it passes.
 func (c *call) sending(schema types.Schema, batches iter.Seq2[*vector.Batch, error]) iter.Seq2[*vector.Batch, error] {
 	return func(yield func(*vector.Batch, error) bool) {
-		c.heap.queries.Add(1)
-		defer c.heap.queries.Add(-1)
 		out := &outbox{conn: c.conn, rows: wire.NewEncoder(schema)}
 		out.timer = time.AfterFunc(linger, func() { _ = out.flush() }) // the next step returns its error
 		defer out.timer.Stop()

@@ -50,7 +50,7 @@ func handle[A any](f func(c *call, args A) (any, error)) handler {
 }
 
 // families lists the handlers, by the names of their calls.
-var families = []map[string]handler{queryCalls, heldCalls, settingCalls, typeCalls, udfCalls, transformCalls, frameCalls}
+var families = []map[string]handler{queryCalls, planCalls, heldCalls, settingCalls, typeCalls, udfCalls, transformCalls, frameCalls}
 
 // call is one request that is being served.
 type call struct {
@@ -118,7 +118,9 @@ func (c *call) answer() {
 	})
 	var skipped skippedRows
 	c.ctx = engine.WithBadRows(withTransformCounts(c.ctx), skipped.add)
+	c.heap.calls.Add(1)
 	result, err := c.dispatch()
+	c.heap.calls.Add(-1)
 	c.heap.changed()
 	if len(skipped.files) > 0 {
 		wire.Notify(c.ctx, "skipped", skipped.files)

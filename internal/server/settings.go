@@ -25,5 +25,5 @@ func set(c *call, args struct {
 // usage says what the session has now.
 func usage(c *call) (any, error) {
 	pool := c.session.Pool()
-	return map[string]int64{"memory": pool.Used(), "limit": pool.Limit(), "disk": pool.DiskUsed(), "queries": c.heap.queries.Load()}, nil
+	return map[string]int64{"memory": pool.Used(), "limit": pool.Limit(), "disk": pool.DiskUsed(), "queries": c.heap.calls.Load() - 1}, nil
 }

@@ -35,20 +35,6 @@ class Node:
         places: dict[Node, int] = {}
         pending = [self]
 
-        def plain(value: Any) -> Any:
-            match value:
-                case Node():
-                    if value not in places:
-                        pending.append(value)
-                    return places.get(value)
-                case DataType() | Schema():
-                    return value._to_text()
-                case dict():
-                    return {key: plain(item) for key, item in value.items()}
-                case list() | tuple():
-                    return [plain(item) for item in value]
-            return value
-
         while pending:
             node = pending[-1]
             if node in places:
@@ -57,8 +43,24 @@ class Node:
             fields = {"op": node.op, **node.fields}
             if stand_ins and node is not self and node.schema is not None:
                 fields = {"op": "stand_in", "schema": node.schema}
-            encoded = plain(fields)
+            encoded = _plain(fields, places, pending)
             if pending[-1] is node:  # It refers to nothing that is still to be listed.
                 places[node] = len(nodes)
                 nodes.append(encoded)
         return nodes
+
+
+def _plain(value: Any, places: dict[Node, int], pending: list[Node]) -> Any:
+    """Return a field as JSON has it. A node that has no place yet is added to pending."""
+    match value:
+        case Node():
+            if value not in places:
+                pending.append(value)
+            return places.get(value)
+        case DataType() | Schema():
+            return value._to_text()
+        case dict():
+            return {key: _plain(item, places, pending) for key, item in value.items()}
+        case list() | tuple():
+            return [_plain(item, places, pending) for item in value]
+    return value

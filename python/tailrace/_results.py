@@ -25,6 +25,21 @@ BufferSize = int | Literal["num_cpus"] | None
 _ROWS_AT_ONCE = 4096
 
 
+class _Shard(Node):
+    """A step whose reader takes only one rank's share of the files."""
+
+    def plan(self, *, stand_ins: bool = False) -> list[dict[str, Any]]:
+        nodes: list[dict[str, Any]] = self.fields["input"].plan()
+        readers = [node for node in nodes if node["op"] == "read"]
+        if len(readers) != 1:
+            raise ValueError(
+                f"sharding by file needs one reader, but the plan has {len(readers)}"
+                " (collect() leaves none)"
+            )
+        readers[0]["shard"] = {name: self.fields[name] for name in ("rank", "ranks")}
+        return nodes
+
+
 class Results:
     """Runs a DataFrame's plan.
 
@@ -178,7 +193,7 @@ class Results:
             raise ValueError(f"shard_strategy must be 'file' or None, not {strategy!r}")
         if world_size is None or rank is None or not 0 <= rank < world_size:
             raise ValueError("sharding needs a world_size, and a rank from 0 to one less than that")
-        return self._of(Node("shard", input=self._node, world_size=world_size, rank=rank))
+        return self._of(_Shard("shard", input=self._node, rank=rank, ranks=world_size))
 
     def to_torch_map_dataset(
         self,

@@ -3,6 +3,7 @@ package arrowconv
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -141,12 +142,22 @@ func (c *column) add(v *vector.Vector, from, to int) (err error) {
 		for i := 0; i < len(c.children) && err == nil; i++ {
 			err = c.children[i].add(v.Children[i], from, to)
 		}
+	case *arrow.MapType:
+		entries := c.children[0]
+		before := entries.rows
+		if err = c.addLists(&part); err == nil && (entries.hasNull(before) || entries.children[0].hasNull(before)) {
+			err = errors.New("a map has a NULL key, which Arrow cannot hold")
+		}
 	case arrow.ListLikeType:
 		return c.addLists(&part)
 	default:
 		return c.addFixedWidth(&part)
 	}
 	return err
+}
+
+func (c *column) hasNull(from int) bool {
+	return slices.Contains(c.nulls[min(from, len(c.nulls)):], true)
 }
 
 func (c *column) allNulls() []bool { return append(c.nulls, make([]bool, c.rows-len(c.nulls))...) }
