@@ -23,7 +23,10 @@ func aggregateFunctions() []family {
 			"list_agg":          unary(listOfRows),
 			"list_agg_distinct": unary(distinctRows),
 			"string_agg": unary(func(c *site, x operand) term {
-				return fn("coalesce", c.aggregate("string_agg", x, varchar(option[string](c, "delimiter"))), choose(noRows(c), varchar(""), nil))
+				if delimiter := option[*string](c, "delimiter"); delimiter != nil {
+					return c.aggregate("string_agg", x, varchar(*delimiter))
+				}
+				return choose(compare(c.aggregate("count"), types.Eq, bigint(0)), varchar(""), c.aggregate("string_agg", x, varchar("")))
 			}),
 			"var":    unary(variance),
 			"stddev": unary(func(c *site, x operand) term { return fn("daft.sqrt", variance(c, x)) }),
@@ -44,8 +47,6 @@ func (c *site) aggregate(name string, args ...term) *unbound.Call {
 func plainAggregate(name string) meaning {
 	return unary(func(c *site, x operand) term { return c.aggregate(name, x) })
 }
-
-func noRows(c *site) term { return compare(c.aggregate("count"), types.Eq, bigint(0)) }
 
 func sumType(t types.Type) types.Type {
 	switch {

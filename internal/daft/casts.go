@@ -28,6 +28,10 @@ func (v conversion) of(e term, from, t types.Type) term {
 		return e
 	case isUntyped(from) || isUntyped(t):
 		return null(t)
+	case from.Is(types.PythonName) || t.Is(types.PythonName):
+		return site{name: "cast"}.then(e, func(c *site, _ operand) term {
+			return c.failf("only a whole column can be converted to or from Python objects, and not %s to %s", from, t)
+		})
 	case t.IsNested():
 		return v.toNested(e, from, t)
 	case from.HasMeaning() || t.HasMeaning():
@@ -39,6 +43,8 @@ func (v conversion) of(e term, from, t types.Type) term {
 		return v.of(v.toText(e, from), types.String, t)
 	case isCounted(from) || isCounted(t):
 		return v.ofTimes(e, from, t)
+	case t.Is(types.HalfName):
+		e = fn("daft.half", v.sql(e, types.Float64))
 	case t.IsInteger() && (from.IsFloat() || from.Kind == types.KindDecimal):
 		e = fn("trunc", e)
 	}
@@ -104,8 +110,14 @@ func (v conversion) ofTimes(e term, from, t types.Type) term {
 		return fromCount(v.of(e, from, types.Int64), t)
 	case isDuration(from) && isDuration(t):
 		return fromCount(rescaled(countOf(e), unitOf(from), unitOf(t)), t)
-	case t.Kind == types.KindTimestamp && from.Kind != types.KindTime && (from.Zone == "") != (t.Zone == "") && from.Kind != types.KindString:
-		// A time without a zone is taken to be in UTC, where SQL would keep what the clock shows.
+	case from.Kind == t.Kind && from.Unit > t.Unit: // where SQL would round
+		return fromCount(rescaled(countOf(e), from.Unit, t.Unit), t)
+	case t.Kind == types.KindTime && from.Kind == types.KindTimestamp && from.Unit > t.Unit:
+		exact := types.Type{Kind: t.Kind, Unit: from.Unit}
+		return v.ofTimes(to(e, exact), exact, t)
+	case t.Kind == types.KindTimestamp && from.Kind == types.KindString && t.Zone != "":
+	case t.Kind == types.KindTimestamp && (from.Kind == types.KindString || (from.Zone == "") != (t.Zone == "")):
+		// A time without a zone is one in UTC, where SQL would keep what the clock shows.
 		e = v.sql(e, types.Type{Kind: t.Kind, Unit: t.Unit, Zone: "UTC"})
 	}
 	return v.sql(e, t)

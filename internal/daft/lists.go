@@ -24,13 +24,13 @@ func listFunctions() []family {
 			"list_join": binary(func(_ *site, x, delimiter operand) term {
 				return fn("list_join", overElements("list_transform", x, func(element, _ term) term {
 					return fn("coalesce", to(element, types.String), varchar(""))
-				}), delimiter)
+				}), fn("coalesce", delimiter, varchar("")))
 			}),
 			"chunk": ofList(func(c *site, x operand) term {
 				size := option[int32](c, "size")
 				return to(fn("list_chunk", x, bigint(int64(size))), types.List(types.FixedList(x.Type.Elem(), int(size))))
 			}),
-			"value_counts": ofList(func(_ *site, x operand) term { return fn("daft.value_counts", x) }),
+			"value_counts": ofList(valueCounts),
 			"slice":        ternary(slice),
 
 			"to_struct":  structOf,
@@ -94,6 +94,15 @@ func listCount(c *site, x operand) term {
 		return fn("-", fn("length", x), fn("list_count", x))
 	}
 	return fn("list_count", x)
+}
+
+// valueCounts is empty for a NULL list.
+func valueCounts(_ *site, x operand) term {
+	key := x.Type.Elem()
+	if isUntyped(key) { // which Arrow allows no map
+		key = types.String
+	}
+	return to(fn("value_counts", fn("coalesce", to(x, types.List(key)), emptyList(key))), types.Map(key, types.Uint64))
 }
 
 // listSort takes flags that may differ from row to row, where the registry's takes literals.

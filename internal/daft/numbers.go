@@ -2,6 +2,7 @@ package daft
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
@@ -13,9 +14,8 @@ func numberFunctions() []family {
 	return []family{
 		each("e pi try_divide bin is_nan is_inf", same),
 		each("abs ceil floor", func(name string) meaning { return keepingType(same(name)) }),
-		each("cbrt hypot arctan arctan2 sinh cosh tanh arcsinh degrees radians", func(name string) meaning { return inFloat(same(name)) }),
-		each("sqrt ln log2 log10 log1p sin cos tan arcsin arccos arccosh arctanh", func(name string) meaning { return inFloat(same("daft." + name)) }),
-		each("exp expm1", func(name string) meaning { return inFirstFloat(same(name)) }),
+		each("hypot exp expm1 arctan arctan2 sinh cosh tanh arcsinh degrees radians", func(name string) meaning { return inFloat(same(name)) }),
+		each("ln log2 log10 log1p sin cos tan arcsin arccos arccosh arctanh", func(name string) meaning { return inFloat(same("daft." + name)) }),
 		{
 			"negate": keepingType(same("-")),
 			"sign": unary(func(_ *site, x operand) term {
@@ -30,9 +30,11 @@ func numberFunctions() []family {
 				}
 				return fn("round", to(x, floatFor(x.Type)), places)
 			}),
-			"power": inFirstFloat(same("daft.power")),
+			"sqrt":  unary(func(_ *site, x operand) term { return to(fn("daft.sqrt", x), floatFor(x.Type)) }),
+			"cbrt":  unary(func(_ *site, x operand) term { return to(fn("cbrt", x), floatFor(x.Type)) }),
+			"power": binary(func(_ *site, x, y operand) term { return to(fn("daft.power", x, y), floatOf(x)) }),
 			"log": binary(func(_ *site, x, base operand) term {
-				return to(fn("daft.divide", fn("daft.ln", x), fn("daft.ln", base)), floatFor(x.Type))
+				return to(fn("daft.divide", fn("daft.ln", x), fn("daft.ln", base)), floatOf(x))
 			}),
 			"csc": reciprocal("daft.sin"), "sec": reciprocal("daft.cos"), "cot": reciprocal("daft.tan"),
 			"not_nan":   unary(func(_ *site, x operand) term { return not(fn("isnan", x)) }),
@@ -48,8 +50,8 @@ func numberFunctions() []family {
 		{
 			"cosine_similarity":   measure("cosine_similarity", null(types.Float64)),
 			"pearson_correlation": measure("pearson_correlation", null(types.Float64)),
-			"jaccard_similarity":  measure("jaccard_similarity", double(0)),
-			"hamming_distance":    binary(hamming).giving(types.Uint32),
+			"jaccard_similarity":  measure("jaccard_similarity", double(1)),
+			"hamming_distance":    same("hamming_distance").giving(types.Uint32),
 		},
 	}
 }
@@ -63,27 +65,16 @@ func keepingType(m meaning) meaning {
 	})
 }
 
-// inFloat returns m with a result that is a FLOAT if that holds all the arguments.
-func inFloat(m meaning) meaning {
-	return func(c *site, args []operand) term {
-		t := types.Float32
-		for _, arg := range args {
-			if floatFor(arg.Type).Kind == types.KindFloat64 {
-				t = types.Float64
-			}
-		}
-		return to(m(c, args), t)
+// floatOf is FLOAT if all the arguments are, and otherwise DOUBLE.
+func floatOf(args ...operand) types.Type {
+	if slices.ContainsFunc(args, func(x operand) bool { return x.Type.Kind != types.KindFloat32 }) {
+		return types.Float64
 	}
+	return types.Float32
 }
 
-// inFirstFloat returns m with a result of the first argument's type, if that is a float.
-func inFirstFloat(m meaning) meaning {
-	return taking(1, 2, func(c *site, args []operand) term {
-		if args[0].Type.IsFloat() {
-			return to(m(c, args), args[0].Type)
-		}
-		return m(c, args)
-	})
+func inFloat(m meaning) meaning {
+	return func(c *site, args []operand) term { return to(m(c, args), floatOf(args...)) }
 }
 
 // inSupertype is the meaning of a function of the registry whose arguments have one type.
@@ -132,11 +123,4 @@ func measure(name string, undefined term) meaning {
 		}
 		return result
 	})
-}
-
-func hamming(_ *site, x, y operand) term {
-	if x.Type.Kind == types.KindBinary {
-		return fn("daft.differing_bits", x, y)
-	}
-	return fn("bit_count", fn("xor", x, y))
 }

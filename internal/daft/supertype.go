@@ -41,7 +41,7 @@ func asDecimal(t types.Type) types.Type {
 	return types.Decimal(map[int]int{1: 3, 2: 5, 4: 10, 8: 20}[t.Layout().Width()], 0)
 }
 
-// floatFor returns the type of what a function such as sqrt makes of a number.
+// floatFor returns the type of what a root or a rounding makes of a number.
 func floatFor(t types.Type) types.Type {
 	if result, _ := supertype(t, types.Float32); result.IsFloat() && !isUntyped(t) {
 		return result

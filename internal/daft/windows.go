@@ -64,43 +64,62 @@ type over struct {
 	}
 }
 
-// frameEnd is a signed distance from the current row, or else unbounded in a direction.
+// frameEnd is a signed distance from the current row, or else a place that needs none.
 type frameEnd struct {
-	Offset    *wire.Value
-	Following bool
+	Offset *wire.Value
+	Place  string
 }
 
-func (end frameEnd) bound() unbound.FrameBound {
-	if end.Offset == nil && end.Following {
-		return unbound.FrameBound{Kind: expr.UnboundedFollowing}
-	} else if end.Offset == nil {
-		return unbound.FrameBound{Kind: expr.UnboundedPreceding}
+var framePlaces = map[string]expr.BoundKind{
+	"unbounded_preceding": expr.UnboundedPreceding, "current_row": expr.CurrentRow, "unbounded_following": expr.UnboundedFollowing,
+}
+
+// bound takes the directions in which lesser and greater distances lie.
+func (end frameEnd) bound(lesser, greater expr.BoundKind) unbound.FrameBound {
+	if end.Offset == nil {
+		return unbound.FrameBound{Kind: framePlaces[end.Place]}
 	}
 	offset := end.Offset.Value
 	switch order := offset.Compare(types.Value{Type: offset.Type}); {
 	case order < 0:
-		return unbound.FrameBound{Kind: expr.Preceding, Offset: fn("-", constant(offset))}
+		return unbound.FrameBound{Kind: lesser, Offset: fn("-", constant(offset))}
 	case order > 0:
-		return unbound.FrameBound{Kind: expr.Following, Offset: constant(offset)}
+		return unbound.FrameBound{Kind: greater, Offset: constant(offset)}
 	}
 	return unbound.FrameBound{Kind: expr.CurrentRow}
 }
 
 func (o over) window(b *builder) *unbound.Window {
-	w := &unbound.Window{Partition: b.exprs(o.Partition)}
-	if len(o.Order) > 0 { // an aggregate sees the whole partition, where SQL's would stop at the current row
-		w.Frame = &unbound.Frame{Units: expr.RowsFrame, Start: frameEnd{}.bound(), End: frameEnd{Following: true}.bound()}
-	}
+	w := &unbound.Window{Partition: b.exprs(o.Partition), Frame: o.frame()}
 	for _, key := range o.Order {
 		w.OrderBy = append(w.OrderBy, unbound.SortKey{Expr: b.expr(key.Expr), Descending: key.Desc, NullsFirst: key.NullsFirst})
 	}
-	if f := o.Frame; f != nil {
-		w.Frame = &unbound.Frame{Units: expr.RowsFrame, Start: f.Start.bound(), End: f.End.bound()}
-		if f.Range {
-			w.Frame.Units = expr.RangeFrame
+	return w
+}
+
+// frame differs from SQL's in three ways. By default it is the whole partition. A range's distances are added
+// to the key whichever way that is sorted. And with no distance at either end, a range takes in no ties.
+func (o over) frame() *unbound.Frame {
+	f := o.Frame
+	if f == nil && len(o.Order) == 0 {
+		return nil
+	} else if f == nil {
+		return &unbound.Frame{Units: expr.RowsFrame, Start: unbound.FrameBound{Kind: expr.UnboundedPreceding}, End: unbound.FrameBound{Kind: expr.UnboundedFollowing}}
+	}
+	units, start, end, lesser, greater := expr.RowsFrame, f.Start, f.End, expr.Preceding, expr.Following
+	if f.Range && (start.Offset != nil || end.Offset != nil) {
+		units = expr.RangeFrame
+	}
+	if units == expr.RangeFrame && len(o.Order) > 0 && o.Order[0].Desc {
+		if lesser, greater = greater, lesser; !start.isUnbounded() && !end.isUnbounded() {
+			start, end = end, start
 		}
 	}
-	return w
+	return &unbound.Frame{Units: units, Start: start.bound(lesser, greater), End: end.bound(lesser, greater)}
+}
+
+func (end frameEnd) isUnbounded() bool {
+	return end.Offset == nil && framePlaces[end.Place] != expr.CurrentRow
 }
 
 func (o over) expr(b *builder) unbound.Expr {
@@ -129,7 +148,7 @@ func (o over) expr(b *builder) unbound.Expr {
 
 // withEnoughRows is NULL where the frame has fewer rows than min_periods.
 func (o over) withEnoughRows(result term, window *unbound.Window) term {
-	if o.Frame == nil {
+	if f := window.Frame; o.Frame == nil || o.Frame.MinPeriods <= 1 && f.Start.Kind <= expr.CurrentRow && f.End.Kind >= expr.CurrentRow {
 		return result
 	}
 	rows := &unbound.Call{Function: "count", Over: window}

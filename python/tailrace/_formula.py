@@ -1,4 +1,4 @@
-"""Expressions written out: as text, and for PyArrow. They may be of any depth."""
+"""Walks over expressions of any depth: to rewrite them, or write them as text or for PyArrow."""
 
 import json
 import operator
@@ -37,6 +37,23 @@ def in_order(root: Node) -> list[Node]:
         else:
             done[pending.pop()] = None
     return list(done)
+
+
+def rewritten(root: Node, replace: Callable[[Node], Node]) -> Node:
+    """Return an expression with what replace makes of each node, from the columns up."""
+    copies: dict[Node, Node] = {}
+
+    def copied(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: copied(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [copied(item) for item in value]
+        return copies[value] if isinstance(value, Node) else value
+
+    for node in in_order(root):
+        same = all(copies[arg] is arg for arg in _nodes_in(node.fields))
+        copies[node] = replace(node if same else Node(node.op, **copied(node.fields)))
+    return copies[root]
 
 
 def _fold(root: Node, write: Callable[[Node, list[Any]], Any]) -> Any:

@@ -12,8 +12,8 @@ _Columns = Expression | str | Iterable[Expression | str]
 
 
 @dataclasses.dataclass(frozen=True)
-class _Unbounded:
-    following: bool
+class _Place:
+    name: str
 
 
 class Window:
@@ -22,9 +22,9 @@ class Window:
     Each method returns a new window. Without a frame, an aggregate sees the whole partition.
     """
 
-    unbounded_preceding = _Unbounded(following=False)
-    unbounded_following = _Unbounded(following=True)
-    current_row = 0
+    unbounded_preceding = _Place("unbounded_preceding")
+    unbounded_following = _Place("unbounded_following")
+    current_row = _Place("current_row")
 
     def __init__(self) -> None:
         self._fields: dict[str, Any] = {}
@@ -55,9 +55,7 @@ class Window:
             order=[{"expr": k._node, "desc": d, "nullsFirst": n} for k, d, n in order]
         )
 
-    def rows_between(
-        self, start: int | _Unbounded, end: int | _Unbounded, min_periods: int = 1
-    ) -> Window:
+    def rows_between(self, start: int | _Place, end: int | _Place, min_periods: int = 1) -> Window:
         """See the rows between two distances from each row, where earlier rows are negative.
 
         The result is NULL where that is fewer than min_periods rows.
@@ -89,8 +87,8 @@ def _flags(name: str, flags: bool | list[bool], count: int) -> list[bool]:
 
 
 def _end(distance: object) -> dict[str, Any]:
-    if isinstance(distance, _Unbounded):
-        return {"following": distance.following}
+    if isinstance(distance, _Place):
+        return {"place": distance.name}
     constant = to_value(distance)
     if not constant.is_literal():
         raise ValueError(f"the end of a frame must be a constant, not {constant}")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tailrace-engine/tailrace/internal/function"
@@ -97,7 +98,9 @@ func bindText(args []function.Arg) (function.Bound, error) {
 		n, perSecond := r.Int(0), t.Unit.PerSecond()
 		at := time.Unix(n/perSecond, n%perSecond*t.Unit.Nanos()).In(clock.Location())
 		text := at.AppendFormat(r.Buffer(), layout+fraction(at.Nanosecond()))
-		if t.Zone != "" {
+		if strings.Contains(t.Zone, ":") {
+			text = at.AppendFormat(text, " -07:00")
+		} else if t.Zone != "" {
 			text = at.AppendFormat(text, " MST")
 		}
 		return r.SetBytes(text)

@@ -17,7 +17,7 @@ type kernels map[string]function.Binder
 // Functions returns the declarations.
 func Functions() []function.Scalar {
 	var scalars []function.Scalar
-	for _, family := range []kernels{floats(), conversions(), lists(), bitKernels(), hashes()} {
+	for _, family := range []kernels{floats(), texts(), conversions(), lists(), digitsAndBytes(), hashes()} {
 		for _, name := range slices.Sorted(maps.Keys(family)) {
 			scalars = append(scalars, function.Scalar{Name: "daft." + name, Bind: family[name]})
 		}

@@ -19,6 +19,7 @@ func floats() kernels {
 		"sqrt": one(math.Sqrt), "ln": one(math.Log), "log2": one(math.Log2), "log1p": one(math.Log1p),
 		"sin": one(math.Sin), "cos": one(math.Cos), "tan": one(math.Tan),
 		"arcsin": one(math.Asin), "arccos": one(numeric.Acos), "log10": one(numeric.Log10), "arccosh": one(math.Acosh), "arctanh": one(math.Atanh),
+		"half": one(toHalf),
 		"sign": one(func(f float64) float64 {
 			if math.IsNaN(f) {
 				return f
@@ -35,4 +36,15 @@ func divide(result *vector.Vector, args []*vector.Vector) error {
 		out[i] = a[i] / b[i]
 	}
 	return nil
+}
+
+// toHalf rounds to the nearest float of 16 bits.
+func toHalf(f float64) float64 {
+	const digits, leastExponent, greatest = 11, -13, 65504
+	_, exponent := math.Frexp(f)
+	step := math.Ldexp(1, max(exponent, leastExponent)-digits)
+	if f = math.RoundToEven(f/step) * step; math.Abs(f) > greatest {
+		return f * math.Inf(1)
+	}
+	return f
 }

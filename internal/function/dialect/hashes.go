@@ -38,8 +38,16 @@ func drawn(r *function.Row) error {
 
 // algorithm is a hash function, with the seed that it takes if none is given.
 type algorithm struct {
-	sum  func(data []byte, seed uint64) uint64
-	seed uint64
+	sum       func(data []byte, seed uint64) uint64
+	seed      uint64
+	seedless  bool // a seed that is given goes before a value's bytes
+	seedsNull bool // it takes the seed for a NULL of a fixed width too
+}
+
+// seeded is a seed, and whether one was given.
+type seeded struct {
+	seed  uint64
+	given bool
 }
 
 var algorithms = map[string]algorithm{
@@ -51,8 +59,8 @@ var algorithms = map[string]algorithm{
 		_, _ = state.Write(data) // which never fails
 		return state.Sum64()
 	}},
-	"murmurhash3": {seed: 42, sum: func(data []byte, seed uint64) uint64 { return uint64(murmur3.SeedSum32(uint32(seed), data)) }},
-	"sha1":        {sum: func(data []byte, _ uint64) uint64 { sum := sha1.Sum(data); return binary.LittleEndian.Uint64(sum[:]) }},
+	"murmurhash3": {seed: 42, seedsNull: true, sum: func(data []byte, seed uint64) uint64 { return uint64(murmur3.SeedSum32(uint32(seed), data)) }},
+	"sha1":        {seedless: true, seedsNull: true, sum: func(data []byte, _ uint64) uint64 { sum := sha1.Sum(data); return binary.LittleEndian.Uint64(sum[:]) }},
 }
 
 // bindHash takes a value, a seed that may be NULL, and the name of an algorithm. Its results are Daft's, which
@@ -69,9 +77,9 @@ func bindHash(args []function.Arg) (function.Bound, error) {
 	kernel := func(result *vector.Vector, args []*vector.Vector) error {
 		hashes, seeds := vector.Values[uint64](result), vector.Values[uint64](args[1])
 		for row := range hashes {
-			seed := seeds[row]
+			seed := seeded{seeds[row], true}
 			if args[1].IsNull(row) {
-				seed = a.seed
+				seed = seeded{seed: a.seed}
 			}
 			if hashes[row] = a.of(args[0], row, seed); args[0].Type.IsNested() && args[0].IsNull(row) {
 				result.SetNull(row)
@@ -82,37 +90,55 @@ func bindHash(args []function.Arg) (function.Bound, error) {
 	return function.Bound{Args: []types.Type{args[0].Type, types.Uint64, types.String}, Result: types.Uint64, NewKernel: function.Flat(kernel)}, nil
 }
 
-func (a algorithm) of(v *vector.Vector, row int, seed uint64) uint64 {
+func (a algorithm) of(v *vector.Vector, row int, s seeded) uint64 {
+	layout := v.Type.Layout()
 	if v.IsNull(row) {
-		return a.sum(nil, seed)
+		if !a.seedsNull && layout != types.LayoutView && v.Type.Kind != types.KindNull {
+			s = seeded{}
+		}
+		return a.ofBytes(nil, s)
 	}
 	v, row = v.Locate(row)
-	switch layout := v.Type.Layout(); {
-	case layout == types.LayoutView:
-		return a.sum(v.Bytes(row), seed)
-	case layout == types.LayoutStruct:
+	switch layout {
+	case types.LayoutStruct:
 		for _, field := range v.Children {
-			seed = a.of(field, row, seed)
+			s = seeded{a.of(field, row, s), true}
 		}
-		return seed
-	case layout == types.LayoutSpan:
+		return s.seed
+	case types.LayoutSpan:
 		var data []byte
 		span := vector.Values[vector.Span](v)[row]
 		for i := range span.Len {
-			data = binary.LittleEndian.AppendUint64(data, a.of(v.Children[0], int(span.Start+i), seed))
+			data = binary.LittleEndian.AppendUint64(data, a.of(v.Children[0], int(span.Start+i), s))
 		}
-		return a.sum(data, seed)
-	case v.Type.Kind == types.KindBool:
-		return a.sum([]byte{'0' + v.Data[row]}, seed)
-	case v.Type.Kind == types.KindDecimal:
-		return a.sum(v.Value(row).AppendText(nil), seed)
-	case v.Type.Kind == types.KindInterval:
-		unit, _ := v.Type.DurationUnit()
-		count, _ := v.Value(row).Duration().Count(unit)
-		return a.sum(binary.LittleEndian.AppendUint64(nil, uint64(count)), seed)
-	default:
-		return a.sum(v.Data[row*layout.Width():][:layout.Width()], seed)
+		return a.sum(data, s.seed)
 	}
+	return a.ofBytes(hashedBytes(v, row), s)
+}
+
+func (a algorithm) ofBytes(data []byte, s seeded) uint64 {
+	if a.seedless && s.given {
+		data = append(binary.LittleEndian.AppendUint64(nil, s.seed), data...)
+	}
+	return a.sum(data, s.seed)
+}
+
+func hashedBytes(v *vector.Vector, row int) []byte {
+	switch v.Type.Kind {
+	case types.KindString, types.KindBinary:
+		return v.Bytes(row)
+	case types.KindBool:
+		return []byte{'0' + v.Data[row]}
+	case types.KindDecimal:
+		return v.Value(row).AppendText(nil)
+	case types.KindInterval:
+		if unit, ok := v.Type.DurationUnit(); ok {
+			count, _ := v.Value(row).Duration().Count(unit) // it came as a count
+			return binary.LittleEndian.AppendUint64(nil, uint64(count))
+		}
+	}
+	width := v.Type.Layout().Width()
+	return v.Data[row*width:][:width]
 }
 
 // xxh32 is XXH32, as its specification gives it.

@@ -19,9 +19,6 @@ func lists() kernels {
 			}
 			return function.Strict(zeroNulls, t, t)
 		}),
-		"value_counts": ofList(func(t types.Type) function.Bound {
-			return function.Bound{Args: []types.Type{t}, Result: types.Map(t.Elem(), types.Uint64), NewKernel: function.ByRow(valueCounts(t.Elem()), t).NewKernel}
-		}),
 		"nonzero": ofList(func(types.Type) function.Bound {
 			return function.ByRow(nonzero, indices, types.List(types.Float64), types.Bool)
 		}),
@@ -60,36 +57,6 @@ func zeroNulls(ctx context.Context) function.Kernel {
 		result.Gather(&lists, vector.Sequence(0, result.Len))
 		return nil
 	})(ctx)
-}
-
-// valueCounts gives the entries in the order in which their keys first occur, and none for a NULL list.
-func valueCounts(key types.Type) function.RowFunc {
-	entry := types.Map(key, types.Uint64).Elem()
-	return func(r *function.Row) error {
-		items := r.Value(0).Items
-		var places []int
-		for i, item := range items {
-			if !item.Null {
-				places = append(places, i)
-			}
-		}
-		slices.SortStableFunc(places, func(a, b int) int { return items[a].Compare(items[b]) })
-		counts, first := make([]uint64, len(items)), 0
-		for i, at := range places {
-			if i == 0 || items[at].Compare(items[first]) != 0 {
-				first = at
-			}
-			counts[first]++
-		}
-		for i, count := range counts {
-			if count == 0 {
-				continue
-			} else if err := r.AddValue(types.Value{Type: entry, Items: []types.Value{items[i], types.UintValue(types.Uint64, count)}}); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
 }
 
 // nonzero takes a tensor's elements, and whether to count each index from the one before.

@@ -22,6 +22,8 @@ func listFunctions() []function.Scalar {
 			Doc: function.Describe("list_reverse_sort(list[, 'NULLS LAST'])", "The elements in descending order.", "list_reverse_sort([4, NULL, 5])", "[NULL, 5, 4]")},
 		{Name: "list_distinct", Aliases: []string{"array_distinct"}, Bind: setFunction(1, listMembers),
 			Doc: function.Describe("list_distinct(list)", "The first occurrence of each element that is not NULL.", "list_distinct([4, NULL, 4])", "[4]")},
+		{Name: "value_counts", Bind: setFunction(1, valueCounts),
+			Doc: function.Describe("value_counts(list)", "A map from each element that is not NULL to its count, in the order of first occurrence.", "value_counts([5, 4, NULL, 5])", "{5=2, 4=1}")},
 		{Name: "list_unique", Aliases: []string{"array_unique"}, Bind: setFunction(1, uniqueCount),
 			Doc: function.Describe("list_unique(list)", "The number of different elements that are not NULL.", "list_unique([4, NULL, 4, 5])", "2")},
 		{Name: "list_intersect", Aliases: []string{"array_intersect"}, Bind: setFunction(2, listMembers),

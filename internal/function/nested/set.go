@@ -93,3 +93,31 @@ func hasAny(lists []types.Type) function.Bound {
 func hasAll(lists []types.Type) function.Bound {
 	return countMembers(lists, false, types.Bool, func(lacking int) bool { return lacking == 0 }).Rearranged(lists, 1, 0)
 }
+
+// valueCounts maps each element to how often it occurs.
+func valueCounts(lists []types.Type) function.Bound {
+	return function.Strict(func(ctx context.Context) function.Kernel {
+		keys := newKeyer(lists[0].Elem(), row.Order{})
+		var firsts []uint32
+		var counts []int64
+		return function.Flat(func(result *vector.Vector, args []*vector.Vector) error {
+			elements, entries := args[0].Children[0], result.Children[0]
+			firsts, counts = firsts[:0], counts[:0]
+			for row, span := range spansOf(args[0]) {
+				start, places := len(firsts), map[string]int{}
+				for i, key := range keys.of(elements, span) {
+					if place, seen := places[key]; seen {
+						counts[place]++
+					} else if at := span.Start + uint32(i); !elements.IsNull(int(at)) {
+						places[key], firsts, counts = len(firsts), append(firsts, at), append(counts, 1)
+					}
+				}
+				spansOf(result)[row] = vector.Span{Start: uint32(start), Len: uint32(len(firsts) - start)}
+			}
+			entries.Reset(len(firsts))
+			entries.Children[0].Gather(elements, firsts)
+			copy(vector.Values[int64](entries.Children[1]), counts)
+			return nil
+		})(ctx)
+	}, types.Map(lists[0].Elem(), types.Int64), lists...)
+}

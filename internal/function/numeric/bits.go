@@ -28,6 +28,8 @@ func Bits() []function.Scalar {
 			Doc: doc("n >> count", "n halved count times, rounding down.", "-9 >> 1", "-5")},
 		{Name: "bit_count", Bind: bindBitCount,
 			Doc: doc("bit_count(n)", "The number of bits set, in the width of n's type.", "bit_count(-1::SMALLINT)", "16")},
+		{Name: "hamming_distance", Bind: function.Overload(bindDifferingBits, function.Forms(function.Checked2(differingBits).Typed(types.Int64, types.Binary, types.Binary))),
+			Doc: doc("hamming_distance(m, n)", "The number of bits in which two integers, or two BLOBs of one length, differ.", "hamming_distance(12, 10)", "2")},
 	}
 }
 
@@ -113,4 +115,23 @@ func bindBitCount(args []function.Arg) (function.Bound, error) {
 	t := numberType(args[0], types.Int32)
 	unused := 64 - 8*t.Layout().Width()
 	return function.Pure1(func(n types.Int128) int64 { return int64(bits.OnesCount64(n.Lo << unused)) }).Typed(types.Int64, t), nil
+}
+
+func bindDifferingBits(args []function.Arg) (function.Bound, error) {
+	bound, err := xor.bind(args)
+	if err != nil {
+		return bound, err
+	}
+	unused := 64 - 8*bound.Result.Layout().Width()
+	return function.Pure2(func(m, n types.Int128) int64 { return int64(bits.OnesCount64((m.Lo ^ n.Lo) << unused)) }).Typed(types.Int64, bound.Args...), nil
+}
+
+func differingBits(a, b string) (count int64, _ error) {
+	if len(a) != len(b) {
+		return 0, fmt.Errorf("the BLOBs must be equally long, but have %d and %d bytes", len(a), len(b))
+	}
+	for i := range len(a) {
+		count += int64(bits.OnesCount8(a[i] ^ b[i]))
+	}
+	return count, nil
 }

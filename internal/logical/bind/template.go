@@ -11,11 +11,11 @@ import (
 // another would otherwise double the expression at each level.
 const maxRepeated = 64
 
-// boundOperand is an operand, the clause that it was bound in, and how often its expansion has used it.
+// boundOperand is an operand, the clause that it was bound in, and whether its expansion has used it yet.
 type boundOperand struct {
 	value             *expr.Expr
 	barred, noWindows string
-	uses              int
+	used              bool
 }
 
 // template binds the expression that t stands for.
@@ -27,9 +27,9 @@ func (s *scope) template(t *unbound.Template) *expr.Expr {
 	expansion, err := t.Expander.Expand(operands)
 	s.check(t.Pos, err)
 	result := s.expr(expansion)
-	for i, o := range operands {
-		if o.Bound.(*boundOperand).uses > 1 && larger(bound[i], maxRepeated) {
-			result = s.computeOnce(t.Pos, result, bound[i], bound)
+	for _, operand := range bound {
+		if larger(operand, maxRepeated) {
+			result = s.computeOnce(t.Pos, result, operand, bound)
 		}
 	}
 	return result
@@ -38,7 +38,6 @@ func (s *scope) template(t *unbound.Template) *expr.Expr {
 // operand binds one use of o, which may be in a clause that allows less than the template's own did.
 func (s *scope) operand(o *unbound.Operand) *expr.Expr {
 	use := o.Bound.(*boundOperand)
-	use.uses++
 	switch {
 	case s.barred != use.barred && s.hasAggregate(use.value):
 		s.failf(o.Pos, "an aggregate is not allowed in %s", s.barred)
@@ -46,9 +45,10 @@ func (s *scope) operand(o *unbound.Operand) *expr.Expr {
 		s.failf(o.Pos, "a window function is not allowed in %s", s.noWindows)
 	case s.noWindows != use.noWindows && s.hasPlaceholder(use.value):
 		s.failf(o.Pos, "a list cannot be exploded in %s", s.noWindows)
-	case use.uses > 1:
+	case use.used:
 		return s.share(o.Pos, use.value, unlessConditional)
 	}
+	use.used = true
 	return use.value
 }
 

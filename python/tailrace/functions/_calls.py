@@ -13,7 +13,11 @@ if TYPE_CHECKING:
 
 def to_value(value: object) -> Expression:
     """Return an argument as an expression, taking anything else for a constant."""
-    return value if isinstance(value, tailrace.expression.Expression) else tailrace.expression.lit(value)
+    return (
+        value
+        if isinstance(value, tailrace.expression.Expression)
+        else tailrace.expression.lit(value)
+    )
 
 
 def to_column(value: Expression | str) -> Expression:
@@ -35,5 +39,5 @@ def call(function: str, /, *args: object, named: str | None = None, **options: A
     values = [to_value(arg) for arg in args]
     node = Node("call", name=function, args=[value._node for value in values], options=options)
     if named is None:
-        named = values[0]._name if values else ""
+        named = values[0]._name if values else function
     return tailrace.expression.Expression(node, named)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal
 
 from tailrace._node import Node
-from tailrace.functions._calls import call, named, to_column, to_value
+from tailrace.functions._calls import call, named, to_value
 from tailrace.functions.agg import CountMode, _mode_name
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ def _each(function: str, elements: Expression, body: Expression) -> Expression:
 
 def to_list(*items: Expression) -> Expression:
     """Make a list of the values in each row."""
-    return call("to_list", *map(to_column, items), named="list")
+    return call("to_list", *items, named="list")
 
 
 def seq(n: Expression) -> Expression:

@@ -18,7 +18,12 @@ _HashFunction = Literal["xxhash", "xxhash32", "xxhash64", "xxhash3_64", "murmurh
 
 
 def _convert(function: str, expr: Expression, dtype: DataTypeLike) -> Expression:
-    return call(function, expr, dtype=DataType._infer(dtype))
+    dtype = DataType._infer(dtype)
+    if dtype.is_python():
+        from tailrace._objects import converted
+
+        return converted(to_value(expr), dtype)
+    return call(function, expr, dtype=dtype)
 
 
 def cast(expr: Expression, dtype: DataTypeLike) -> Expression:
@@ -59,7 +64,7 @@ def eq_null_safe(left: Expression, right: Expression) -> Expression:
 
 
 def is_in(expr: Expression, other: Iterable[Any] | Expression) -> Expression:
-    """Test whether a value equals one of the others. As in SQL, NULL among them leaves that unknown."""
+    """Test whether a value equals one of the others. A NULL among them leaves that unknown."""
     if isinstance(other, tailrace.expression.Expression | str | bytes):
         return call("is_in", expr, other)
     items = list(other)
@@ -133,7 +138,7 @@ def uuid(version: Literal["v4", "v7"] = "v4") -> Expression:
 
 
 def random_int(low: int, high: int, seed: int | None = None) -> Expression:
-    """Draw an integer for each row, from low to high with both included. A seed repeats the draws."""
+    """Draw an integer for each row, from low through high. A seed repeats the draws."""
     return call("random_int", low, high, named="random_int", seed=seed)
 
 

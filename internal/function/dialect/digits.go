@@ -1,9 +1,7 @@
 package dialect
 
 import (
-	"errors"
 	"math"
-	"math/bits"
 	"strconv"
 	"strings"
 
@@ -11,23 +9,12 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
-func bitKernels() kernels {
+func digitsAndBytes() kernels {
 	blob, integer := types.Binary, types.Int64
 	return kernels{
-		"differing_bits": function.Forms(function.Checked2(differingBits).Typed(integer, blob, blob)),
-		"slice":          function.Forms(function.ByRow(sliceBytes, blob, blob, integer, integer)),
-		"conv":           function.Forms(function.ByRow(changeBase, types.String, types.String, integer, integer)),
+		"slice": function.Forms(function.ByRow(sliceBytes, blob, blob, integer, integer)),
+		"conv":  function.Forms(function.ByRow(changeBase, types.String, types.String, integer, integer)),
 	}
-}
-
-func differingBits(a, b string) (count int64, _ error) {
-	if len(a) != len(b) {
-		return 0, errors.New("hamming_distance: the binaries must be equally long")
-	}
-	for i := range len(a) {
-		count += int64(bits.OnesCount8(a[i] ^ b[i]))
-	}
-	return count, nil
 }
 
 // sliceBytes is Python's [start:end].
