@@ -173,7 +173,7 @@ func (s setStep) relation(b *builder) unbound.Relation {
 	return knowingBoth(left, right, func(ours, theirs types.Schema) (unbound.Relation, error) {
 		combined := &unbound.SetOp{Kind: setKinds[s.Kind], All: s.All, Left: left, Right: right}
 		added := slices.DeleteFunc(slices.Clone(theirs), func(f types.Field) bool { return hasColumn(ours, f.Name) })
-		if !s.ByName {
+		if reordered := len(added) == 0 && len(ours) == len(theirs); !s.ByName && (!reordered || combined.Kind != unbound.Union) {
 			return combined, nil
 		}
 		// SQL's own BY NAME would match names in any case.

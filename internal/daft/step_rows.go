@@ -112,7 +112,9 @@ type batches struct {
 	Rows  int
 }
 
-func (s batches) relation(b *builder) unbound.Relation { return b.frame(s.Input) }
+func (s batches) relation(b *builder) unbound.Relation {
+	return &unbound.Batches{Input: b.frame(s.Input), Rows: s.Rows}
+}
 
 // concatStep puts together inputs that have one schema.
 type concatStep struct{ Input, Right ref }

@@ -13,6 +13,7 @@ import (
 
 // steps has a value of each kind of step, by its op.
 var steps = map[string]step{
+	"range": rangeStep{}, "read": readStep{}, "write": writeStep{}, "sql": sqlStep{},
 	"table": table{}, "stand_in": standIn{},
 	"select": selection{}, "with_columns": withColumns{}, "filter": filter{}, "drop": dropMissing{}, "distinct": distinctStep{},
 	"sort": sortStep{}, "limit": limitStep{}, "repartition": repartition{}, "batches": batches{}, "sample": sampleStep{}, "shuffle": shuffleStep{},
@@ -52,7 +53,13 @@ func whole(except ...string) []unbound.Item {
 }
 
 func where(input unbound.Relation, condition term) unbound.Relation {
-	return &unbound.Select{From: input, Items: whole(), Where: condition}
+	return knowing(input, func(columns types.Schema) (unbound.Relation, error) {
+		kept := &unbound.Select{From: input, Where: condition}
+		if len(columns) > 0 { // a star must stand for something
+			kept.Items = whole()
+		}
+		return kept, nil
+	})
 }
 
 func adding(input unbound.Relation, items ...unbound.Item) unbound.Relation {

@@ -14,6 +14,15 @@ type Target struct {
 	Mode    storage.Mode
 	// FileSize is about how many bytes each file of the directory at Path gets. If it is 0, Path is one file.
 	FileSize int64
+	Layout
+}
+
+// Layout is the choices about a write that only a DataFrame has. Its zero value is what SQL does.
+type Layout struct {
+	Profile   int    `json:",omitempty"` // see [storage.Client.As]
+	OneFile   bool   `json:",omitempty"` // whatever the path ends in
+	Extension string `json:",omitempty"` // of a directory's files, in place of the format's usual one
+	Marker    string `json:",omitempty"` // the path of an empty file to write after the commit
 }
 
 func (t Target) String() string {

@@ -75,7 +75,7 @@ func columnNeverNull(env *logical.Env, ref *expr.Expr, node *logical.Node) bool 
 		return defined(op.Keys)
 	case *logical.Join:
 		return !pads(op.Kind, 0) && neverNull(env, ref, node.Inputs[0]) || !pads(op.Kind, 1) && neverNull(env, ref, node.Inputs[1])
-	case *logical.Sort, *logical.Limit, *logical.TopN, *logical.Repartition, *logical.Explode, *logical.Window:
+	case *logical.Sort, *logical.Limit, *logical.TopN, *logical.Repartition, *logical.Batches, *logical.Explode, *logical.Window:
 		return neverNull(env, ref, node.Inputs...)
 	}
 	return false
@@ -146,7 +146,7 @@ func uniqueOn(node *logical.Node, columns columnSet) bool {
 		return op.Count == 1 && !op.Local || uniqueOn(node.Inputs[0], columns)
 	case *logical.TopN:
 		return op.Count == 1 || uniqueOn(node.Inputs[0], columns)
-	case *logical.Filter, *logical.Sort, *logical.Repartition, *logical.Window, *logical.AsOfJoin:
+	case *logical.Filter, *logical.Sort, *logical.Repartition, *logical.Batches, *logical.Window, *logical.AsOfJoin:
 		return uniqueOn(node.Inputs[0], columns)
 	case *logical.Join:
 		repeatsLeft := (op.Kind == logical.InnerJoin || op.Kind == logical.LeftJoin) && !matchesOnce(op.Conditions, node.Inputs[1])

@@ -17,7 +17,7 @@ func pushLimits(env *logical.Env, node *logical.Node) *logical.Node {
 		return pushLimits(env, input)
 	}
 	switch inner := input.Op.(type) {
-	case *logical.Project:
+	case *logical.Project, *logical.Batches:
 		return input.WithInputs(node.WithInputs(input.Inputs[0]))
 	case *logical.With:
 		return input.WithInputs(input.Inputs[0], node.WithInputs(input.Inputs[1]))

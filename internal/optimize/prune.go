@@ -50,7 +50,7 @@ func (p pruner) prune(node *logical.Node, needed columnSet) *logical.Node {
 		if onlyAddsColumns(node, op) && !needed.hasAny(node.Columns[len(node.Inputs[0].Columns):]) {
 			return p.prune(node.Inputs[0], needed)
 		}
-	case *logical.Sort, *logical.TopN, *logical.Repartition:
+	case *logical.Sort, *logical.TopN, *logical.Repartition, *logical.Batches:
 		return node.WithInputs(p.narrow(node.Inputs[0], needed.with(node.Exprs()...)))
 	case *logical.Union:
 		return p.pruneUnion(node, op, needed)

@@ -77,7 +77,7 @@ func pushInto(env *logical.Env, node *logical.Node, conditions []*expr.Expr) (*l
 		return node.WithInputs(filter(node.Inputs[0], moved...)), kept
 	case *logical.Expand:
 		return pushThroughItems(env, node, commonItems(op), conditions)
-	case *logical.Sort, *logical.Repartition:
+	case *logical.Sort, *logical.Repartition, *logical.Batches:
 		return pushToInput(node, 0, conditions, true)
 	case *logical.With:
 		return pushToInput(node, 1, conditions, true)

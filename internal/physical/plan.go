@@ -20,6 +20,7 @@ func Plan(env *logical.Env, root *logical.Node) (*Node, error) {
 	p := &planner{env: env, estimator: estimate.New(env)}
 	p.estimator.Of(root)
 	plan := p.exactly(root)
+	keepSplits(plan, true)
 	return plan, p.err
 }
 
@@ -126,6 +127,9 @@ func (p *planner) choose(n *logical.Node, w wanted) *Node {
 	}
 	stages := p.newStages(p.plan(n.Inputs[0], w.and(n.Exprs()...)))
 	op := guardArguments(n.Op).MapExprs(stages.hoist)
+	if project, ok := op.(*logical.Project); ok {
+		stages.carryOnly(expr.Exprs(project.Items))
+	}
 	return p.unary(n, op, stages.input, w)
 }
 
@@ -150,8 +154,12 @@ func (p *planner) unary(n *logical.Node, op logical.Operator, input *Node, w wan
 	case *logical.Explode:
 		elements := n.Columns[len(n.Columns)-len(op.Lists):]
 		return node(&stream.Explode{Lists: op.Lists, KeepEmpty: op.KeepEmpty}, append(w.among(input.Columns), elements...), input)
+	case *logical.Transform:
+		return transformed(op, input, w)
 	case *logical.Write:
 		return p.write(op, input)
+	case *logical.Batches:
+		return node(&stream.Batches{Rows: op.Rows}, input.Columns, input)
 	case *logical.Repartition:
 		if input.properties.partitionedAs(op.Keys, op.Count) {
 			return input

@@ -7,6 +7,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/operator"
 	"github.com/tailrace-engine/tailrace/internal/operator/aggregate"
 	"github.com/tailrace-engine/tailrace/internal/operator/exchange"
+	"github.com/tailrace-engine/tailrace/internal/operator/features"
 	"github.com/tailrace-engine/tailrace/internal/operator/join"
 	"github.com/tailrace-engine/tailrace/internal/operator/scan"
 	"github.com/tailrace-engine/tailrace/internal/operator/sort"
@@ -31,10 +32,12 @@ func propertiesOf(n *Node) properties {
 		return properties{oneSplit: len(op.Splits) <= 1}
 	case *scan.Values:
 		return properties{oneSplit: true}
-	case *stream.Filter, *stream.Limit, *stream.Explode, *window.Window, *window.Number:
+	case *stream.Filter, *stream.Limit, *stream.Batches, *stream.Explode, *window.Window, *window.Number:
 		return n.Inputs[0].properties
 	case *stream.Project:
 		return n.Inputs[0].properties.through(op.Items)
+	case *features.Transform:
+		return properties{oneSplit: n.Inputs[0].properties.oneSplit}
 	case *stream.Wait:
 		return properties{order: n.Inputs[0].properties.order}
 	case *exchange.Gather:
@@ -47,7 +50,7 @@ func propertiesOf(n *Node) properties {
 		together, _ := operator.SortKeys(op.Keys[:op.Together])
 		return properties{oneSplit: op.OneSplit(), together: together, partitions: notHashed, order: op.Keys}
 	case *join.Join:
-		if !op.GivesBuildRows() {
+		if !op.GivesBuildRows() { // keepSplits makes this hold when it spills too
 			return n.Inputs[0].properties.unordered()
 		}
 	case *aggregate.Aggregate:

@@ -137,12 +137,20 @@ func (p *parser) bareTable() unbound.Relation {
 		p.expected("a table")
 	case p.peek(1).key == "(":
 		return p.tableCall()
+	case p.peek(1).key == ".":
+		table := &unbound.Table{Pos: p.pos(), Name: p.tableName()}
+		last := table.Name.Text[strings.LastIndexByte(table.Name.Text, '.')+1:]
+		return &unbound.Alias{Pos: table.Pos, Input: table, Name: unbound.Name{Text: last}}
 	}
 	return &unbound.Table{Pos: p.pos(), Name: p.tableName()}
 }
 
 func (p *parser) tableName() unbound.Name {
 	pos, name := p.pos(), p.name()
+	for p.dotted && p.accept(".") {
+		part := p.name()
+		name = unbound.Name{Text: name.Text + "." + part.Text, Exact: name.Exact || part.Exact}
+	}
 	if p.sees(".") {
 		fail(pos, "a table name with a dot is not supported; a file's path goes in single quotes")
 	}

@@ -13,6 +13,7 @@ type parser struct {
 	stream
 	next       int
 	parameters parameters
+	dotted     bool // a table's name may have dots
 
 	windows     windows
 	windowCalls int // how many times OVER has been read

@@ -24,6 +24,14 @@ func Parse(text string, arguments ...Argument) ([]Statement, error) {
 	return parse(text, (*parser).statements, arguments...)
 }
 
+// ParseDotted is [Parse] for a front end that has namespaces. A table's name may then have dots, which its text keeps.
+func ParseDotted(text string) ([]Statement, error) {
+	return parse(text, func(p *parser) []Statement {
+		p.dotted = true
+		return p.statements()
+	})
+}
+
 // ParseExpr reads one expression.
 func ParseExpr(text string) (unbound.Expr, error) { return parse(text, (*parser).expr) }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
 	"os"
 	"slices"
@@ -120,9 +121,9 @@ func (c *Client) List(ctx context.Context, pattern string) ([]File, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", redactURL(pattern), err)
 	case len(files) == 0 && IsGlob(pattern):
-		return nil, fmt.Errorf("%s: no file matches the pattern", pattern)
+		return nil, nothingThere(pattern + ": no file matches the pattern")
 	case len(files) == 0:
-		return nil, fmt.Errorf("%s: the directory has no data files", pattern)
+		return nil, nothingThere(pattern + ": the directory has no data files")
 	}
 	for i := range files {
 		files[i].Profile = c.profile
@@ -130,6 +131,12 @@ func (c *Client) List(ctx context.Context, pattern string) ([]File, error) {
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	return slices.CompactFunc(files, func(a, b File) bool { return a.Path == b.Path }), nil
 }
+
+// nothingThere is [fs.ErrNotExist] in other words.
+type nothingThere string
+
+func (e nothingThere) Error() string { return string(e) }
+func (nothingThere) Unwrap() error   { return fs.ErrNotExist }
 
 func (c *Client) list(ctx context.Context, pattern string) ([]File, error) {
 	store, err := c.backendOf(pattern)

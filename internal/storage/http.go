@@ -82,7 +82,7 @@ func (w *web) send(ctx context.Context, at resource, r *Range) (*http.Response, 
 }
 
 func (w *web) list(ctx context.Context, address string) ([]File, error) {
-	file, err := w.probe(ctx, resource{url: address})
+	file, err := w.probe(ctx, resource{address, w.config.BearerToken})
 	if err != nil {
 		return nil, err
 	}
@@ -171,7 +171,7 @@ func (w *web) get(ctx context.Context, file File, r Range) (io.ReadCloser, error
 		}
 		address = secrets[file.Secret-1]
 	}
-	return w.read(ctx, resource{url: address}, file, r)
+	return w.read(ctx, resource{address, w.config.BearerToken}, file, r)
 }
 
 func (w *web) read(ctx context.Context, at resource, listed File, r Range) (io.ReadCloser, error) {

@@ -18,8 +18,9 @@ const maxHubResponse = 64 << 20
 
 // HuggingFaceConfig says how to reach the Hugging Face Hub. What is left empty comes from HF_ENDPOINT and HF_TOKEN.
 type HuggingFaceConfig struct {
-	Endpoint string
-	Token    string `json:"-"`
+	Endpoint  string
+	Token     string `json:"-"`
+	Anonymous bool   // send no token
 }
 
 // hub is the backend for hf://datasets/OWNER/NAME[@REVISION]/path. A listing resolves the revision to a
@@ -33,6 +34,9 @@ func newHub(w *web) hub {
 	config := w.config.HuggingFace
 	config.Endpoint = strings.TrimRight(cmp.Or(config.Endpoint, os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/")
 	config.Token = strings.TrimSpace(cmp.Or(config.Token, os.Getenv("HF_TOKEN")))
+	if config.Anonymous {
+		config.Token = ""
+	}
 	return hub{w, config}
 }
 

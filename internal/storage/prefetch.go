@@ -54,6 +54,9 @@ func PrefetchSize(file File, ranges []Range) (size int64) {
 // cutting up those that are long. Until release is called, once, every reader of the file gets those bytes
 // from there. For a local file it does nothing. Its errors leave it to the caller to name the file.
 func (c *Client) Prefetch(ctx context.Context, file File, ranges []Range, account *memory.Account) (release func(), err error) {
+	if c, err = c.As(file.Profile); err != nil {
+		return nil, err
+	}
 	found, err := c.backendOf(file.Path)
 	if err != nil {
 		return nil, err

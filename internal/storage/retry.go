@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,7 @@ import (
 )
 
 const (
-	// maxAttempts is how many failures in a row end a request.
+	// maxAttempts is how many failures in a row end a request, by default.
 	maxAttempts = 6
 	// maxRetryAfter is the longest wait that a server can ask for. Hugging Face counts requests in windows this long.
 	maxRetryAfter = 5 * time.Minute
@@ -42,13 +43,13 @@ func (c *Config) retry(ctx context.Context, attempt func() error) error {
 		if transient.advanced {
 			failures = 0
 		}
-		if failures+1 == maxAttempts {
-			return fmt.Errorf("%w (tried %d times)", transient.error, maxAttempts)
+		if failures+1 >= cmp.Or(c.Attempts, maxAttempts) {
+			return fmt.Errorf("%w (tried %d times)", transient.error, failures+1)
 		}
 		if transient.wait > maxRetryAfter {
 			return fmt.Errorf("%w: try again in %s", transient.error, transient.wait.Round(time.Second))
 		}
-		backoff := c.Backoff << failures
+		backoff := c.Backoff << min(failures, maxAttempts)
 		select {
 		case <-time.After(transient.wait + backoff/2 + rand.N(backoff/2+1)):
 		case <-ctx.Done():

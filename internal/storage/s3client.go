@@ -28,6 +28,10 @@ type S3Config struct {
 	Endpoint, Region                           string
 	AccessKeyID, SecretAccessKey, SessionToken string `json:"-"`
 	Anonymous                                  bool   // send unsigned requests
+	Profile                                    string // in the AWS files
+	// VirtualHosts puts the bucket in the name of the host even for an Endpoint. PlainHTTP is for Amazon's own endpoints.
+	VirtualHosts, PlainHTTP, RequesterPays bool
+	TrustAnyCertificate                    bool
 }
 
 // patience multiplies the timeout of requests during which the server works and no bytes move.
@@ -77,6 +81,7 @@ func newS3Session(ctx context.Context, config *Config) (*s3Session, error) {
 	if built, ok := settings.HTTPClient.(*awshttp.BuildableClient); ok {
 		transport.TLSClientConfig.RootCAs = built.GetTransport().TLSClientConfig.RootCAs // from AWS_CA_BUNDLE
 	}
+	transport.TLSClientConfig.InsecureSkipVerify = config.S3.TrustAnyCertificate
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	session := &s3Session{
 		patient: &http.Client{Transport: deadlineTransport{transport, patience * config.Timeout}, CheckRedirect: stay},
@@ -90,7 +95,10 @@ func newS3Session(ctx context.Context, config *Config) (*s3Session, error) {
 		if config.S3.Endpoint != "" {
 			o.BaseEndpoint = &config.S3.Endpoint
 		}
-		o.UsePathStyle = o.BaseEndpoint != nil
+		o.UsePathStyle, o.EndpointOptions.DisableHTTPS = o.BaseEndpoint != nil && !config.S3.VirtualHosts, config.S3.PlainHTTP
+		if config.S3.RequesterPays {
+			o.APIOptions = append(o.APIOptions, smithyhttp.SetHeaderValue("X-Amz-Request-Payer", "requester"))
+		}
 		o.HTTPClient = &http.Client{Transport: deadlineTransport{transport, config.Timeout}, CheckRedirect: stay}
 		o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0
 		o.ContinueHeaderThresholdBytes = -1 // waiting for "100 Continue" costs a round trip
@@ -106,7 +114,7 @@ func newS3Session(ctx context.Context, config *Config) (*s3Session, error) {
 func loadAWS(ctx context.Context, config *Config) (aws.Config, error) {
 	given := config.S3
 	options := []func(*awsconfig.LoadOptions) error{
-		awsconfig.WithRegion(given.Region), awsconfig.WithLogger(logging.Nop{}),
+		awsconfig.WithRegion(given.Region), awsconfig.WithSharedConfigProfile(given.Profile), awsconfig.WithLogger(logging.Nop{}),
 		awsconfig.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(config.Timeout)),
 	}
 	unsigned := os.Getenv("AWS_NO_SIGN_REQUEST")

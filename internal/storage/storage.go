@@ -27,6 +27,8 @@ type File struct {
 	// Secret is not 0 if the file's URL had a password or a query, which Path leaves out. The client
 	// that listed the file keeps the whole URL under this number.
 	Secret int `json:",omitempty"`
+	// Profile is not 0 if the file is reached with credentials of its own. See [Client.As].
+	Profile int `json:",omitempty"`
 }
 
 // Remote reports whether reading the file means waiting for a network.

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
+from tailrace import _formula, _objects
 from tailrace._node import Node
 from tailrace.expression import Expression, col, to_column
 from tailrace.schema import Schema
@@ -38,7 +39,8 @@ class Expansion:
 
     def of(self, *columns: Columns) -> list[Expression]:
         """Return the columns, each with a wildcard once for all that it stands for."""
-        return [each for column in listed(*columns) for each in self._expand(column)]
+        found = [each for column in listed(*columns) for each in self._expand(column)]
+        return [_objects.with_python_casts(each, self.source, self._schema) for each in found]
 
     def one(self, column: Column) -> Expression:
         """Return a column where there is room for no more."""
@@ -48,20 +50,12 @@ class Expansion:
         return found[0]
 
     def _expand(self, column: Expression) -> list[Expression]:
-        nodes = _inputs_first(column._node)
-        wildcards = [node for node in nodes if _is_wildcard(node)]
+        wildcards = [node for node in _formula.in_order(column._node) if _is_wildcard(node)]
         if not wildcards:
             return [column]
         if len(wildcards) > 1:
             raise ValueError("an expression can have only one wildcard or unnest")
-        expanded = []
-        for meaning in self._meanings(wildcards[0]):
-            copies = {wildcards[0]: meaning._node}
-            for node in nodes[nodes.index(wildcards[0]) + 1 :]:
-                copies[node] = Node(node.op, **_replaced(node.fields, copies))
-            name = meaning._name if column._name == "*" else column._name
-            expanded.append(Expression(copies[column._node], name))
-        return expanded
+        return [_filled(column, wildcards[0], meaning) for meaning in self._meanings(wildcards[0])]
 
     def _meanings(self, wildcard: Node) -> list[Expression]:
         if wildcard.op == "column":
@@ -80,33 +74,8 @@ def _is_wildcard(node: Node) -> bool:
     return node.op == "unnest" or (node.op == "column" and node.fields["name"] == "*")
 
 
-def _nodes_in(value: Any) -> Iterator[Node]:
-    if isinstance(value, Node):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _nodes_in(item)
-
-
-def _inputs_first(root: Node) -> list[Node]:
-    """List the nodes of an expression of any depth, each after those that it refers to."""
-    done: dict[Node, None] = {}
-    pending = [root]
-    while pending:
-        inputs = [node for node in _nodes_in(pending[-1].fields) if node not in done]
-        if inputs:
-            pending += inputs
-        else:
-            done[pending.pop()] = None
-    return list(done)
-
-
-def _replaced(value: Any, copies: dict[Node, Node]) -> Any:
-    match value:
-        case Node():
-            return copies.get(value, value)
-        case dict():
-            return {key: _replaced(item, copies) for key, item in value.items()}
-        case list() | tuple():
-            return [_replaced(item, copies) for item in value]
-    return value
+def _filled(column: Expression, wildcard: Node, meaning: Expression) -> Expression:
+    node = _formula.rewritten(
+        column._node, lambda node: meaning._node if node is wildcard else node
+    )
+    return Expression(node, meaning._name if column._name == "*" else column._name)

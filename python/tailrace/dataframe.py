@@ -10,13 +10,19 @@ from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, TypeVar,
 
 from tailrace import _compatibility
 from tailrace._checks import at_least, one_of
+from tailrace._display import Display
 from tailrace._node import Node
 from tailrace._results import Results
 from tailrace._wildcards import Column, Columns, Expansion
+from tailrace._writers import Writers
 from tailrace.datatype import DataType
 from tailrace.expression import Expression, col
 from tailrace.grouped import Aggregates, GroupedDataFrame
 from tailrace.schema import Schema
+
+if TYPE_CHECKING:
+    from tailrace.frame import Frame
+    from tailrace.matrix import Matrix
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -38,7 +44,7 @@ _PIVOT_AGGREGATES = {"list": "list_agg", "set": "list_agg_distinct", "concat": "
 _MOST_PIVOT_COLUMNS = 10_000
 
 
-class DataFrame(Results, Aggregates):
+class DataFrame(Results, Aggregates, Writers, Display):
     """A plan for a table. Each step is checked as it is added, and runs when rows are asked for."""
 
     def __init__(self, node: Node) -> None:
@@ -110,6 +116,18 @@ class DataFrame(Results, Aggregates):
     def transform(self, func: Callable[..., DataFrame], *args: Any, **kwargs: Any) -> DataFrame:
         """Return func(self, *args, **kwargs), which must be a DataFrame."""
         return _frame(func(self, *args, **kwargs))
+
+    def to_frame(self) -> Frame:
+        """Number the rows, as a `Frame`."""
+        from tailrace.frame import Frame
+
+        return Frame._of(self)
+
+    def to_matrix(self, *, block_size: int = 1000) -> Matrix:
+        """Return the columns of numbers as a `Matrix`, in square blocks."""
+        from tailrace.matrix import Matrix
+
+        return Matrix._of(self, block_size)
 
     # Columns.
 
@@ -217,8 +235,8 @@ class DataFrame(Results, Aggregates):
     ) -> DataFrame:
         """Choose size rows at random, or a fraction of them. A seed makes the choice repeatable.
 
-        Without replacement, a fraction is exact for the first 131,072 rows, rounded up. For each later
-        row it is the chance of being kept, so a large table streams.
+        Without replacement, a fraction is exact for the first 131,072 rows, rounded up. For each
+        later row it is the chance of being kept, so a large table streams.
         """
         if (fraction is None) == (size is None):
             raise ValueError("give sample either a fraction or a size")
@@ -317,11 +335,11 @@ class DataFrame(Results, Aggregates):
     def unpivot(
         self,
         ids: Columns,
-        values: Columns = [],
+        values: Columns = [],  # noqa: B006
         variable_name: str = "variable",
         value_name: str = "value",
     ) -> DataFrame:
-        """Give each row's ids once for each of values, by default the other columns, with its name."""
+        """Give each row's ids beside each of values, by default the other columns, and its name."""
         kept = self._items(ids)
         names = {item["name"] for item in kept}
         rest = self._items(values) or self._items(n for n in self.column_names if n not in names)
@@ -332,7 +350,7 @@ class DataFrame(Results, Aggregates):
     def melt(
         self,
         ids: Columns,
-        values: Columns = [],
+        values: Columns = [],  # noqa: B006
         variable_name: str = "variable",
         value_name: str = "value",
     ) -> DataFrame:
@@ -383,7 +401,7 @@ class DataFrame(Results, Aggregates):
         """Pair the rows that have equal keys, in no order.
 
         Keys that are columns of one name come out once, and first. Any other column of other whose
-        name is taken gets the prefix and suffix, by default "right.". The optimizer picks the strategy.
+        name is taken gets the prefix and suffix, by default "right.". strategy has no effect.
         """
         one_of("how", how, "inner", "left", "right", "outer", "anti", "semi", "cross")
         one_of("strategy", strategy, None, "hash", "sort_merge", "broadcast")
@@ -438,7 +456,7 @@ class DataFrame(Results, Aggregates):
             for df, own in ((self, left), (other, right))
         )
         if len(ours) != len(theirs):
-            raise ValueError(f"left_{word} has {len(ours)} columns, and right_{word} {len(theirs)}")
+            raise ValueError(f"left_{word} has {len(ours)}, and right_{word} {len(theirs)}")
         return list(zip(ours, theirs, strict=True))
 
     def concat(self, other: DataFrame) -> DataFrame:
@@ -454,11 +472,11 @@ class DataFrame(Results, Aggregates):
         return self._then("set", right=_frame(other)._node, kind=kind, **options)
 
     def union(self, other: DataFrame) -> DataFrame:
-        """Give the different rows of both, matching their columns by position."""
+        """Give the different rows of both. Columns match by name if all can, or else by position."""
         return self._combine("union", other)
 
     def union_all(self, other: DataFrame) -> DataFrame:
-        """Give all rows of both, matching their columns by position."""
+        """Give all rows of both. Columns match by name if all can, or else by position."""
         return self._combine("union", other, all=True)
 
     def union_by_name(self, other: DataFrame) -> DataFrame:
@@ -508,7 +526,7 @@ def _aliased(columns: dict[str, Expression]) -> list[Expression]:
 
 
 def _seed(seed: int | None) -> int:
-    """Return a seed that fits the engine. One that is drawn here holds for every run of the plan."""
+    """Return a seed that fits the engine. One drawn here holds for every run of the plan."""
     return random.SystemRandom().getrandbits(63) if seed is None else operator.index(seed) % 2**63
 
 

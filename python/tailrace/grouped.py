@@ -92,6 +92,15 @@ class GroupedDataFrame(Aggregates):
     def _grouping(self) -> tuple[DataFrame, list[Expression]]:
         return self.df, self.group_by
 
+    def agg(self, *to_agg: Expression | Iterable[Expression]) -> DataFrame:
+        """Compute aggregates for each group. One call of a batch function is `map_groups`."""
+        from tailrace.udf import _groups
+
+        columns = listed(*to_agg)
+        if len(columns) == 1 and _groups.takes_batches(columns[0]):
+            return self.map_groups(columns[0])
+        return super().agg(columns)
+
     def __getitem__(self, item: Any) -> Any:
         return self.df[item]
 

@@ -30,6 +30,7 @@ func readOptions() []format.Option {
 		{Name: "delim", Aliases: []string{"sep", "delimiter", "separator"}, Type: text, Doc: "the character between fields"},
 		{Name: "quote", Type: text, Doc: "the character around a field, or '' for none"},
 		{Name: "escape", Type: text, Doc: "the character before a quote inside a quoted field"},
+		{Name: "comment", Type: text, Doc: "the character that starts a line to leave out"},
 		{Name: "header", Type: types.Bool, Doc: "whether the first row names the columns"},
 		{Name: "skip", Type: types.Int64, Doc: "how many lines come before the table"},
 		{Name: "trim", Type: types.Bool, Doc: "whether spaces around unquoted text are padding"},

@@ -38,6 +38,12 @@ func open(ctx context.Context, env *format.Env, stored storage.File, options for
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", stored.Path, err)
 	}
+	if mark := options.String("comment", ""); len(mark) > 1 {
+		return nil, fmt.Errorf("option comment takes one ASCII character, not %q", mark)
+	} else if mark != "" {
+		first := func(text string) byte { return (text + "\x00")[0] }
+		file.Comments = textfile.Comments{Mark: mark[0], Quote: first(options.String("quote", `"`)), Escape: first(options.String("escape", ""))}
+	}
 	return openText(ctx, env, file, options)
 }
 

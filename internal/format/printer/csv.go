@@ -2,6 +2,7 @@ package printer
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"iter"
 	"strings"
@@ -14,9 +15,10 @@ import (
 
 // Dialect is a way of writing CSV. Fields are quoted as RFC 4180 says, and each row ends in a line feed.
 type Dialect struct {
-	Separator byte
-	Header    bool
-	Null      string // a value that is spelled the same is quoted
+	Separator     byte
+	Quote, Escape byte // by default the quote is ", and escapes itself
+	Header        bool
+	Null          string // a value that is spelled the same is quoted
 	// EscapeFormulas puts an apostrophe before text that a spreadsheet would run. It also quotes all text, as
 	// the spreadsheet may split lines at another separator.
 	EscapeFormulas bool
@@ -34,8 +36,10 @@ func (d Dialect) NewEncoder(schema types.Schema, options format.Options) format.
 
 func (d Dialect) layout(schema types.Schema) *layout {
 	l := &layout{null: d.Null, lineEnd: "\n"}
-	q := &quoter{Dialect: d, special: byteSet{'"': true, '\n': true, '\r': true}}
-	q.special[d.Separator] = true
+	d.Quote = cmp.Or(d.Quote, '"')
+	d.Escape = cmp.Or(d.Escape, d.Quote)
+	q := &quoter{Dialect: d, special: byteSet{'\n': true, '\r': true}}
+	q.special[d.Separator], q.special[d.Quote], q.special[d.Escape] = true, true, true
 	before := ""
 	for _, column := range schema {
 		l.header = q.appendText(append(l.header, before...), []byte(column.Name))
@@ -76,9 +80,9 @@ func (q *quoter) appendText(dst, text []byte) []byte {
 	case !q.EscapeFormulas:
 		return q.appendField(dst, text)
 	case isFormula(text):
-		return appendQuoted(append(dst, `"'`...), text)
+		return q.appendQuoted(q.appendEscaped(append(dst, q.Quote), '\''), text)
 	}
-	return appendQuoted(append(dst, '"'), text)
+	return q.appendQuoted(append(dst, q.Quote), text)
 }
 
 // isFormula allows for spreadsheets that trim a field first, or that take the full-width signs for the usual ones.
@@ -101,17 +105,23 @@ func (q *quoter) appendField(dst, text []byte) []byte {
 	if !blank && text[0] != '#' && !q.special.meets(text) && string(text) != q.Null {
 		return append(dst, text...)
 	}
-	return appendQuoted(append(dst, '"'), text)
+	return q.appendQuoted(append(dst, q.Quote), text)
 }
 
 // appendQuoted appends what follows a field's opening quote.
-func appendQuoted(dst, text []byte) []byte {
-	for {
-		before, after, found := bytes.Cut(text, []byte{'"'})
-		dst = append(append(dst, before...), '"')
-		if !found {
-			return dst
-		}
-		dst, text = append(dst, '"'), after
+func (q *quoter) appendQuoted(dst, text []byte) []byte {
+	if bytes.IndexByte(text, q.Quote) < 0 && (q.Escape == q.Quote || bytes.IndexByte(text, q.Escape) < 0) {
+		return append(append(dst, text...), q.Quote)
 	}
+	for _, b := range text {
+		dst = q.appendEscaped(dst, b)
+	}
+	return append(dst, q.Quote)
+}
+
+func (q *quoter) appendEscaped(dst []byte, b byte) []byte {
+	if b == q.Quote || b == q.Escape {
+		dst = append(dst, q.Escape)
+	}
+	return append(dst, b)
 }

@@ -17,9 +17,14 @@ func JSONLines(w io.Writer, schema types.Schema, batches iter.Seq2[*vector.Batch
 	return jsonLayout(schema).print(w, batches)
 }
 
-// NewJSONEncoder returns an encoder of files of what [JSONLines] prints. Of the options it reads [CompressionOption].
+// NewJSONEncoder returns an encoder of files of what [JSONLines] prints. Of the options it reads [CompressionOption]
+// and omit_nulls.
 func NewJSONEncoder(schema types.Schema, options format.Options) format.Encoder {
-	return newEncoder(func() *layout { return jsonLayout(schema) }, options)
+	return newEncoder(func() *layout {
+		l := jsonLayout(schema)
+		l.omitNulls = options.Bool("omit_nulls", false)
+		return l
+	}, options)
 }
 
 func jsonLayout(schema types.Schema) *layout {
@@ -68,4 +73,16 @@ func jsonCell(t types.Type) cell {
 		}
 		return spell(dst, v, element)
 	}
+}
+
+// appendKnown appends an object of the values that are not NULL.
+func (l *layout) appendKnown(dst []byte, batch *vector.Batch, row int) []byte {
+	dst = append(dst, '{')
+	skip := 1 // the punctuation before the first key
+	for i, column := range batch.Columns {
+		if v, element := column.Locate(row); v.Nulls == nil || !v.Nulls[element] {
+			dst, skip = l.cells[i](append(dst, l.before[i][skip:]...), v, element), 0
+		}
+	}
+	return append(dst, l.lineEnd...)
 }

@@ -24,11 +24,12 @@ type cell func(dst []byte, v *vector.Vector, element int) []byte
 
 // layout is a format that prints each row as soon as it has it.
 type layout struct {
-	header  []byte
-	before  []string // what precedes each column's cell
-	cells   []cell
-	null    string
-	lineEnd string
+	header    []byte
+	before    []string // what precedes each column's cell
+	cells     []cell
+	null      string
+	lineEnd   string
+	omitNulls bool // of JSON objects
 }
 
 // flushBytes is the usual capacity of a pipe.
@@ -59,6 +60,9 @@ func (l *layout) print(w io.Writer, batches iter.Seq2[*vector.Batch, error]) err
 }
 
 func (l *layout) appendRow(dst []byte, batch *vector.Batch, row int) []byte {
+	if l.omitNulls {
+		return l.appendKnown(dst, batch, row)
+	}
 	for i, column := range batch.Columns {
 		if before := l.before[i]; len(before) == 1 { // saves a call
 			dst = append(dst, before[0])

@@ -57,6 +57,8 @@ type File struct {
 	Stored storage.File
 	// SplitBytes is the length of a split. It may be changed until the first split is read.
 	SplitBytes int64
+	// Comments may be set until the first buffer is made. Lines are numbered without them.
+	Comments Comments
 
 	client      *storage.Client
 	compression string            // "gzip", "zstd" or empty
@@ -132,7 +134,9 @@ func hasUTF16Mark(head []byte) bool {
 }
 
 // Seekable reports whether reading may start at any offset without passing over all that is before it.
-func (f *File) Seekable() bool { return f.compression == "" && f.encoding == nil }
+func (f *File) Seekable() bool {
+	return f.compression == "" && f.encoding == nil && f.Comments.Mark == 0
+}
 
 // Size returns the length of the text, which is an estimate unless the file is seekable.
 func (f *File) Size() int64 {
@@ -199,7 +203,7 @@ func (f *File) stream(stored io.ReaderAt) (text io.Reader, done func(), err erro
 	if f.encoding != nil {
 		fallback = f.encoding
 	}
-	return withoutMark(bufio.NewReader(text), fallback), done, nil
+	return f.Comments.without(withoutMark(bufio.NewReader(text), fallback)), done, nil
 }
 
 // withoutMark decodes text as its byte-order mark says, or else as fallback. UTF-8 passes untouched,

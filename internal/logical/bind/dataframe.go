@@ -15,9 +15,12 @@ const rightPrefix = "right."
 func (b *binder) withColumns(r *unbound.WithColumns, in enclosing) relation {
 	input := b.relation(r.Input, in)
 	outputs := input.outputs()
-	s := b.newScope(input.fields, in, "a new column")
-	s.noWindows = ""
-	for _, item := range s.items(r.Items, false) {
+	s := b.newScope(input.fields, in, "")
+	items := s.items(r.Items, false)
+	if len(s.calls) > 0 {
+		b.failf(r.Pos, "aggregate %s is not allowed in a new column", s.calls[0].Function)
+	}
+	for _, item := range items {
 		if i := slices.IndexFunc(outputs, func(o output) bool { return o.name == item.name }); i >= 0 {
 			outputs[i] = item
 		} else {
@@ -131,4 +134,12 @@ func (b *binder) repartition(r *unbound.Repartition, in enclosing) relation {
 	p := b.newStack(input.node)
 	p.add(&logical.Repartition{Keys: mapSlice(r.Keys, b.newScope(input.fields, in, "a partition key").expr), Count: r.Count})
 	return relation{p.node, input.fields}
+}
+
+func (b *binder) batches(r *unbound.Batches, in enclosing) relation {
+	input := b.relation(r.Input, in)
+	if r.Rows < 1 {
+		b.failf(r.Pos, "a batch must have at least one row")
+	}
+	return relation{logical.New(&logical.Batches{Rows: r.Rows}, input.node), input.fields}
 }

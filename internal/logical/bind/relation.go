@@ -111,6 +111,8 @@ func (b *binder) dispatchRelation(r unbound.Relation, in enclosing) relation {
 		return b.explode(r, in)
 	case *unbound.Repartition:
 		return b.repartition(r, in)
+	case *unbound.Batches:
+		return b.batches(r, in)
 	case *unbound.Sample:
 		return b.sample(r, in)
 	case *unbound.Shuffle:

@@ -86,7 +86,7 @@ func (b *binder) target(r *unbound.Write) format.Target {
 	f := b.targetFormat(r, byExtension)
 	options := b.options("the "+f.Name+" writer", slices.Concat(targetOptions(), f.WriteOptions), r.Options)
 	target := format.Target{Format: f.Name, Path: r.Path, Options: options, Mode: storage.Mode(options.String("mode", string(storage.ErrorIfExists)))}
-	if oneFile {
+	if target.Layout = r.Layout; oneFile || r.Layout.OneFile {
 		b.checkOneFile(r, f, target)
 	} else {
 		target.FileSize = b.fileSize(r.Pos, options)

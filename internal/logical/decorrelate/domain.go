@@ -107,7 +107,7 @@ func (m *domain) push(node *logical.Node) tagged {
 		if !m.correlated[node.Inputs[0]] && !slices.ContainsFunc(op.Conditions, unrepeatable) {
 			return m.pair(node.Inputs[0], op.Conditions)
 		}
-	case *logical.Sort, *logical.Repartition: // the join above promises no order
+	case *logical.Sort, *logical.Repartition, *logical.Batches: // the join above promises no order
 		return m.push(node.Inputs[0])
 	case *logical.Limit:
 		rows, _ := m.pushOrdered(node)

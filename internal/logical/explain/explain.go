@@ -120,6 +120,8 @@ func (p printer) describe(op logical.Operator) string {
 		return "Explode " + list(op.Lists, p.named)
 	case *logical.Transform:
 		return fmt.Sprintf("%s; of %.200s", op.Stage, list(op.Args, (*expr.Expr).String))
+	case *logical.Batches:
+		return "Batches" + clause(" of ", positive(int64(op.Rows)))
 	case *logical.Repartition:
 		return "Repartition" + clause(" into ", positive(int64(op.Count))) + clause(" by ", list(op.Keys, (*expr.Expr).String))
 	case *logical.Write:

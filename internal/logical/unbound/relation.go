@@ -184,6 +184,12 @@ type (
 		Keys  []Expr
 		Count int
 	}
+	// Batches passes rows on in order, no more than Rows at a time.
+	Batches struct {
+		Pos
+		Input Relation
+		Rows  int
+	}
 	// Sample keeps rows chosen at random, in their order: exactly Size of them (or all, if there are fewer), or with
 	// Percent each with a chance of Size in 100. Size and Seed are constants. The same input and Seed give the same
 	// rows under any settings, and a nil Seed is drawn for each query. Columns keep their tables' names.
@@ -206,6 +212,7 @@ type (
 		Path        string
 		PartitionBy []Name
 		Options     []Item // name = value
+		Layout      format.Layout
 	}
 )
 
@@ -261,6 +268,7 @@ func (*Aggregate) relation()   {}
 func (*EquiJoin) relation()    {}
 func (*Explode) relation()     {}
 func (*Repartition) relation() {}
+func (*Batches) relation()     {}
 func (*Sample) relation()      {}
 func (*Shuffle) relation()     {}
 func (*Write) relation()       {}

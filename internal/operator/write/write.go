@@ -11,6 +11,7 @@
 package write
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -66,9 +67,13 @@ func (w *Write) run(ctx context.Context, q *operator.Query, input operator.Input
 	if err != nil {
 		return nil, w.failure(err)
 	}
-	transaction, err := q.Tables.Env.Storage.Begin(ctx, storage.Destination{
+	client, err := q.Tables.Env.Storage.As(w.Target.Profile)
+	if err != nil {
+		return nil, w.failure(err)
+	}
+	transaction, err := client.Begin(ctx, storage.Destination{
 		Path: w.Target.Path, OneFile: w.Target.FileSize == 0, Mode: w.Target.Mode,
-		PartitionBy: at(w.Names, w.PartitionBy), Extension: printer.Extension(f, w.Target.Options), IsData: f.Matches,
+		PartitionBy: at(w.Names, w.PartitionBy), Extension: cmp.Or(w.Target.Extension, printer.Extension(f, w.Target.Options)), IsData: f.Matches,
 	})
 	if err != nil {
 		return nil, w.failure(err)
@@ -87,7 +92,21 @@ func (w *Write) run(ctx context.Context, q *operator.Query, input operator.Input
 	if err := transaction.Commit(); err != nil {
 		return nil, w.failure(err)
 	}
-	return report(files), nil
+	return report(files), w.mark(ctx, client)
+}
+
+func (w *Write) mark(ctx context.Context, client *storage.Client) error {
+	if w.Target.Marker == "" {
+		return nil
+	}
+	marker, err := client.Create(ctx, w.Target.Marker)
+	if err == nil {
+		err = marker.Commit()
+	}
+	if err != nil {
+		return fmt.Errorf("the data is written, but not %s: %w", storage.Redact(w.Target.Marker), err)
+	}
+	return nil
 }
 
 // stored returns the places of the columns that the files hold.

@@ -225,7 +225,7 @@ func (c *chunk) writePlainPage(p page, levels []byte) error {
 	} else {
 		body = append(body, plain...)
 	}
-	return c.out.addDataPage(c.workspace, p, spec.Plain, body, c.leaf.summarize(p, plain, countNaNs(c.leaf, plain)))
+	return c.out.addDataPage(c, p, spec.Plain, body, c.leaf.summarize(p, plain, countNaNs(c.leaf, plain)))
 }
 
 // pays reports whether the dictionary is small beside the values. Compression finds most repeats of short
@@ -243,7 +243,7 @@ func (c *chunk) pays() bool {
 
 func (c *chunk) writeCodedPages() error {
 	d, codes, levels := &c.dictionary, c.codes.Items, c.levels.Items
-	if err := c.out.addDictionaryPage(c.workspace, d.count, d.values.Items); err != nil {
+	if err := c.out.addDictionaryPage(c, d.count, d.values.Items); err != nil {
 		return err
 	}
 	hasNaN := countNaNs(c.leaf, d.values.Items) > 0
@@ -259,7 +259,7 @@ func (c *chunk) writeCodedPages() error {
 
 		body := c.startBody(levels[:p.levelsSize], runsBound(p.values))
 		body = appendRuns(append(body, byte(c.codeWidth())), codes[:p.values], c.codeWidth())
-		if err := c.out.addDataPage(c.workspace, p, spec.RLEDictionary, body, summary); err != nil {
+		if err := c.out.addDataPage(c, p, spec.RLEDictionary, body, summary); err != nil {
 			return err
 		}
 		codes, levels = codes[p.values:], levels[p.levelsSize:]

@@ -17,8 +17,7 @@ import (
 	"io"
 	"maps"
 	"slices"
-
-	spec "github.com/parquet-go/parquet-go/format"
+	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -32,6 +31,7 @@ const defaultGroupRows = 60 * vector.BatchRows
 func Options() []format.Option {
 	return []format.Option{
 		{Name: "compression", Aliases: []string{"codec"}, Type: types.String, Choices: slices.Sorted(maps.Keys(codecs)), Doc: "the codec; snappy unless given"},
+		{Name: "column_compression", Type: types.List(types.String), Doc: "other codecs for some columns, each as path=codec"},
 		{Name: "row_group_size", Type: types.Int64, Doc: "the most rows in a row group; 122880 unless given"},
 	}
 }
@@ -39,13 +39,12 @@ func Options() []format.Option {
 type encoder struct {
 	layout
 	columns   []*node
-	codec     spec.CompressionCodec
 	groupRows int
 }
 
 // New returns an encoder of files with a schema.
 func New(schema types.Schema, options format.Options) (format.Encoder, error) {
-	e := &encoder{codec: codecs[options.String("compression", "snappy")], groupRows: int(options.Int("row_group_size", defaultGroupRows))}
+	e := &encoder{groupRows: int(options.Int("row_group_size", defaultGroupRows))}
 	if e.groupRows <= 0 {
 		return nil, fmt.Errorf("option row_group_size must be at least 1, not %d", e.groupRows)
 	}
@@ -59,7 +58,28 @@ func New(schema types.Schema, options format.Options) (format.Encoder, error) {
 		}
 		e.columns = append(e.columns, column)
 	}
-	return e, nil
+	return e, e.chooseCodecs(options)
+}
+
+// chooseCodecs gives each leaf the file's codec, or that of the last setting for it or for a field above it.
+func (e *encoder) chooseCodecs(options format.Options) error {
+	for _, l := range e.leaves {
+		l.codec = codecs[options.String("compression", "snappy")]
+	}
+	for _, setting := range options.Strings("column_compression") {
+		at := strings.LastIndexByte(setting, '=')
+		codec, known := codecs[strings.ToLower(setting[at+1:])]
+		found := false
+		for _, l := range e.leaves {
+			if at >= 0 && strings.HasPrefix(strings.Join(l.path, ".")+".", setting[:at]+".") {
+				l.codec, found = codec, true
+			}
+		}
+		if !known || !found {
+			return fmt.Errorf("option column_compression: %q must be a column, =, and one of %s", setting, strings.Join(slices.Sorted(maps.Keys(codecs)), ", "))
+		}
+	}
+	return nil
 }
 
 func (e *encoder) PartRows() int { return e.groupRows }

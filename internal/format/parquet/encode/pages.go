@@ -63,14 +63,14 @@ func countNaNsOf[T types.Float](values []T) (n int64) {
 	return n
 }
 
-func (c *sealedChunk) addDictionaryPage(w *workspace, count int, body []byte) error {
+func (c *sealedChunk) addDictionaryPage(w *chunk, count int, body []byte) error {
 	dictionary := spec.DictionaryPageHeader{NumValues: int32(count), Encoding: spec.Plain}
 	err := c.addPage(w, pageHeader{Type: spec.DictionaryPage, Dictionary: thrift.New(dictionary)}, body)
 	c.meta.DataOffset, c.meta.Statistics.Distinct = c.meta.CompressedSize, int64(count)
 	return err
 }
 
-func (c *sealedChunk) addDataPage(w *workspace, p page, encoding spec.Encoding, body []byte, s summary) error {
+func (c *sealedChunk) addDataPage(w *chunk, p page, encoding spec.Encoding, body []byte, s summary) error {
 	at := c.meta.CompressedSize
 	err := c.addPage(w, pageHeader{Type: spec.DataPage, Data: dataHeader{int32(p.entries), encoding, spec.RLE, spec.RLE}}, body)
 	c.locations = append(c.locations, spec.PageLocation{Offset: at, CompressedPageSize: int32(c.meta.CompressedSize - at), FirstRowIndex: c.rows})
@@ -84,13 +84,13 @@ func (c *sealedChunk) addDataPage(w *workspace, p page, encoding spec.Encoding, 
 // maxPageSize leaves room, within the format's limit, for a page to grow when it is compressed.
 const maxPageSize = math.MaxInt32 / 4 * 3
 
-func (c *sealedChunk) addPage(w *workspace, header pageHeader, body []byte) error {
+func (c *sealedChunk) addPage(w *chunk, header pageHeader, body []byte) error {
 	if len(body) > maxPageSize {
 		return fmt.Errorf("a row of %d bytes is more than a Parquet page can hold", len(body))
 	}
 	room := w.account.Alloc(compressedBound(len(body)))
 	defer w.account.Free(room)
-	stored, err := compress(w.codec, room, body)
+	stored, err := compress(w.leaf.codec, room, body)
 	if err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func (c *sealedChunk) addPage(w *workspace, header pageHeader, body []byte) erro
 		return err
 	}
 	c.blocks = append(c.blocks, append(append(w.account.Alloc(len(head) + len(stored))[:0], head...), stored...))
-	c.meta.Codec = w.codec
+	c.meta.Codec = w.leaf.codec
 	c.meta.UncompressedSize += int64(len(head) + len(body))
 	c.meta.CompressedSize += int64(len(head) + len(stored))
 	return nil

@@ -3,8 +3,6 @@ package encode
 import (
 	"fmt"
 
-	spec "github.com/parquet-go/parquet-go/format"
-
 	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -12,7 +10,6 @@ import (
 // workspace is what the chunks of one part share. None of its scratch memory outlives a call.
 type workspace struct {
 	account *memory.Account
-	codec   spec.CompressionCodec
 
 	bytes   memory.Array[byte]
 	missing []uint32
@@ -37,7 +34,7 @@ type part struct {
 }
 
 func (e *encoder) newPart(account *memory.Account) *part {
-	p := &part{workspace: workspace{account: account, codec: e.codec}, groupRows: e.groupRows}
+	p := &part{workspace: workspace{account: account}, groupRows: e.groupRows}
 	for _, l := range e.leaves {
 		p.chunks = append(p.chunks, newChunk(&p.workspace, l))
 	}

@@ -41,6 +41,7 @@ type leaf struct {
 	storage
 	place
 	number int // among the leaves of all columns
+	codec  spec.CompressionCodec
 }
 
 // layout lays a schema out as Parquet's.
@@ -58,7 +59,7 @@ func (l *layout) node(name string, t types.Type, above place, required bool) (*n
 	n := &node{name: name, typ: t, place: at}
 	if !t.IsNested() {
 		for _, s := range storagesOf(t) {
-			stored := &leaf{s, at, len(l.leaves)}
+			stored := &leaf{storage: s, place: at, number: len(l.leaves)}
 			n.leaves, l.leaves = append(n.leaves, stored), append(l.leaves, stored)
 		}
 		return n, nil

@@ -1,0 +1,285 @@
+package daft
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/format/formats"
+	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/sql"
+	"github.com/tailrace-engine/tailrace/internal/storage"
+	"github.com/tailrace-engine/tailrace/internal/types"
+	"github.com/tailrace-engine/tailrace/internal/wire"
+)
+
+type rangeStep struct{ Start, End, Step int64 }
+
+func (r rangeStep) relation(*builder) unbound.Relation {
+	numbers := &unbound.TableCall{Function: "range", Args: mapped([]int64{r.Start, r.End, r.Step}, bigint)}
+	return &unbound.Alias{Input: numbers, Columns: []unbound.Name{exact("id")}}
+}
+
+// settings is the options of a reader or a writer, by the engine's names: texts, booleans and lists of texts.
+type settings map[string]any
+
+func (s settings) items() []unbound.Item {
+	return mapped(slices.Sorted(maps.Keys(s)), func(name string) unbound.Item { return as(constant(valueOf(s[name])), name) })
+}
+
+func valueOf(setting any) types.Value {
+	switch setting := setting.(type) {
+	case bool:
+		return types.BoolValue(setting)
+	case []any:
+		return types.Value{Type: types.List(types.String), Items: mapped(setting, valueOf)}
+	}
+	return types.StringValue(fmt.Sprint(setting))
+}
+
+type readStep struct {
+	Format  string
+	Paths   []string
+	Profile int
+	Options settings
+	// Types are those of some columns, or with Only of all. One that no file has is NULL.
+	Types wire.Schema
+	Only  bool
+	// Checked is the columns that Python was told of, which hold even if the files have changed since.
+	Checked     wire.Schema
+	SkipCorrupt bool
+	RowGroups   []int // of the one Parquet file; nil for all
+}
+
+func (r readStep) relation(b *builder) unbound.Relation {
+	files, err := r.open(b.Env)
+	if b.fail(err); err != nil {
+		return nil
+	}
+	return knowing(files.relation, func(found types.Schema) (unbound.Relation, error) {
+		values, named, stored := map[string]term{}, types.Schema{}, len(files.stored)
+		if files.stored == nil {
+			if stored = len(found); r.Options["filename"] != nil {
+				stored--
+			}
+		}
+		for i, f := range found {
+			name := r.nameOf(f, i, stored)
+			values[name] = r.value(f, i < stored)
+			named = append(named, types.Field{Name: name, Type: f.Type})
+		}
+		return &unbound.Select{From: files.relation, Items: mapped(r.columns(named, stored), func(f types.Field) unbound.Item {
+			i := slices.IndexFunc(named, func(have types.Field) bool { return have.Name == f.Name })
+			if i < 0 {
+				return as(null(f.Type), f.Name)
+			}
+			return as(conversion{}.of(values[f.Name], named[i].Type, f.Type), f.Name)
+		})}, nil
+	})
+}
+
+// nameOf returns Daft's name for the i'th column of a table whose files store the first so many.
+func (r readStep) nameOf(f types.Field, i, stored int) string {
+	switch {
+	case r.Format == "csv" && r.Options["header"] == false && !r.Only && i < stored:
+		return "column_" + strconv.Itoa(i+1)
+	case r.Format == "lines" && i == 0:
+		return "text"
+	}
+	return f.Name
+}
+
+// value reads a column. For Daft, an empty field of text in a CSV file is not NULL.
+func (r readStep) value(f types.Field, isStored bool) term {
+	if r.Format == "csv" && isStored && f.Type.Kind == types.KindString {
+		return fn("coalesce", columnOf(f.Name), varchar(""))
+	}
+	return columnOf(f.Name)
+}
+
+// columns returns those to give, of a table that has the found ones.
+func (r readStep) columns(found types.Schema, stored int) types.Schema {
+	if r.Checked != nil {
+		return types.Schema(r.Checked)
+	}
+	given := types.Schema(r.Types)
+	lacking := func(of, in types.Schema) types.Schema {
+		return slices.DeleteFunc(slices.Clone(of), func(f types.Field) bool { return hasColumn(in, f.Name) })
+	}
+	if r.Only {
+		return slices.Concat(given, lacking(found[stored:], given))
+	}
+	found = slices.Clone(found)
+	for _, f := range given {
+		if i := slices.IndexFunc(found, func(have types.Field) bool { return have.Name == f.Name }); i >= 0 {
+			found[i].Type = f.Type
+		}
+	}
+	return slices.Concat(found, lacking(given, found))
+}
+
+// openedFiles is a table of files. Its stored columns, which come before those from paths, are found only if they
+// must be, as that opens the files once more.
+type openedFiles struct {
+	relation unbound.Relation
+	stored   types.Schema
+}
+
+func (r readStep) open(env Env) (files openedFiles, err error) {
+	client, err := env.Session.Storage().As(r.Profile)
+	if err != nil {
+		return files, err
+	}
+	tables := formats.NewTables(&format.Env{
+		Storage: client, Pool: env.Session.Pool(), Threads: env.Session.Threads(), BadRows: &format.BadRows{}, ParseType: sql.ParseType,
+	}, nil)
+	source, err := formats.NewSource(env.Context, tables.Env, r.Format, r.Paths...)
+	if err != nil {
+		return files, err
+	}
+	if source.Options, err = r.options(tables.Env); err != nil {
+		return files, err
+	}
+	if r.SkipCorrupt {
+		if err := r.dropCorrupt(env, tables, &source); err != nil {
+			return files, err
+		}
+	}
+	scan := &unbound.Source{Source: source}
+	if files.relation = scan; r.RowGroups != nil {
+		files.relation, err = r.pickRowGroups(env, tables.Env, scan)
+	}
+	if err != nil || r.Types == nil && (r.Format != "csv" || r.Options["hive_partitioning"] != true) {
+		return files, err
+	}
+	source.Options = maps.Clone(source.Options)
+	delete(source.Options, "filename")
+	source.Options["hive_partitioning"] = types.BoolValue(false)
+	bare, err := tables.Open(env.Context, source)
+	if err != nil {
+		return files, err
+	}
+	if files.stored = bare.Schema(); r.parsesTypes() && !r.Only {
+		r.hint(scan.Source.Options, files.stored)
+	}
+	return files, nil
+}
+
+func (r readStep) parsesTypes() bool { return r.Format == "csv" || r.Format == "json" }
+
+func (r readStep) options(env *format.Env) (format.Options, error) {
+	options := format.Options{}
+	for name, setting := range r.Options {
+		declared, ok := format.FindOption(formats.ReadOptions(r.Format), name)
+		if !ok {
+			return nil, fmt.Errorf("internal error: reading %s has no option %q", r.Format, name)
+		}
+		value, err := declared.Check(env, valueOf(setting))
+		if err != nil {
+			return nil, err
+		}
+		options[declared.Name] = value
+	}
+	if r.Only && r.parsesTypes() {
+		options["columns"] = typesOption(types.Schema(r.Types))
+	}
+	return options, nil
+}
+
+// hint has text parsed as the given types, which keeps what a later cast would lose, such as the zeros of 007.
+func (r readStep) hint(options format.Options, stored types.Schema) {
+	var hints types.Schema
+	for i, f := range stored {
+		name := r.nameOf(f, i, len(stored))
+		if at := slices.IndexFunc(r.Types, func(given types.Field) bool { return given.Name == name }); at >= 0 {
+			hints = append(hints, types.Field{Name: f.Name, Type: r.Types[at].Type})
+		}
+	}
+	if hints != nil {
+		options["types"] = typesOption(hints)
+	}
+}
+
+func typesOption(columns types.Schema) types.Value {
+	return types.Value{Type: types.Struct(columns...), Items: mapped(columns, func(f types.Field) types.Value { return types.NullValue(f.Type) })}
+}
+
+// dropCorrupt leaves out the files that can be read but not opened as their format, and tells Python of each.
+func (r readStep) dropCorrupt(env Env, tables *format.Tables, source *format.Source) error {
+	if _, err := tables.Open(env.Context, *source); err == nil {
+		return nil
+	}
+	f, _ := formats.Named(source.Format)
+	var good []storage.File
+	var first error
+	for _, file := range source.Files {
+		_, err := f.Open(env.Context, tables.Env, file, source.Options.ForOneOfMany())
+		if err == nil {
+			good = append(good, file)
+			continue
+		}
+		if unreachable := reach(env, tables.Env.Storage, file); unreachable != nil {
+			return fmt.Errorf("%s: %w", file.Path, unreachable)
+		}
+		if first = cmp.Or(first, err); r.Checked == nil { // this is only the check, and running will tell
+			continue
+		}
+		wire.Notify(env.Context, "corrupt", map[string]any{"path": file.Path, "reason": strings.TrimPrefix(err.Error(), file.Path+": "), "partial": false})
+	}
+	if source.SetFiles(good); good == nil {
+		return fmt.Errorf("every file is corrupt: %w", first)
+	}
+	return nil
+}
+
+// reach fails if a file's bytes cannot be had, which says nothing about them.
+func reach(env Env, client *storage.Client, file storage.File) error {
+	stored, err := client.Open(env.Context, file)
+	if err != nil {
+		return err
+	}
+	if file.Size > 0 {
+		_, err = stored.ReadAt(make([]byte, 1), 0)
+	}
+	return errors.Join(env.Context.Err(), err, stored.Close())
+}
+
+func (r readStep) pickRowGroups(env Env, files *format.Env, scan *unbound.Source) (unbound.Relation, error) {
+	if len(scan.Source.Files) != 1 {
+		return nil, fmt.Errorf("%s: row_groups needs the path of one file", scan.Source.Name)
+	}
+	f, _ := formats.Named(r.Format)
+	table, err := f.Open(env.Context, files, scan.Source.Files[0], nil)
+	if err != nil {
+		return nil, err
+	}
+	starts := make([]int64, table.Splits()+1)
+	for group := range table.Splits() {
+		starts[group+1] = starts[group] + table.Rows(group)
+	}
+	var picked unbound.Relation = &unbound.Limit{Input: scan, Count: bigint(0)}
+	for _, group := range r.RowGroups {
+		if group < 0 || group >= table.Splits() {
+			return nil, fmt.Errorf("%s: there is no row group %d among its %d", scan.Source.Name, group, table.Splits())
+		}
+		picked = &unbound.SetOp{All: true, Left: picked, Right: &unbound.Limit{Input: scan, Offset: bigint(starts[group]), Count: bigint(table.Rows(group))}}
+	}
+	return picked, nil
+}
+
+type writeStep struct {
+	Input   ref
+	Path    string
+	Keys    []string
+	Options settings
+	format.Layout
+}
+
+func (w writeStep) relation(b *builder) unbound.Relation {
+	return &unbound.Write{Input: b.frame(w.Input), Path: w.Path, PartitionBy: mapped(w.Keys, exact), Options: w.Options.items(), Layout: w.Layout}
+}
