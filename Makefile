@@ -12,10 +12,14 @@ TEST_DEPS = .cache/venv/oracle/ready .cache/tpch/sf0.01 .cache/tpcds/sf0.01
 LINTERS   = .cache/venv/lint/bin
 WEED      = .cache/seaweedfs/bin/weed
 
-.PHONY: build test test-go test-python test-race test-s3 test-jvm test-models test-all test-long lint lint-go lint-python generate check-generated cross bench
+.PHONY: build wheel test-package test test-go test-python test-race test-s3 test-jvm test-models test-all test-long lint lint-go lint-python generate check-generated cross bench
 
 build:
 	go build -o bin/tailrace ./cmd/tailrace
+
+# For another platform, set GOOS and GOARCH.
+wheel:
+	$(PYTHON) -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir dist .
 
 test: test-go test-python
 
@@ -37,13 +41,18 @@ test-s3: $(TEST_DEPS) $(WEED)
 test-jvm: build .cache/venv/jvm/ready
 	.cache/venv/jvm/bin/python -m pytest python/tests/jvm
 
+# These install the package, and so need a package index.
+test-package: .cache/venv/python/ready
+	TAILRACE_PACKAGE=1 .cache/venv/python/bin/python -m pytest python/tests/test_package.py
+
 test-models: build .cache/venv/models/ready
 	.cache/venv/models/bin/python -m pytest python/tests/models
 
-test-all: test test-race test-s3 test-jvm test-models
+test-all: test test-race test-s3 test-package test-jvm test-models
 
-test-long: $(TEST_DEPS) .cache/tpch/sf1 .cache/tpch/sf10 .cache/tpcds/sf1
+test-long: build $(TEST_DEPS) .cache/venv/python/ready .cache/tpch/sf1 .cache/tpch/sf10 .cache/tpcds/sf1
 	TAILRACE_LONG=1 go test -timeout 2h ./...
+	TAILRACE_LONG=1 .cache/venv/python/bin/python -m pytest
 
 lint: lint-go lint-python
 
