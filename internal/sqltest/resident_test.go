@@ -51,11 +51,23 @@ func checkResident(t *testing.T, limit int, views string, queries []string, want
 			if most := limit + limit/4 + 48<<20; peak > most {
 				t.Errorf("%d MiB is over the promised %d", peak>>20, most>>20)
 			}
-			if diff := want.Error + difference(parseReference(t, out, want.Types), want, true); diff != "" {
+			if diff := want.Error + difference(parseReference(t, out, want.Types), emptyAsNull(want), true); diff != "" {
 				t.Error(diff)
 			}
 		})
 	}
+}
+
+// emptyAsNull makes an answer what a CSV reader, which cannot tell the two apart, makes of it.
+func emptyAsNull(a answer) answer {
+	for _, row := range a.Rows {
+		for i, cell := range row {
+			if cell != nil && *cell == "" {
+				row[i] = nil
+			}
+		}
+	}
+	return a
 }
 
 // measure returns a command's output and its peak resident size. A child's peak starts at its parent's size, so
