@@ -112,6 +112,12 @@ func TestDecodingKeepsTypesAndUndoesScaling(t *testing.T) {
 	}
 }
 
+func TestScaledTruthValuesDecode(t *testing.T) {
+	df := numbers(newSession(t, Options{}), 13).Select(Col("n").Lt(3).Alias("b"))
+	fitted := fit(t, df, "{scale:[{name:b, method:z-score}]}")
+	expect(t, fitted.Decode(fitted.Apply(df, ApplyOptions{})), collect[bool](t, df)...)
+}
+
 func TestAColumnMayChangeItsTypeAfterFitting(t *testing.T) {
 	s := newSession(t, Options{})
 	forms := []string{"(3, 3, true), (-5, -5, false)", "(3e0, 3e0, 1), (-5, -5, 0)", "('3', '3', 'TRUE'), ('-5', '-5', 'FALSE')"}
@@ -138,7 +144,7 @@ func TestWordEmbeddings(t *testing.T) {
 		expectTable(t, fitted.Apply(df, asColumns), want)
 		expectError[[]any](t, fitted.Decode(df), "nothing to decode")
 	}
-	if _, err := df.Fit(t.Context(), TransformSpec{WordEmbedding: []string{"w"}, Vectors: WordVectors{Rows: rows[:2]}}); err == nil || !strings.Contains(err.Error(), "3 words") {
+	if _, err := df.Fit(t.Context(), TransformSpec{WordEmbedding: []string{"w"}, Vectors: WordVectors{Rows: rows[:2]}, Scale: []Scaling{{Column: "w"}}}); err == nil || !strings.Contains(err.Error(), "3 words") {
 		t.Errorf("too few vectors gave %v", err)
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +13,10 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/engine"
 	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/format/formats"
+	"github.com/tailrace-engine/tailrace/internal/format/matrix/systemds"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/transform"
 )
 
@@ -20,8 +24,8 @@ import (
 type transformJob struct {
 	verb, input, spec, meta, output string
 	embedding, layout, unseen       string
+	matrix, mode                    string
 	keep, nulls                     []string
-	overwrite                       bool
 	resources                       sqlFlags
 }
 
@@ -66,12 +70,13 @@ func newTransformVerb(verb, summary string) *cobra.Command {
 	flags.StringVar(&j.spec, "spec", "", "the `SPEC`: a file of SystemDS's JSON, or the JSON itself")
 	flags.StringVar(&j.meta, "meta", "", "the `FILE` of the fitted transform; apply and decode also take SystemDS's metadata")
 	flags.StringVarP(&j.output, "output", "o", "", "write to `PATH`, in the format of its extension")
-	flags.BoolVar(&j.overwrite, "overwrite", false, "replace a directory that has data; a file is always replaced")
+	flags.StringVar(&j.mode, "mode", "", "the `MODE` for data that is there: error, append or overwrite (default overwrite for a file, error for a directory)")
 	flags.StringArrayVar(&j.keep, "keep", nil, "copy the column `NAME` to the output, and make no feature of it (repeatable)")
 	flags.StringArrayVar(&j.nulls, "null", nil, "read `TEXT` in CSV as a missing value (repeatable)")
 	flags.StringVar(&j.embedding, "embedding", "", "the table at `PATH` has the vectors for word_embedding, after their words if it has any")
 	if verb != "decode" {
-		flags.StringVar(&j.layout, "layout", string(transform.Columns), "write features as `LAYOUT`: columns, or one column that is dense, sparse or auto")
+		flags.StringVar(&j.layout, "layout", "", "write features as `LAYOUT`: columns, or one column that is dense, sparse or auto\n(default columns for CSV and for up to 1000 features, else auto)")
+		flags.StringVar(&j.matrix, "matrix", "", "write a matrix and its sidecar, in SystemDS's `FORMAT`: binary, csv, text, mm or libsvm")
 		flags.StringVar(&j.unseen, "unseen", string(transform.AsMissing), "the `POLICY` for categories that fitting did not see: missing, error or omit")
 	}
 	j.resources.addSettings(command)
@@ -105,7 +110,14 @@ func (j *transformJob) stage(model *transform.Model) transform.Stage {
 	if j.verb == "decode" {
 		return transform.Stage{Kind: transform.Decode, Model: model}
 	}
-	return transform.Stage{Kind: transform.Encode, Model: model, Layout: transform.Layout(j.layout), Unseen: transform.Policy(j.unseen)}
+	stage := transform.Stage{Kind: transform.Encode, Model: model, Layout: transform.Layout(j.layout), Unseen: transform.Policy(j.unseen)}
+	const mostColumns = 1000 // beyond it, Parquet's buffers for each column outweigh the data
+	if f, _ := formats.Of(j.output); j.matrix != "" {
+		stage.Layout = transform.Auto
+	} else if j.layout == "" && (f.Name == "csv" || model.Width() <= mostColumns) {
+		stage.Layout = transform.Columns
+	}
+	return stage
 }
 
 func (j *transformJob) run(ctx context.Context, settings engine.Settings, stderr io.Writer) error {
@@ -129,11 +141,24 @@ func (j *transformJob) run(ctx context.Context, settings engine.Settings, stderr
 	plan := &unbound.Transform{Input: file.For(stage, j.keep), Stage: stage, Keep: j.keep}
 	var skipped []format.Skipped
 	ctx = engine.WithBadRows(withCountsOn(ctx, stderr), func(file format.Skipped) { skipped = append(skipped, file) })
-	err = session.WriteTransformed(ctx, plan, j.output, j.overwrite)
-	if reportSkipped(stderr, skipped); err == nil && j.verb == "encode" {
-		return session.SaveTransform(ctx, model, j.meta) // last, so that a run that fails leaves both as they were
+	defer func() { reportSkipped(stderr, skipped) }()
+	write := func() error { return j.write(ctx, session, plan) }
+	if j.verb == "encode" {
+		return session.SaveTransformAfter(ctx, model, j.meta, write)
 	}
-	return err
+	return write()
+}
+
+func (j *transformJob) write(ctx context.Context, session *engine.Session, plan unbound.Relation) error {
+	if j.matrix == "" {
+		return session.WriteTransformed(ctx, plan, j.output, j.mode)
+	}
+	m, err := session.Matrix(ctx, 0, plan)
+	if err != nil {
+		return err
+	}
+	defer m.Close()
+	return session.WriteMatrix(ctx, m, systemds.Target{Path: j.output, Format: j.matrix, Mode: cmp.Or(storage.Mode(j.mode), storage.Overwrite)})
 }
 
 func (j *transformJob) readSpec(ctx context.Context, session *engine.Session) (spec transform.Spec, err error) {
@@ -157,7 +182,7 @@ func (j *transformJob) model(ctx context.Context, session *engine.Session, spec 
 		if err != nil {
 			return nil, err
 		}
-		return session.Fit(ctx, spec, file.For(j.stage(unfitted), nil))
+		return session.Fit(ctx, spec, file.For(transform.Stage{Kind: transform.TallyInputs, Model: unfitted}, nil))
 	}
 	model, err := session.LoadTransform(ctx, j.meta)
 	switch {

@@ -30,10 +30,18 @@ func TestTransform(t *testing.T) {
 		{"apply test.csv --meta m.json -o out.csv", 0, "zip_007,zip_7,view,price\n0.0,1.0,2.0,2.5\n0.0,0.0,1.0,1.0\n", "tailrace: column \"zip\": 1 value was not seen in fitting\n"},
 		{"apply test.csv --meta m.json --unseen omit --layout sparse -o x.parquet", 0, "", "made its row be omitted"},
 		{"decode x.parquet --meta m.json -o out.csv", 0, "zip,view,price\n7,FALSE,2.5\n", ""},
+		{"apply - --meta m.json -o out.csv", 0, "zip_007,zip_7,view,price\n1.0,0.0,2.0,3.0\n", ""},
+		{"encode - --spec {hash:[zip],K:2000,dummycode:[zip]} --meta wide.json -o wide", 0, "", ""},
+		{"apply - --meta wide.json -o wide", 1, "", "set mode to"},
+		{"apply - --meta wide.json --mode append -o wide", 0, "", ""},
+		{"decode wide --meta wide.json -o out.csv", 0, "zip,view,price\n1672.0,false,3.0\n1672.0,false,3.0\n", ""},
+		{"apply test.csv --meta m.json --matrix text -o cells", 0, "1 2 1\n1 3 2\n1 4 2.5\n2 3 1\n2 4 1\n", "not seen"},
+		{"decode cells --meta m.json -o out.csv", 0, "zip,view,price\n7,FALSE,2.5\n,TRUE,1.0\n", ""},
 		{"apply test.csv --spec spec.json --meta theirs.csv -o out.csv", 0, "zip_8,view,price\n0.0,1.0,2.5\n1.0,2.0,1.0\n", "1 value was not seen"},
 		{"encode words.csv --spec {word_embedding:[word],keep:[x,y]} --embedding words.csv --meta w.json -o out.csv", 0, "x,y,word_1,word_2\n1,2,1.0,2.0\n", ""},
 
 		{"apply bad.csv --meta m.json -o out.csv", 1, "x,y,word_1,word_2\n1,2,1.0,2.0\n", `column "price", row 2: "cheap" is not a number`},
+		{"encode - --spec {} --meta train.csv/m.json -o out.csv", 1, "x,y,word_1,word_2\n1,2,1.0,2.0\n", "cannot write train.csv/m.json"},
 		{"apply test.csv --meta m.json --unseen error -o out.csv", 1, "", `column "zip", row 2: "8" was not seen`},
 		{"apply test.csv --meta m.json --spec {recode:[zip,view]} -o out.csv", 1, "", `column "zip": the spec gives it other steps`},
 		{"apply test.csv --meta theirs.csv -o out.csv", 1, "", "give its --spec too"},
@@ -49,7 +57,7 @@ func TestTransform(t *testing.T) {
 		{"fit train.csv", 2, "", "unknown command"},
 	} {
 		args := strings.Fields("transform " + c.line)
-		status, stdout, stderr := runWith(t, "", args...)
+		status, stdout, stderr := runWith(t, "zip,view,price\n007,FALSE,3\n", args...)
 		output, _ := os.ReadFile(args[len(args)-1])
 		if status != c.status || stdout != "" || c.output != "" && string(output) != c.output || !strings.Contains(stderr, c.stderr) || c.stderr == "" && stderr != "" {
 			t.Errorf("%s: status %d, file %q, errors %q", c.line, status, output, stderr)

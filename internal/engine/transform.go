@@ -52,7 +52,30 @@ func (s *Session) LoadTransform(ctx context.Context, path string) (*transform.Mo
 
 // SaveTransform writes the file of a fitted transform.
 func (s *Session) SaveTransform(ctx context.Context, model *transform.Model, path string) error {
-	return redact(model.Save(ctx, s.storage, path))
+	return s.SaveTransformAfter(ctx, model, path, func() error { return nil })
+}
+
+// SaveTransformAfter stages the file, and commits it if work succeeds. A failure of either then changes nothing.
+func (s *Session) SaveTransformAfter(ctx context.Context, model *transform.Model, path string, work func() error) error {
+	data, err := model.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	w, err := s.storage.Create(ctx, path)
+	if err == nil {
+		defer w.Abort()
+		_, err = w.Write(append(data, '\n'))
+	}
+	if err == nil {
+		if err := work(); err != nil {
+			return err
+		}
+		err = w.Commit()
+	}
+	if err != nil {
+		return redact(fmt.Errorf("cannot write %s: %w", path, err))
+	}
+	return nil
 }
 
 // ImportTransform reads SystemDS's metadata frame, which needs its spec.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,9 +56,13 @@ type TransformInput struct {
 func (s *Session) OpenForTransform(ctx context.Context, path string, nulls []string) (*TransformInput, error) {
 	call := Path(path).(*unbound.TableCall)
 	in := &TransformInput{relation: call}
+	formatName := ""
+	if storage.IsStdin(path) {
+		call.Function, formatName = "read_csv", "csv"
+	}
 	if sidecars, _ := s.storage.List(ctx, strings.TrimRight(path, "/")+".mtd"); len(sidecars) == 1 && !storage.IsGlob(path) {
 		call.Function = "read_systemds"
-	} else if source, err := formats.NewSource(ctx, &format.Env{Storage: s.storage}, "", path); err == nil && source.Format == "csv" {
+	} else if source, err := formats.NewSource(ctx, &format.Env{Storage: s.storage}, formatName, path); err == nil && source.Format == "csv" {
 		in.csv, call.Options = call, []unbound.Item{literalOption("trim", types.BoolValue(true))}
 	}
 	if len(nulls) > 0 {
@@ -104,11 +109,11 @@ func (in *TransformInput) For(stage transform.Stage, keep []string) unbound.Rela
 	return &unbound.Select{From: &call, Items: []unbound.Item{{Expr: widened}}}
 }
 
-// WriteTransformed writes a relation in place of the file at a path, or as a directory.
-func (s *Session) WriteTransformed(ctx context.Context, relation unbound.Relation, path string, overwrite bool) error {
+// WriteTransformed writes a relation as a file or a directory. With no mode, only a file is replaced.
+func (s *Session) WriteTransformed(ctx context.Context, relation unbound.Relation, path, mode string) error {
 	write := &unbound.Write{Input: relation, Path: path}
-	if _, oneFile := formats.Of(path); oneFile || overwrite {
-		write.Options = append(write.Options, literalOption("mode", types.StringValue(string(storage.Overwrite))))
+	if _, oneFile := formats.Of(path); oneFile || mode != "" {
+		write.Options = append(write.Options, literalOption("mode", types.StringValue(cmp.Or(mode, string(storage.Overwrite)))))
 	}
 	result, err := s.Query(ctx, write)
 	if err == nil {

@@ -102,8 +102,8 @@ func (u *undoing) values() []float64 { return vector.Values[float64](u.numbers) 
 // take notes one of a row's features, counted from the column's first. They must come in order.
 func (u *undoing) take(row, feature int, x float64) {
 	if u.Scale != "" {
-		if x = float64(x*u.Spread[feature]) + u.Center[feature]; u.Base != "" {
-			x = math.Round(x) // it is a code or a dummy, and scaling back is not exact
+		if x = float64(x*u.Spread[feature]) + u.Center[feature]; u.Base != "" || u.Type.Kind == types.KindBool {
+			x = math.Round(x) // it was whole, and scaling back is not exact
 		}
 	}
 	if found := &u.values()[row]; !u.Dummy {

@@ -179,22 +179,3 @@ func ReadFile(ctx context.Context, client *storage.Client, path string, admit fu
 	}
 	return data, nil
 }
-
-// Save writes the model's file, which appears whole in place of any that was there.
-func (m *Model) Save(ctx context.Context, client *storage.Client, path string) error {
-	data, err := m.MarshalJSON()
-	if err != nil {
-		return err
-	}
-	w, err := client.Create(ctx, path)
-	if err == nil {
-		defer w.Abort()
-		if _, err = w.Write(append(data, '\n')); err == nil {
-			err = w.Commit()
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
-}

@@ -124,7 +124,9 @@ func (f *fitting) hold(c *Column, size int) error {
 
 func (f *fitting) prepareScale(c *Column) error {
 	const featureBytes = 128 // its summary in a worker and here, and its two numbers
-	if c.Width() > maxListed {
+	if err := c.check(); err != nil {
+		return err
+	} else if c.Width() > maxListed {
 		return c.fail("its %d features are over the limit of %d for scaling", c.Width(), maxListed)
 	}
 	return f.hold(c, featureBytes*c.Width())
@@ -216,6 +218,9 @@ func (l *learner) rankOfEdge(bin int) int64 {
 
 func (l *learner) addCategory(key []byte, count int64) error {
 	l.token, l.words = l.kind.appendToken(l.token[:0], key), l.words+count
+	if !utf8.Valid(l.token) {
+		return l.fail("%.64q is not UTF-8 text: cast the column to BLOB", l.token)
+	}
 	if l.Impute == mode && count > l.most && (string(l.token) != "NaN" || !l.ReadsNumbers()) {
 		l.commonest, l.most = string(l.token), count
 	}

@@ -196,6 +196,8 @@ func (m *Model) check() error {
 	for _, c := range m.Columns {
 		if err := c.check(); err != nil {
 			return err
+		} else if c.Scale != "" && (len(c.Center) != c.Width() || len(c.Spread) != c.Width() || slices.Contains(c.Spread, 0)) {
+			return c.fail("its scaling does not fit its %d features", c.Width())
 		}
 		width += int64(c.Width())
 	}
@@ -205,6 +207,7 @@ func (m *Model) check() error {
 	return nil
 }
 
+// check is for all but scaling, which is learned by running the rest.
 func (c *Column) check() error {
 	if err := c.checkSteps(); err != nil {
 		return err
@@ -212,7 +215,7 @@ func (c *Column) check() error {
 	if c.Base == WordEmbedding {
 		if err := c.embedding.check(); err != nil {
 			return err
-		} else if c.levels() > c.embedding.rows() {
+		} else if c.tokens != nil && c.levels() > c.embedding.rows() {
 			return c.fail("it has %d words, but the embedding has %d rows", c.levels(), c.embedding.rows())
 		}
 	}
@@ -223,8 +226,6 @@ func (c *Column) check() error {
 		return c.fail("it has no list of categories or words")
 	case c.Base == Bin && (len(c.Edges) < 2 || !slices.IsSorted(c.Edges) || slices.ContainsFunc(c.Edges, notFinite)):
 		return c.fail("the edges of its bins must be finite, and ascend")
-	case c.Scale != "" && (len(c.Center) != c.Width() || len(c.Spread) != c.Width() || slices.Contains(c.Spread, 0)):
-		return c.fail("its scaling does not fit its %d features", c.Width())
 	case c.Impute != "" && c.Fill == "":
 		return c.fail("there is no value to impute")
 	}

@@ -260,6 +260,9 @@ func (t *Tallier) Flush(maxRows int, push func(*vector.Batch) error) (err error)
 			send()
 		}
 	}
+	for _, c := range t.counters {
+		c.slots = nil // what reads the rows can use the memory
+	}
 	write(rowsTopic, nil, 0, t.rows)
 	for column, features := range t.summaries {
 		for feature, s := range features {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tailrace-engine/tailrace/internal/format/matrix/systemds"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -149,6 +150,27 @@ func FuzzSpec(f *testing.F) {
 		}
 		if m, err := spec.resolve([]string{"zip code", "it's", "é"}); err == nil && spec.Describes(m) != nil {
 			t.Errorf("the spec does not describe its own model: %v", spec.Describes(m))
+		}
+	})
+}
+
+func FuzzSystemDSMetadata(f *testing.F) {
+	f.Add("a·b·2\nc·1", "0.0·1.0\n1.0·1.0E7", "7", "c")
+	f.Fuzz(func(t *testing.T, tokens, edges, buckets, fill string) {
+		spec, _ := ParseSpec(`{dummycode:[a, b], bin:[{name:b, method:equi-width, numbins:2}], hash:[c], K:3, impute:[{name:a, method:global_mode}]}`)
+		m, err := FromSystemDS(&systemds.TextFrame{
+			Names: []string{"a", "b", "c"}, Attributes: []systemds.Attributes{{Missing: fill}, {}, {}},
+			Columns: [][]string{strings.Split(tokens, "\n"), strings.Split(edges, "\n"), {buckets}},
+		}, spec)
+		if err != nil {
+			return
+		}
+		want, _ := use(m)
+		if m, err = FromSystemDS(m.ToSystemDS(), spec); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := use(m); got != want || err != nil {
+			t.Errorf("it gave %s, and then %s and %v", want, got, err)
 		}
 	})
 }

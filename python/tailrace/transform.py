@@ -1,4 +1,4 @@
-"""Feature transforms: from a table to numbers for machine learning, and back. See docs/transforms.md."""
+"""Feature transforms: from a table to numbers for machine learning, and back."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ class Steps(TypedDict, total=False):
 
 
 class TransformWarning(UserWarning):
-    """One column had unseen categories, numbers outside its bins, or cells that omitted their rows."""
+    """A column had unseen categories, numbers outside its bins, or cells that omitted rows."""
 
     def __init__(self, message: str, counts: Mapping[str, Any] | None = None) -> None:
         super().__init__(message)
@@ -121,7 +121,7 @@ class Transform:
     def apply_to_array(
         self, data: Any, *, layout: Layout = "auto", unseen: Policy = "missing"
     ) -> Any:
-        """Return the features alone, as a NumPy array, or as a SciPy CSR array if they are sparse."""
+        """Return the features alone, as a NumPy array or, if they are sparse, a SciPy CSR array."""
         table = _table(data)
         rows = getattr(table._node.fields.get("held"), "count", 0)  # Only a hint.
         encoded = self.apply(

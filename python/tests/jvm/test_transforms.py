@@ -106,10 +106,11 @@ def text(**columns):
     return pa.table({name: pa.array(cells, pa.string()) for name, cells in columns.items()})
 
 
+MODE = "impute:[{name:a, method:global_mode}]"
 # For each difference: its case, what SystemDS gives, and what we give or say.
 DIFFERING = {
     "D2_impute_misses_a_dummy": (
-        Case("{dummycode:[a], impute:[{name:a, method:global_mode}]}", text(a=["x", None], b=["1", "2"])),
+        Case(f"{{dummycode:[a], {MODE}}}", text(a=["x", None], b=["1", "2"])),
         [[1, 1], [0, 2]],
         [[1, 1], [1, 2]],
     ),
@@ -137,7 +138,7 @@ DIFFERING = {
         [[1], [2], [3], [2]],
     ),
     "the_word_null_is_never_the_mode": (
-        Case("{recode:[a], impute:[{name:a, method:global_mode}]}", text(a=["null", "null", "x", None])),
+        Case(f"{{recode:[a], {MODE}}}", text(a=["null", "null", "x", None])),
         [[1], [1], [2], [2]],
         [[1], [1], [2], [1]],
     ),
@@ -153,6 +154,7 @@ DIFFERING = {
     ),
 }  # fmt: skip
 SWAPPED = Case("{recode:[a]}", text(a=["x", "y"], b=["5", "6"]), text(b=["7"], a=["y"]))
+MIXED = Case("{dummycode:[a], recode:[b]}", text(a=["x", "y"], b=["p", "q"], c=["1", "2"]))
 # SystemDS cannot write the vector of a missing or unseen word.
 EMBEDDED = Case("{ids:true, recode:[1]}", text(w=list("abacd")), text(w=list("ddcba")))
 
@@ -211,6 +213,13 @@ def folder(dml, tmp_path_factory):
         script.encode(name, case)
     script.lines.append('D = transformdecode(target=matrix("9 5", 1, 2), spec=spec, meta=M);')
     script.write("D", "unknown_code")
+    script.lines.append("Y = transformapply(target=T[, 2], spec=spec, meta=M);")
+    script.write("Y", "fewer_columns")
+    script.encode("mixed", MIXED)
+    script.lines.append("D = transformdecode(target=X, spec=spec, meta=M);")
+    script.lines.append("C = transformcolmap(target=M, spec=spec);")
+    script.write("D", "mixed.decoded")
+    script.write("C", "mixed.map")
     script.encode("embedded", EMBEDDED)
     script.lines.append("E = matrix(seq(0, 23) / 4, 8, 3); E = E[1:nrow(M), ];")
     script.lines.append(
@@ -339,3 +348,21 @@ def test_an_unknown_code_does_not_decode_to_null_in_silence(folder):
     assert lines_of(folder / "unknown_code")[-1] == ",5.0"
     with pytest.raises(TailraceError, match='column "a", row 1: 9 is not one of its codes'):
         Transform.fit(SWAPPED.train, SWAPPED.spec).decode(np.array([[9, 5]])).collect()
+
+
+def test_a_missing_column_does_not_narrow_the_features(folder):
+    assert_array_equal(matrix(folder / "fewer_columns"), [[2]])
+    with pytest.raises(TailraceError, match='column "b", which the table lacks'):
+        Transform.fit(SWAPPED.train, SWAPPED.spec).apply(SWAPPED.test.select(["a"]))
+
+
+def test_the_column_map_agrees(folder):
+    ranges = Transform.fit(MIXED.train, MIXED.spec).column_map().values()
+    ours = [[i + 1, places.start + 1, places.stop] for i, places in enumerate(ranges)]
+    assert_array_equal(ours, matrix(folder / "mixed.map"))
+
+
+def test_dummies_do_not_blank_recoded_columns_in_decoding(folder):  # D5
+    assert lines_of(folder / "mixed.decoded")[-1] == "y,,2.0"
+    decoded = Transform.fit(MIXED.train, MIXED.spec).decode(matrix(folder / "mixed.encoded"))
+    assert decoded.to_pydict() == {"a": ["x", "y"], "b": ["p", "q"], "c": [1, 2]}
