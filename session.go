@@ -54,8 +54,13 @@ func NewSession(options Options) (*Session, error) {
 		return nil, fmt.Errorf("the spill limit cannot be negative, but is %d", options.SpillLimit)
 	}
 	settings := engine.Settings{Threads: options.Threads, MemoryLimit: options.MemoryLimit, SpillDir: options.SpillDir, SpillLimit: options.SpillLimit}
+	s3, hub := options.S3, options.HuggingFace
 	settings.Storage = storage.Config{
-		S3: storage.S3Config(options.S3), HuggingFace: storage.HuggingFaceConfig(options.HuggingFace), TempDir: options.SpillDir,
+		S3: storage.S3Config{
+			Endpoint: s3.Endpoint, Region: s3.Region, Anonymous: s3.Anonymous,
+			AccessKeyID: s3.AccessKeyID, SecretAccessKey: s3.SecretAccessKey, SessionToken: s3.SessionToken,
+		},
+		HuggingFace: storage.HuggingFaceConfig{Endpoint: hub.Endpoint, Token: hub.Token}, TempDir: options.SpillDir,
 	}
 	return &Session{engine.NewSession(settings)}, nil
 }
@@ -95,25 +100,11 @@ func (s *Session) ReadParquet(paths ...string) DataFrame { return ReadParquet(pa
 // Exec runs statements that are separated by semicolons, such as CREATE TABLE and SET, up to the first that fails. It
 // discards any rows that they give. The args are as in [Session.SQL], and serve the whole script.
 func (s *Session) Exec(ctx context.Context, script string, args ...any) error {
-	statements, err := parse(script, args)
+	result, err := s.upToLast(ctx, script, args)
 	if err != nil {
 		return err
 	}
-	for _, statement := range statements {
-		result, err := s.engine.Execute(ctx, statement)
-		if err != nil {
-			return err
-		}
-		if result.Batches == nil {
-			continue
-		}
-		for _, err := range result.Batches {
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return discard(result)
 }
 
 // Register lets SQL read df as a view, in place of any with that name. DROP VIEW removes it.

@@ -139,6 +139,9 @@ func recoverBug(err *error) {
 	}
 }
 
+// limitPerThread is about what each thread takes that cannot be spilled: its vectors and its open blocks.
+const limitPerThread = 4 << 20
+
 func (q *query) run(plan *physical.Node) iter.Seq2[*vector.Batch, error] {
 	s, settings := q.session, q.catalog.settings
 	runtime := physical.Runtime{
@@ -157,7 +160,7 @@ func (q *query) run(plan *physical.Node) iter.Seq2[*vector.Batch, error] {
 		}
 		defer pool.Leave()
 		runtime := runtime
-		runtime.Pool = pool
+		runtime.Pool, runtime.Threads = pool, int(min(max(pool.Limit()/limitPerThread, 2), int64(runtime.Threads)))
 		physical.Run(q.env.Context, plan, runtime)(yield)
 	}
 }

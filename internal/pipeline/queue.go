@@ -187,7 +187,7 @@ func (q *queue) recycle(item *queued) {
 	q.account.Charge(-item.size)
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if len(q.spare) < maxSpare && item.size <= vector.BatchBytes {
+	if len(q.spare) < maxSpare && item.size <= vector.BatchBytes && len(q.spare)*item.size <= q.maxBytes {
 		q.spare = append(q.spare, item.batch)
 	}
 }

@@ -210,7 +210,8 @@ func (t *Table) AppendRows(src *Table, refs []Ref) {
 		for row, ref := range refs {
 			if view := (*vector.View)(src.starts.field(ref, offset)); view.Len > vector.MaxInline {
 				w.long[row] += int(view.Len)
-				touched += src.buffers[ref.block()][view.Offset]
+				values := src.buffers[ref.block()]
+				touched += values[view.Offset] + values[view.Offset+view.Len-1]
 			}
 		}
 	}

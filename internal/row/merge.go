@@ -18,9 +18,9 @@ type Merge struct {
 const (
 	// SplitRows is how many rows each resident run gives at most to one split. When no more are wanted, there is one split.
 	SplitRows = 32 << 10
-	// splitBytes of spilled blocks make a split, which a queue that keeps the order of splits can then hold whole.
-	splitBytes = 2 << 20
-	eagerFanIn = 8
+	// Spilled blocks of this part of the limit make a split, which a queue that keeps the order of splits can hold whole.
+	splitsInLimit, maxSplitBytes = 20, 16 << 20
+	eagerFanIn                   = 8
 )
 
 // Merge merges spilled runs into longer ones until a block of each fits in memory, and returns the merge of all
@@ -96,6 +96,7 @@ func (m *Merge) cut() {
 		size int // of the rows that it stands for
 	}
 	var candidates []candidate
+	splitBytes := int(min(m.account.Limit()/splitsInLimit, maxSplitBytes))
 	for _, run := range m.runs {
 		for _, block := range run {
 			candidates = append(candidates, candidate{&block.first, block.size})
@@ -213,21 +214,21 @@ func (r *MergeReader) open(split int) (from, to int) {
 		}
 	}
 	for _, entries := range m.resident {
-		first, end := r.within(len(entries), func(i int) Ref { return entries[i].Ref })
+		first, end := r.within(len(entries), 0, m.Splits(), func(i int) Ref { return entries[i].Ref })
 		r.cursors, from, to = append(r.cursors, &cursor{resident: entries[first:end]}), from+first, to+end
 	}
 	return from, to
 }
 
-// within returns which of n rows in order belong to the split.
-func (r *MergeReader) within(n int, row func(int) Ref) (from, to int) {
+// within returns which of n rows in order, all of the splits [fromSplit, endSplit), belong to the reader's.
+func (r *MergeReader) within(n, fromSplit, endSplit int, row func(int) Ref) (from, to int) {
 	place := func(cut fence) int {
 		return sort.Search(n, func(i int) bool { return r.Table.fenceOf(row(i)).compare(cut) >= 0 })
 	}
-	if to = n; r.split > 0 {
+	if to = n; r.split > fromSplit {
 		from = place(r.merge.cuts[r.split-1])
 	}
-	if r.split < len(r.merge.cuts) {
+	if r.split < endSplit-1 {
 		to = place(r.merge.cuts[r.split])
 	}
 	return from, to
@@ -299,10 +300,7 @@ func (r *MergeReader) refill(c *cursor) (int, error) {
 		c.number = r.Table.Adopt(block)
 	}
 	width := r.merge.layout.width
-	from, to := 0, block.front/width
-	if c.block.endSplit-c.block.fromSplit > 1 {
-		from, to = r.within(to, func(i int) Ref { return newRef(c.number, i*width) })
-	}
+	from, to := r.within(block.front/width, c.block.fromSplit, c.block.endSplit, func(i int) Ref { return newRef(c.number, i*width) })
 	c.buffer = r.Table.entries(c.buffer[:0], newRef(c.number, from*width), to-from)
 	c.entries = c.buffer
 	return from, nil

@@ -64,7 +64,7 @@ type fetch struct {
 // drain reads the source into an outlet, with a waiting stage if any of its files is remote.
 func (s *source) drain(ctx context.Context, to pipeline.Outlet) error {
 	if !slices.ContainsFunc(s.Source.Files, storage.File.Remote) {
-		return to.Drain(ctx, s, s.query.Threads)
+		return to.Drain(ctx, s, s.workers())
 	}
 	p := &prefetcher{
 		source: s, account: s.query.Pool.Account("prefetch"),
@@ -72,7 +72,7 @@ func (s *source) drain(ctx context.Context, to pipeline.Outlet) error {
 	}
 	p.changed = sync.NewCond(&p.mu)
 	defer p.start(ctx)()
-	return to.Drain(ctx, p, s.query.Threads)
+	return to.Drain(ctx, p, s.workers())
 }
 
 // start runs the fetchers. The function that it returns cancels them, waits, and frees what was not read.

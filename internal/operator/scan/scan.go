@@ -76,6 +76,20 @@ type source struct {
 
 func (s *source) Splits() int { return len(s.Scan.Splits) }
 
+// workers returns how many workers half of the query's memory can give their current page of each column. The
+// first split stands for all. Two are always allowed, since the guess errs on the large side.
+func (s *source) workers() int {
+	const mostPerColumn = 4 << 20 // a page of the usual size, a dictionary, and the room to decompress them
+	share, each := s.query.Pool.Share()/2, int64(1)
+	if s.Splits() == 0 || int64(s.query.Threads*len(s.Fields)*mostPerColumn) <= share {
+		return s.query.Threads
+	}
+	for _, field := range s.Fields {
+		each += min(s.table.Stats(s.Scan.Splits[0], field).Bytes, mostPerColumn)
+	}
+	return int(min(max(share/each, 2), int64(s.query.Threads)))
+}
+
 func (s *source) Open(w *pipeline.Worker) (pipeline.Reader, error) {
 	sieves, err := s.newSieves(w)
 	if err != nil {
