@@ -55,6 +55,9 @@ def _unlabelled(arrow: pa.DataType, python_fallback: bool) -> DataType:
             return DataType.fixed_size_list(inner(arrow.value_field), arrow.list_size)
         case _ if isinstance(arrow, _LISTS):
             return DataType.list(inner(arrow.value_field))
+        case pa.UnionType():
+            members = {field.name: inner(field) for field in arrow}
+            return DataType.union(members, arrow.type_codes, arrow.mode)
         case pa.StructType():
             return DataType.struct({field.name: inner(field) for field in arrow})
     if python_fallback:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import enum
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -54,6 +55,23 @@ class TimeUnit:
 
     def __repr__(self) -> str:
         return f"TimeUnit({self._symbol})"
+
+
+class UnionMode(enum.Enum):
+    """How Arrow lays out a union: with a place in each member for every row, or only for its own."""
+
+    Sparse = 1
+    Dense = 2
+
+    @staticmethod
+    def from_mode_string(mode: str) -> UnionMode:
+        """Read "sparse" or "dense"."""
+        if mode.capitalize() not in UnionMode.__members__:
+            raise ValueError(f"unknown mode {mode!r}: use 'sparse' or 'dense'")
+        return UnionMode[mode.capitalize()]
+
+    def __str__(self) -> str:
+        return self.name
 
 
 def _symbol(unit: TimeUnit | str) -> str:
@@ -173,6 +191,21 @@ class DataType:
         arrow = pa.struct([(name, dtype._arrow) for name, dtype in fields.items()])
         text = ", ".join(f"{name}: {dtype}" for name, dtype in fields.items())
         return cls("Struct", arrow, f"Struct[{text}]", fields=dict(fields))
+
+    @classmethod
+    def union(
+        cls,
+        fields: dict[str, DataType],
+        type_ids: builtins.list[int],
+        mode: str | UnionMode = "sparse",
+    ) -> DataType:
+        """Values that each have the type of one of the fields, which Arrow knows by their ids."""
+        mode = UnionMode.from_mode_string(str(mode))
+        members = [pa.field(name, dtype._arrow) for name, dtype in fields.items()]
+        arrow = pa.union(members, mode.name.lower(), type_ids)
+        names = ", ".join(f"{name}: {dtype}" for name, dtype in fields.items())
+        text = f"Union[{names}; type_ids: {[*type_ids]}; mode: {mode}]"
+        return cls("Union", arrow, text, union_fields=dict(fields), ids=[*type_ids], mode=mode)
 
     @classmethod
     def extension(cls, name: str, storage_dtype: DataType, metadata: str | None = None) -> DataType:
@@ -370,6 +403,21 @@ class DataType:
     def fields(self) -> dict[str, DataType]:
         """The fields of a struct."""
         return dict(self._part("fields"))
+
+    @property
+    def union_fields(self) -> dict[str, DataType]:
+        """The members of a union."""
+        return dict(self._part("union_fields"))
+
+    @property
+    def type_ids(self) -> builtins.list[int]:
+        """The ids of a union's members."""
+        return [*self._part("ids")]
+
+    @property
+    def union_mode(self) -> UnionMode:
+        """The layout of a union."""
+        return UnionMode(self._part("mode"))
 
     @property
     def dtype(self) -> DataType:

@@ -172,6 +172,7 @@ class Expression(functions._Methods):
     as_uint16 = _cast_to("uint16")
     as_uint32 = _cast_to("uint32")
     as_uint64 = _cast_to("uint64")
+    as_union = _cast_to("union")
     as_uuid = _cast_to("uuid")
 
     if not TYPE_CHECKING:

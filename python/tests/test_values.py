@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import tailrace as tr
+from cases.datatypes import UNIONS
 from parity import plain
 from tailrace import DataType, Series
 
@@ -88,3 +89,15 @@ def test_a_series_is_an_array_to_others():
 
 def test_a_schema_escapes_its_names():
     assert "<b>" not in tr.Schema.from_pydict({"<b>": DataType.int8})._repr_html_()
+
+
+def test_unions_pass_through_operators_and_files(tmp_path):
+    rows = UNIONS.append_column(
+        "lists", pa.ListArray.from_arrays([0, 1, 1, 3], UNIONS["dense"].chunk(0))
+    )
+    rows = pa.concat_tables([rows, rows.slice(1)])
+    tr.from_arrow(rows).write_parquet(str(tmp_path))
+    for df in tr.from_arrow(rows), tr.read_parquet(str(tmp_path)):
+        assert df.sort("n").to_arrow().to_pylist() == rows.sort_by("n").to_pylist()
+    padded = tr.from_pydict({"n": [7]}).join(tr.from_arrow(UNIONS), on="n", how="left")
+    assert padded.to_pylist() == [{"n": 7, "dense": None, "sparse": None}]

@@ -27,6 +27,10 @@ func convertedSize(values arrow.Array, from, to int) int {
 		for i := range values.NumField() {
 			size += convertedSize(values.Field(i), from, to)
 		}
+	case array.Union:
+		for i := range values.NumFields() {
+			size += (to-from)*elementBytes + convertedSize(values.Field(i), 0, values.Field(i).Len())
+		}
 	case array.ListLike:
 		first, last := int64(values.ListValues().Len()), int64(0)
 		for row := from; row < to; row++ {

@@ -98,6 +98,8 @@ func (im importer) fill(v *vector.Vector, values arrow.Array) error {
 		return fillFromDictionary(v, values)
 	case *array.Struct:
 		return im.fillStruct(v, values)
+	case array.Union:
+		return fillUnion(v, values)
 	case array.ListLike:
 		return im.fillList(v, values)
 	case *array.String:

@@ -142,6 +142,8 @@ func (c *column) add(v *vector.Vector, from, to int) (err error) {
 		for i := 0; i < len(c.children) && err == nil; i++ {
 			err = c.children[i].add(v.Children[i], from, to)
 		}
+	case arrow.UnionType:
+		return c.addUnion(dt, v, from, to)
 	case *arrow.MapType:
 		entries := c.children[0]
 		before := entries.rows
@@ -288,6 +290,9 @@ func (c *column) padding(lists *vector.Vector) *vector.Vector {
 
 // take returns the array, which borrows the column's memory, and empties the column.
 func (c *column) take() arrow.ArrayData {
+	if union, ok := c.storage.(arrow.UnionType); ok {
+		return c.takeUnion(union)
+	}
 	buffers, nulls := []*memory.Buffer{nil}, 0
 	if c.storage.ID() == arrow.NULL {
 		nulls = c.rows

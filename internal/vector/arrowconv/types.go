@@ -96,6 +96,8 @@ func typeFromArrow(dt arrow.DataType) (types.Type, error) {
 		if dt.ID() != arrow.DECIMAL256 && 0 <= scale && max(scale, 1) <= precision && precision <= types.MaxPrecision {
 			return types.Decimal(precision, scale), nil
 		}
+	case arrow.UnionType:
+		return unionFromArrow(dt)
 	case *arrow.StructType:
 		fields, err := fieldsFromArrow("field", dt.Fields()...)
 		return types.Struct(fields...), err

@@ -19,7 +19,7 @@ func widened(dt arrow.DataType) (types.Type, bool) {
 	return types.Type{}, false
 }
 
-// narrowed is the inverse of [widened], and nil for any other type.
+// narrowed is the inverse of [widened], and of [unionFromArrow]. It is nil for any other type.
 func narrowed(t types.Type) arrow.DataType {
 	if unit, ok := t.DurationUnit(); ok {
 		return &arrow.DurationType{Unit: arrow.TimeUnit(unit)}
@@ -30,5 +30,5 @@ func narrowed(t types.Type) arrow.DataType {
 	if t.Equal(types.Half) {
 		return &arrow.Float16Type{}
 	}
-	return nil
+	return unionToArrow(t)
 }

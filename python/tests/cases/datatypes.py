@@ -125,7 +125,25 @@ def computed(e, df):
     ]
 
 
+def unions(e, df):
+    members = {"i": e.DataType.int64(), "s": e.DataType.string()}
+    same = df["dense"].as_union(members, [5, 2], e.UnionMode.Dense)
+    dtype = df.schema()["sparse"].dtype
+    return [df, same, str(dtype.union_mode), dtype.type_ids, repr(dtype.union_fields)]
+
+
+TAGS, PLACES = pa.array([5, 2, 5], pa.int8()), pa.array([0, 0, 1], pa.int32())
+DENSE, SPARSE = [pa.array([1, None]), pa.array(["x"])], [pa.array([1, 2, None]), pa.array("abc")]
+UNIONS = pa.table(
+    {
+        "dense": pa.UnionArray.from_dense(TAGS, PLACES, DENSE, ["i", "s"], [5, 2]),
+        "sparse": pa.UnionArray.from_sparse(TAGS, SPARSE, ["i", "s"], [5, 2]),
+        "n": [1, None, 3],
+    }
+)
+
 CASES = [
+    Case("UnionMode Expression.as_union", UNIONS, unions),
     Case("DataType TimeUnit", ROWS, described),
     Case("DataType", ROWS, inferred),
     Case("Schema", ROWS, schemas),
