@@ -109,7 +109,10 @@ def contests(settings: Settings) -> Iterator[Contest]:
     nation = suites.tpch_directory("1") / "nation.parquet"
     yield Contest(
         "first-query",
-        {who: [sys.executable, "-c", FIRST_QUERY.format(who), nation] for who in (TAILRACE, "daft")},
+        {
+            who: [sys.executable, "-c", FIRST_QUERY.format(who), nation]
+            for who in (TAILRACE, "daft")
+        },
         [Goal("time to import and run a first query", seconds, 1, "daft")],
     )
     for kind in ("numbers", "mixed"):

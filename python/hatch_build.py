@@ -41,4 +41,6 @@ class BuildProgram(BuildHookInterface):  # type: ignore[misc]
 
     def go(self, *arguments: str) -> str:
         environment = os.environ | {"CGO_ENABLED": "0"}
-        return subprocess.check_output(["go", *arguments], cwd=self.root, env=environment, text=True)
+        return subprocess.check_output(
+            ["go", *arguments], cwd=self.root, env=environment, text=True
+        )

@@ -90,6 +90,9 @@ func (s *Server) serve(ctx context.Context, stream net.Conn) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	context.AfterFunc(ctx, func() { _ = stream.Close() })
+	if socket, ok := stream.(*net.UnixConn); ok {
+		_ = socket.SetWriteBuffer(messageBytes) // so that the next message is made while one is read
+	}
 	conn, incoming := wire.NewConn(stream), make(chan wire.Message)
 	// Reading goes on during a call, as that is how a hang-up shows.
 	reading.Go(func() {

@@ -62,7 +62,9 @@ class Loader:
 def _collated(column: Series) -> Any:
     """Return numbers and arrays as one tensor, with a row for each, and other values as a list."""
     array = column.to_arrow()
-    if not array.null_count and (pa.types.is_integer(array.type) or pa.types.is_floating(array.type)):
+    if not array.null_count and (
+        pa.types.is_integer(array.type) or pa.types.is_floating(array.type)
+    ):
         # The types are those that PyTorch gives to Python's numbers.
         dtype = torch.int64 if pa.types.is_integer(array.type) else torch.get_default_dtype()
         if array.type != pa.uint64():

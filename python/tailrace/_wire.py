@@ -16,6 +16,7 @@ RELEASE = "0.1.0"
 Body: TypeAlias = pa.Buffer | bytes
 
 _LENGTHS = struct.Struct("<IQ")
+_SEND_BUFFER = 1 << 20  # Holds a message of rows, so that the next is made while it is read.
 
 
 class _Pipe:
@@ -88,6 +89,7 @@ def connect(address: str) -> Connection:
     stream = socket.socket(socket.AF_UNIX)
     try:
         stream.settimeout(None)  # Whatever socket.setdefaulttimeout has been told.
+        stream.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
         stream.connect(address)
     except BaseException:
         stream.close()

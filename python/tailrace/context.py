@@ -25,7 +25,9 @@ class _Config:
             import difflib
 
             name = min(unknown)
-            hint = "".join(f": did you mean {n}?" for n in difflib.get_close_matches(name, known, 1))
+            hint = "".join(
+                f": did you mean {n}?" for n in difflib.get_close_matches(name, known, 1)
+            )
             raise TypeError(f"there is no setting {name}{hint}")
         return dataclasses.replace(self, **{k: v for k, v in values.items() if v is not None})
 

@@ -2,9 +2,9 @@ import inspect
 
 import daft
 import pytest
-from programs import usage
 
 import tailrace as tr
+from programs import usage
 
 
 def test_every_setting_of_daft_is_accepted_with_its_default():

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from programs import ENDLESS, NEVER_DONE, eventually, has_ended, output, started, usage
 
 import tailrace as tr
+from programs import ENDLESS, eventually, has_ended, output, started
 from tailrace import _process, _wire
 from tailrace.exceptions import EngineError
 
@@ -25,6 +25,14 @@ def test_importing_starts_nothing_and_loads_little():
     print(_process.current, [name for name in ("pandas", "torch", "asyncio") if name in sys.modules])
     """
     assert output(program) == ["None []"]
+
+
+def test_a_first_query_imports_little():
+    program = """
+    df = tr.from_pydict({"a": [1, None], "b": ["x", "y"]})
+    print(df.where(df["a"] == 1).to_pylist(), {"pandas", "pyarrow.compute"} & set(sys.modules))
+    """
+    assert output(program) == ["[{'a': 1, 'b': 'x'}] set()"]
 
 
 @pytest.mark.parametrize("long", [False, True])

@@ -13,9 +13,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from programs import ENDLESS, eventually, output, usage
 
 import tailrace as tr
+from programs import ENDLESS, eventually, output, usage
+from tailrace import _plain
 from tailrace.exceptions import BadRowsWarning
 
 LONG = "longer than twelve bytes"
@@ -62,6 +63,16 @@ def test_many_pieces_keep_their_order(layout):
     back = tr.from_arrow(pa.table({"s": flat, "l": lists}).slice(5)).to_arrow()
     assert back["s"].to_pylist() == values[5:]
     assert back["l"].combine_chunks().flatten().to_pylist() == values[5:]
+
+
+@pytest.mark.parametrize(
+    "values", [[-(2**63), 2**63 - 1], [-0.0, float("inf")], [True, False, True], ["é", "", LONG]]
+)
+def test_arrays_that_are_built_by_hand_are_those_of_arrow(values):
+    for column in (values, [None, *values] * 5):
+        built = _plain.to_array(column, pa.array(column).type)
+        built.validate(full=True)
+        assert built == pa.array(column) and repr(built.to_pylist()) == repr(column)
 
 
 def test_columns_of_every_origin():

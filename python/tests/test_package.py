@@ -54,7 +54,9 @@ def wheel(clone, directory):
     return built
 
 
-@pytest.mark.parametrize("source", [wheel, lambda clone, _: f"git+{clone.as_uri()}"], ids=["wheel", "git"])
+@pytest.mark.parametrize(
+    "source", [wheel, lambda clone, _: f"git+{clone.as_uri()}"], ids=["wheel", "git"]
+)
 def test_the_example_runs_once_installed(source, clone, tmp_path):
     run(sys.executable, "-m", "venv", "env", cwd=tmp_path)
     programs = tmp_path / "env" / ("Scripts" if sys.platform == "win32" else "bin")

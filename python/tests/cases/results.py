@@ -5,6 +5,7 @@ import datetime
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+
 from parity import Case
 
 ROWS = pa.table(
