@@ -1,12 +1,9 @@
 """Python functions: one of a row in pure Python, and one of a batch in NumPy.
 
-Both engines run the same code with their default options: read a Parquet file, call the function,
-and sum its results. Timed is that query, from decorating the function to having the sum. Importing
-the package and a first query without a function are not timed.
-
-The first such query of a program starts Tailrace's workers and imports NumPy in them, and that is
-timed. Daft runs these functions inside the user's process, which has NumPy already. The contests
-named "again" time the same query when it has run once before.
+Both engines run the same program with their default options: import the package, read a Parquet
+file, call the function, and sum its results. Timed is that whole program, so each pays for all of
+its start: Daft calls the function in the user's process, and Tailrace starts an engine and workers.
+The contests named "again" leave every start out. They time only the query, run a second time.
 """
 
 import compileall
@@ -64,16 +61,14 @@ def column(engine: Any, name: str) -> Any:
 
 
 def compete(who: str, name: str, runs: str) -> None:
-    import numpy  # noqa: F401
-
     engine, path = importlib.import_module(who), str(DATA / f"{name}.parquet")
-    engine.read_parquet(path).limit(1).to_pydict()
     for _ in range(int(runs)):
         start = time.perf_counter()
         values = engine.read_parquet(path).select(column(engine, name).alias("value"))
         (total,) = values.sum("value").to_pydict()["value"]
         took = time.perf_counter() - start
-    print(json.dumps({"seconds": took, "answer": f"{total:.9g}"}))
+    timed = {"seconds": took} if int(runs) > 1 else {}
+    print(json.dumps({"answer": f"{total:.9g}", **timed}))
 
 
 def contests(_: Settings) -> Iterator[Contest]:

@@ -39,9 +39,19 @@ func (s *stages) hoist(e *expr.Expr) *expr.Expr {
 	column := s.planner.env.NewColumn(e.String(), e.Type)
 	op := &stream.Wait{Item: expr.Named{Column: column, Expr: staged}}
 	s.suit(op)
+	s.bound(op)
 	s.input = node(op, append(slices.Clip(s.input.Columns), column), s.input)
 	s.hoisted = append(s.hoisted, expr.Named{Column: column, Expr: e})
 	return column.Ref()
+}
+
+// carryOnly has the stages drop each column that neither a later one nor the given expressions read.
+func (s *stages) carryOnly(read []*expr.Expr) {
+	for n, left := s.input, len(s.hoisted); left > 0; n, left = n.Inputs[0], left-1 {
+		needed, item := expr.Columns(read...), n.Op.(*stream.Wait).Item
+		n.Columns = slices.DeleteFunc(n.Columns, func(c expr.Column) bool { return c.ID != item.Column.ID && expr.IndexOf(needed, c.ID) < 0 })
+		read = append(read, item.Expr)
+	}
 }
 
 // find returns the column that holds e already, or nil.

@@ -71,6 +71,7 @@ func (c *cutter) cutInTurn(ctx context.Context, split int, into *vector.Batch) (
 		return 0, err
 	}
 	cut := c.next()
+	c.makeRoom(cut.Rows)
 	if cut.Patience > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, cut.Patience)
@@ -82,6 +83,13 @@ func (c *cutter) cutInTurn(ctx context.Context, split int, into *vector.Batch) (
 		size += c.move(into, cut.Rows-into.Len, cut.Bytes-size)
 	}
 	return size, nil
+}
+
+// makeRoom lets the next batch gather while the workers are busy, but no more, as a limit may waste it.
+func (c *cutter) makeRoom(rows int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.maxReady = max(c.maxReady, rows/vector.BatchRows+1)
 }
 
 func (c *cutter) refill(ctx context.Context) (err error) {

@@ -12,8 +12,8 @@ import (
 const (
 	// mostRows is where the cost of a call is lost in that of Python's quickest function of a row.
 	mostRows = 16 << 10
-	// leastBatch spares a batch function single rows, and mostBatch keeps a few columns of numbers in the cache.
-	leastBatch, mostBatch = 16, 64 << 10
+	// leastBatch spares a batch function single rows, and mostBatch is the same for a function in NumPy.
+	leastBatch, mostBatch = 16, 128 << 10
 	// The coroutines of an async function, unless the user sets them. Each of a batch function's holds its batch.
 	rowCoroutines, batchCoroutines = 64, 16
 	// asyncBatches is how many batches of rows are in flight, so that one slow row leaves no coroutine idle.

@@ -36,7 +36,9 @@ func (w *worker) env(s *Setting) [][]byte {
 }
 
 // firstEnv returns the environment in which the worker starts, and finds the same packages as its user.
-func (w *worker) firstEnv() (env []string) {
+func (w *worker) firstEnv() []string {
+	// By default glibc gives each of NumPy's temporary arrays back to the system, and faults in the next one anew.
+	env := []string{"MALLOC_MMAP_THRESHOLD_=33554432", "MALLOC_TRIM_THRESHOLD_=67108864"}
 	for _, entry := range w.env(w.born) {
 		env = append(env, string(entry))
 	}

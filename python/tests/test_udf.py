@@ -61,6 +61,18 @@ def test_rows_keep_their_order_through_a_chain():
     assert result["size"] == [len(text(n)) for n in range(count)]
 
 
+def test_nested_values_and_nulls_survive_large_batches():
+    def nested(n):
+        return {"list": [str(n) * 4] * (n % 3), "n": n if n % 5 else None} if n % 7 else None
+
+    dtype = tr.DataType.struct(
+        {"list": tr.DataType.list(tr.DataType.string()), "n": tr.DataType.int64()}
+    )
+    first = numbers(20_000).with_column("y", x.apply(nested, dtype))
+    both = first.with_column("z", tr.col("y").apply(lambda y: y, dtype)).to_pydict()
+    assert both["y"] == both["z"] == [nested(n) for n in range(20_000)]
+
+
 def test_runs_once_for_a_row_and_after_filters_and_limits(seen):
     note, calls = seen
     df = numbers(5000).with_column("y", note(x)).where(x % 2 == 1).limit(3)

@@ -49,8 +49,7 @@ func (w *Wait) Flow(q *operator.Query, output []expr.Column, inputs []operator.I
 func paced(q *operator.Query, input []expr.Column, project Project, pace *pace) pipeline.Intermediate {
 	return func(w *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
 		program, err := q.Compiler(w, input).Program(expr.Exprs(project.Items)...)
-		var narrower vector.Narrower
-		var places []uint32
+		var piece vector.Batch
 		return pipeline.PushOnly(func(b *vector.Batch) error {
 			start := time.Now()
 			results, err := program.Run(b)
@@ -58,12 +57,9 @@ func paced(q *operator.Query, input []expr.Column, project Project, pace *pace) 
 				return err
 			}
 			pace.note(b.Len, time.Since(start), results.Columns[len(results.Columns)-1].Size(0, b.Len))
-			for row := len(places); row < b.Len; row++ {
-				places = append(places, uint32(row))
-			}
 			step := vector.RowsWithin(q.BatchRows, results.MaxRowSize())
 			for from := 0; from < b.Len && err == nil; from += step {
-				err = next(narrower.Narrow(results, places[from:min(from+step, b.Len)]))
+				err = next(piece.Slice(results, from, min(from+step, b.Len)))
 			}
 			return err
 		}), err

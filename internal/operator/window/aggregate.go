@@ -124,7 +124,7 @@ func (a *framedAggregate) distinctFrames(rows *fn.Rows) (widest int, err error) 
 
 // finalize appends the result for each frame.
 func (a *framedAggregate) finalize(frames []fn.Frame) error {
-	accumulator := a.bound.New(a.account)
+	accumulator := a.bound.Start(a.ctx, a.account)
 	defer accumulator.Release()
 	accumulator.Resize(len(frames))
 	fill := a.tree.cover

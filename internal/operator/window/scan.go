@@ -90,7 +90,7 @@ func (s *scan) finalize(frames []fn.Frame) error {
 	for group, l := range byLength {
 		l.group = group
 	}
-	accumulator := s.bound.New(s.account)
+	accumulator := s.bound.Start(s.ctx, s.account)
 	accumulator.Resize(len(lanes))
 	err := s.seed(accumulator, lanes)
 	s.release()
@@ -121,7 +121,7 @@ func (s *scan) finalize(frames []fn.Frame) error {
 // extend appends the result for one frame, which may have any number of rows.
 func (s *scan) extend(from int) error {
 	if s.carried == nil || !s.alone {
-		accumulator := s.bound.New(s.account)
+		accumulator := s.bound.Start(s.ctx, s.account)
 		accumulator.Resize(1)
 		err := s.seed(accumulator, []lane{{}})
 		s.release()
@@ -154,7 +154,7 @@ func (s *scan) seed(accumulator function.Accumulator, lanes []lane) error {
 			return err
 		}
 	}
-	totals := s.bound.New(s.account)
+	totals := s.bound.Start(s.ctx, s.account)
 	defer totals.Release()
 	totals.Resize(len(lanes))
 	f, count := s.updating(totals, manyGroups), 0

@@ -125,7 +125,7 @@ func (t *tree) addLevel() error {
 
 // addNodes adds a page of n nodes to the columns of a new level.
 func (t *tree) addNodes(columns []*column, first, n int) error {
-	accumulator := t.bound.New(t.account)
+	accumulator := t.bound.Start(t.ctx, t.account)
 	defer accumulator.Release()
 	accumulator.Resize(n)
 	below, width := t.updating(accumulator, manyGroups), leafRows
