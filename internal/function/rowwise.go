@@ -25,6 +25,15 @@ func typeOf[T any]() types.Type {
 	return types.Null
 }
 
+// isElement reports whether a vector holds its values as T, so that they need no reader or writer.
+func isElement[T any]() bool {
+	switch any((*T)(nil)).(type) {
+	case *string, *types.Int128:
+		return false
+	}
+	return true
+}
+
 // Fill sets every row of result to what f gives for it.
 func Fill[R any](result *vector.Vector, f func(row int) (R, error)) error {
 	write := Writer[R](result)
@@ -64,10 +73,29 @@ func Checked3[A, B, C, R any](f func(A, B, C) (R, error)) Bound {
 
 // Pure1 adapts a function of one argument that has a result for every input.
 func Pure1[A, R any](f func(A) R) Bound {
+	if isElement[A]() && isElement[R]() {
+		return Strict(Flat(func(result *vector.Vector, args []*vector.Vector) error {
+			out := vector.Values[R](result)
+			for i, a := range vector.Values[A](args[0])[:len(out)] {
+				out[i] = f(a)
+			}
+			return nil
+		}), typeOf[R](), typeOf[A]())
+	}
 	return Checked1(func(a A) (R, error) { return f(a), nil }).FailsIf(false)
 }
 
 // Pure2 adapts a function of two arguments that has a result for every input.
 func Pure2[A, B, R any](f func(A, B) R) Bound {
+	if isElement[A]() && isElement[B]() && isElement[R]() {
+		return Strict(Flat(func(result *vector.Vector, args []*vector.Vector) error {
+			out := vector.Values[R](result)
+			a, b := vector.Values[A](args[0])[:len(out)], vector.Values[B](args[1])[:len(out)]
+			for i := range out {
+				out[i] = f(a[i], b[i])
+			}
+			return nil
+		}), typeOf[R](), typeOf[A](), typeOf[B]())
+	}
 	return Checked2(func(a A, b B) (R, error) { return f(a, b), nil }).FailsIf(false)
 }

@@ -106,6 +106,8 @@ func fromFloat[S types.Float](to types.Type) conversion {
 		return conversion{canFail: true, run: each(func(f S) (float32, bool) {
 			return float32(f), math.IsInf(float64(float32(f)), 0) == math.IsInf(float64(f), 0)
 		})}
+	case types.KindInt64:
+		return conversion{canFail: true, run: roundToInt64[S]}
 	}
 	least, greatest := to.Range()
 	convert := roundFloat[S]
@@ -116,6 +118,17 @@ func fromFloat[S types.Float](to types.Type) conversion {
 		n, ok := convert(f)
 		return n, ok && n.Between(least, greatest)
 	})}
+}
+
+func roundToInt64[S types.Float](dst, src *vector.Vector) {
+	out := vector.Values[int64](dst)
+	for i, f := range vector.Values[S](src)[:len(out)] {
+		if rounded := math.RoundToEven(float64(f)); -1<<63 <= rounded && rounded < 1<<63 {
+			out[i] = int64(rounded)
+		} else {
+			dst.SetNull(i)
+		}
+	}
 }
 
 func roundFloat[S types.Float](f S) (types.Int128, bool) {

@@ -7,9 +7,15 @@ package dialect
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/function"
 )
+
+const prefix = "daft."
+
+// Has reports whether a name is of the kind that these functions have.
+func Has(name string) bool { return strings.HasPrefix(strings.ToLower(name), prefix) }
 
 // kernels has a family's binders, by their names without the prefix.
 type kernels map[string]function.Binder
@@ -19,7 +25,7 @@ func Functions() []function.Scalar {
 	var scalars []function.Scalar
 	for _, family := range []kernels{floats(), texts(), conversions(), lists(), digitsAndBytes(), hashes()} {
 		for _, name := range slices.Sorted(maps.Keys(family)) {
-			scalars = append(scalars, function.Scalar{Name: "daft." + name, Bind: family[name]})
+			scalars = append(scalars, function.Scalar{Name: prefix + name, Bind: family[name]})
 		}
 	}
 	return scalars

@@ -15,7 +15,7 @@ func floats() kernels {
 	two := func(f func(x, y float64) float64) function.Binder { return function.Forms(function.Pure2(f)) }
 	return kernels{
 		"divide": function.Forms(function.Strict(function.Flat(divide), types.Float64, types.Float64, types.Float64)),
-		"mod":    two(math.Mod), "power": two(math.Pow),
+		"mod":    two(mod), "power": two(math.Pow),
 		"sqrt": one(math.Sqrt), "ln": one(math.Log), "log2": one(math.Log2), "log1p": one(math.Log1p),
 		"sin": one(math.Sin), "cos": one(math.Cos), "tan": one(math.Tan),
 		"arcsin": one(math.Asin), "arccos": one(numeric.Acos), "log10": one(numeric.Log10), "arccosh": one(math.Acosh), "arctanh": one(math.Atanh),
@@ -47,4 +47,15 @@ func toHalf(f float64) float64 {
 		return f * math.Inf(1)
 	}
 	return f
+}
+
+// mod is math.Mod, which is many times slower. While the quotient is small, and was not rounded
+// up, a fused multiply-add gives the exact remainder.
+func mod(x, y float64) float64 {
+	a, b := math.Abs(x), math.Abs(y)
+	quotient := math.Trunc(a / b)
+	if rest := math.FMA(-quotient, b, a); quotient < 1<<52 && rest >= 0 {
+		return math.Copysign(rest, x)
+	}
+	return math.Mod(x, y)
 }

@@ -2,7 +2,6 @@ package numeric
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -15,13 +14,13 @@ import (
 
 func choices() []function.Scalar {
 	return []function.Scalar{
-		{Name: "greatest", Bind: choice(0, extreme(1)),
+		{Name: "greatest", Bind: choice(0, extreme(1), raise),
 			Doc: doc("greatest(x, ...)", "The largest of values of any one type. NULLs are skipped.", "greatest(3, NULL, 7)", "7")},
-		{Name: "least", Bind: choice(0, extreme(-1)),
+		{Name: "least", Bind: choice(0, extreme(-1), lower),
 			Doc: doc("least(x, ...)", "The smallest of values of any one type. NULLs are skipped.", "least('b', 'a')", "a")},
-		{Name: "clip", Aliases: []string{"clamp"}, Bind: choice(3, clip),
+		{Name: "clip", Aliases: []string{"clamp"}, Bind: choice(3, clip, raiseToBound, lowerToBound),
 			Doc: doc("clip(x, low, high)", "x raised to low, and then lowered to high. A NULL bound is no bound.", "clip(12, NULL, 10)", "10")},
-		{Name: "fill_nan", Aliases: []string{"nanvl"}, Bind: choice(2, fillNaN),
+		{Name: "fill_nan", Aliases: []string{"nanvl"}, Bind: choice(2, first, replaceNaN),
 			Doc: doc("fill_nan(x, y)", "y if x is NaN, and otherwise x.", "fill_nan('nan'::DOUBLE, 0)", "0.0")},
 	}
 }
@@ -30,7 +29,8 @@ func choices() []function.Scalar {
 type chooser func(args []*vector.Vector, row int) *vector.Vector
 
 // choice binds a function of count arguments of a common type, where a count of 0 is any but none.
-func choice(count int, choose chooser) function.Binder {
+// For numbers it takes a step for each argument after the first, and repeats the last of those.
+func choice(count int, choose chooser, steps ...step) function.Binder {
 	return func(args []function.Arg) (function.Bound, error) {
 		t, ok := cast.CommonOf(function.Types(args))
 		switch {
@@ -46,7 +46,64 @@ func choice(count int, choose chooser) function.Binder {
 			}
 			return nil
 		}
+		switch t.Layout() {
+		case types.LayoutInt32:
+			kernel = inSteps[int32](steps)
+		case types.LayoutInt64:
+			kernel = inSteps[int64](steps)
+		case types.LayoutFloat32:
+			kernel = inSteps[float32](steps)
+		case types.LayoutFloat64:
+			kernel = inSteps[float64](steps)
+		}
 		return function.Bound{Args: slices.Repeat([]types.Type{t}, len(args)), Result: t, NewKernel: function.Flat(kernel)}, nil
+	}
+}
+
+// step says when an argument takes the place of the result so far.
+type step uint8
+
+const (
+	raise step = iota
+	lower
+	raiseToBound // which, unlike raise, leaves NULL as it is
+	lowerToBound
+	replaceNaN
+)
+
+func inSteps[T int32 | int64 | types.Float](steps []step) function.Kernel {
+	return func(result *vector.Vector, args []*vector.Vector) error {
+		out := vector.Values[T](result)
+		copy(out, vector.Values[T](args[0]))
+		if args[0].Nulls != nil {
+			copy(result.WritableNulls(), args[0].Nulls)
+		}
+		for i, arg := range args[1:] {
+			takeStep(steps[min(i, len(steps)-1)], result, arg, out, vector.Values[T](arg)[:len(out)])
+		}
+		return nil
+	}
+}
+
+func takeStep[T int32 | int64 | types.Float](s step, result, arg *vector.Vector, out, values []T) {
+	isNaN := func(x T) bool { return math.IsNaN(float64(x)) }
+	for i, v := range values {
+		switch have := out[i]; {
+		case result.Nulls != nil && result.Nulls[i]:
+			if s <= lower {
+				out[i], result.Nulls[i] = v, arg.IsNull(i)
+			}
+		case arg.Nulls != nil && arg.Nulls[i]:
+			if s == replaceNaN && isNaN(have) {
+				result.SetNull(i)
+			}
+		case s == raise || s == raiseToBound:
+			if have < v || isNaN(v) {
+				out[i] = v
+			}
+		case isNaN(have) || s != replaceNaN && v < have:
+			out[i] = v
+		}
 	}
 }
 
@@ -77,20 +134,11 @@ func clip(args []*vector.Vector, row int) *vector.Vector {
 	return value
 }
 
-func fillNaN(args []*vector.Vector, row int) *vector.Vector {
-	if args[0].Type.IsFloat() && !args[0].IsNull(row) && math.IsNaN(args[0].Value(row).Float()) {
-		return args[1]
-	}
-	return args[0]
-}
+// first is fill_nan of a type that has no NaN.
+func first(args []*vector.Vector, _ int) *vector.Vector { return args[0] }
 
 func compare(a, b *vector.Vector, row int) int {
-	switch a.Type.Layout() {
-	case types.LayoutInt32:
-		return cmp.Compare(vector.Values[int32](a)[row], vector.Values[int32](b)[row])
-	case types.LayoutInt64:
-		return cmp.Compare(vector.Values[int64](a)[row], vector.Values[int64](b)[row])
-	case types.LayoutView:
+	if a.Type.Layout() == types.LayoutView {
 		return bytes.Compare(a.Bytes(row), b.Bytes(row))
 	}
 	return a.Value(row).Compare(b.Value(row))

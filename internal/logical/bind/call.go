@@ -9,6 +9,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/function/cast"
+	"github.com/tailrace-engine/tailrace/internal/function/dialect"
 	"github.com/tailrace-engine/tailrace/internal/function/window"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -95,7 +96,7 @@ func (b *binder) list(pos unbound.Pos, e *expr.Expr) *expr.Expr {
 
 func (b *binder) scalarFunction(pos unbound.Pos, name string) *function.Scalar {
 	f := b.env.Functions.Scalar(name)
-	if f == nil {
+	if f == nil || pos != (unbound.Pos{}) && dialect.Has(name) {
 		b.unknown(pos, "function", name, b.functionNames())
 	}
 	return f
