@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import pyarrow as pa
 
-from tailrace import _infer
+from tailrace import _infer, _plain
 from tailrace.datatype import DataType
 
 MapsAsDicts = Literal["lossy", "strict"] | None
@@ -39,7 +39,7 @@ def column(values: Sequence[Any], dtype: DataType | None = None) -> pa.Array | p
         from tailrace import _tensors
 
         return _wrap(dtype, _tensors.to_storage(values, dtype))
-    return pa.array(_coerced(values, dtype), dtype._arrow)
+    return _plain.to_array(_coerced(values, dtype), dtype._arrow)
 
 
 def table(columns: Mapping[str, pa.Array | pa.ChunkedArray]) -> pa.Table:
