@@ -282,8 +282,8 @@ func TestReplacedValuesAreNotHeld(t *testing.T) {
 }
 
 func TestBareNull(t *testing.T) {
-	// These are DuckDB's answers, and all the others are NULL.
-	wants := map[string]string{"count": "0", "approx_count_distinct": "0", "list": "[NULL]"}
+	// These are DuckDB's answers, and all the others are NULL. So is its count_if, where ours is a count like any other.
+	wants := map[string]string{"count": "0", "count_if": "0", "approx_count_distinct": "0", "list": "[NULL]"}
 	for _, f := range Functions() {
 		if _, err := bind(f.Name, types.Null); err != nil && !slices.ContainsFunc(basics(), func(b function.Aggregate) bool { return b.Name == f.Name }) {
 			continue // it takes more arguments

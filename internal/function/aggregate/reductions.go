@@ -25,7 +25,7 @@ func reductions() []function.Aggregate {
 		{Name: "product", Bind: ofDoubles(1, reduction(func(a, b float64) float64 { return a * b })),
 			Doc: function.Describe("product(x)", "The product of numbers, as a DOUBLE.", "product(x)"+xs, "18.0")},
 		{Name: "count_if", Aliases: []string{"countif"}, Bind: unary(bindCountIf),
-			Doc: function.Describe("count_if(x)", "The number of values that are true, or NULL if there are no values.", "count_if(x > 3)"+xs, "1")},
+			Doc: function.Describe("count_if(x)", "The number of values that are true.", "count_if(x > 3)"+xs, "1")},
 		bitwise("bit_and", "The bits that every integer has.", "2", func(a, b uint64) uint64 { return a & b }),
 		bitwise("bit_or", "The bits that any integer has.", "7", func(a, b uint64) uint64 { return a | b }),
 		bitwise("bit_xor", "The bits that an odd number of the integers have.", "5", func(a, b uint64) uint64 { return a ^ b }),
@@ -36,12 +36,11 @@ func bindCountIf(t types.Type) (function.BoundAggregate, error) {
 	if orIfNull(t, types.Bool).Kind != types.KindBool {
 		return function.BoundAggregate{}, fmt.Errorf("takes booleans, not %s", t)
 	}
-	type tally struct{ values, trues int64 }
-	return fold[tally, int64]{
-		adder: func(args []*vector.Vector) func(*tally, int) {
-			return func(t *tally, row int) { t.values, t.trues = t.values+1, t.trues+int64(args[0].Data[row]) }
+	return fold[int64, int64]{
+		adder: func(args []*vector.Vector) func(*int64, int) {
+			return func(count *int64, row int) { *count += int64(args[0].Data[row]) }
 		},
-		merge:  func(t, other *tally) { t.values, t.trues = t.values+other.values, t.trues+other.trues },
-		result: func(t *tally) (int64, bool) { return t.trues, t.values > 0 },
+		merge:  func(count, other *int64) { *count += *other },
+		result: func(count *int64) (int64, bool) { return *count, true },
 	}.bind(types.Int64, types.Bool), nil
 }
