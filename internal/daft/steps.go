@@ -13,7 +13,7 @@ import (
 
 // steps has a value of each kind of step, by its op.
 var steps = map[string]step{
-	"range": rangeStep{}, "read": readStep{}, "write": writeStep{}, "sql": sqlStep{},
+	"range": rangeStep{}, "read": readStep{}, "shard": shardStep{}, "write": writeStep{}, "sql": sqlStep{},
 	"table": table{}, "stand_in": standIn{},
 	"select": selection{}, "with_columns": withColumns{}, "filter": filter{}, "drop": dropMissing{}, "distinct": distinctStep{},
 	"sort": sortStep{}, "limit": limitStep{}, "repartition": repartition{}, "batches": batches{}, "sample": sampleStep{}, "shuffle": shuffleStep{},
@@ -42,9 +42,6 @@ func (s standIn) relation(b *builder) unbound.Relation {
 func columnOf(names ...string) term { return &unbound.Column{Path: mapped(names, exact)} }
 
 func as(e term, name string) unbound.Item { return unbound.Item{Expr: e, Alias: exact(name)} }
-
-// passed is the item that keeps a column.
-func passed(f types.Field) unbound.Item { return as(columnOf(f.Name), f.Name) }
 
 // whole is every column but the given ones.
 func whole(except ...string) []unbound.Item {
@@ -87,9 +84,12 @@ func sharing(input unbound.Relation, write func(input unbound.Relation) unbound.
 // scratch returns a name for a column that only one step sees.
 func scratch(role string, i int) string { return "#" + role + " " + strconv.Itoa(i) }
 
-func hasColumn(columns types.Schema, name string) bool {
-	return slices.ContainsFunc(columns, func(f types.Field) bool { return f.Name == name })
+// placeOf returns the place of a column, or -1.
+func placeOf(columns types.Schema, name string) int {
+	return slices.IndexFunc(columns, func(f types.Field) bool { return f.Name == name })
 }
+
+func hasColumn(columns types.Schema, name string) bool { return placeOf(columns, name) >= 0 }
 
 func mapped[T, U any](items []T, f func(T) U) []U {
 	var results []U

@@ -45,7 +45,7 @@ class Handle:
 
 
 class Recipe(Handle):
-    """What a call gives the number of. The call is made on first use, and again in each new engine."""
+    """What a call gives the number of. It is made on first use, and again in a new engine."""
 
     def __init__(self, name: str, body: bytes = b"", args: dict[str, Any] | None = None) -> None:
         self._recipe = name, body, args or {}
@@ -104,7 +104,7 @@ def _died(engine: _process.Engine) -> NoReturn:
         how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
     hint = " (the system may be out of memory: set a lower memory_limit)" * (status == -9)
     raise exceptions.EngineError(
-        f"the engine {how}{hint}. The next query starts another, without the data that this one held"
+        f"the engine {how}{hint}. The next query starts another, without the data that it held"
     ) from None
 
 

@@ -99,7 +99,7 @@ class Engine:
         return connection, reply["result"]
 
     def release(self, number: int) -> None:
-        """Give up a thing that the engine holds. One short write takes no lock, so a finalizer may."""
+        """Give up a held thing. One short write takes no lock, so a finalizer may."""
         with contextlib.suppress(OSError, ValueError):  # It went with the engine.
             if self._lifeline:
                 self._lifeline.send({"release": number})

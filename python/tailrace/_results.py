@@ -25,6 +25,10 @@ BufferSize = int | Literal["num_cpus"] | None
 _ROWS_AT_ONCE = 4096
 
 
+class _NoLengthError(RuntimeError, TypeError):
+    """Daft's error, and also the one after which list() iterates without knowing the length."""
+
+
 class _Shard(Node):
     """A step whose reader takes only one rank's share of the files."""
 
@@ -36,7 +40,7 @@ class _Shard(Node):
                 f"sharding by file needs one reader, but the plan has {len(readers)}"
                 " (collect() leaves none)"
             )
-        readers[0]["shard"] = {name: self.fields[name] for name in ("rank", "ranks")}
+        readers[0].update(op="shard", rank=self.fields["rank"], ranks=self.fields["ranks"])
         return nodes
 
 
@@ -102,7 +106,7 @@ class Results:
 
     def __len__(self) -> int:
         if self._cached_rows is None:
-            raise RuntimeError("len() needs rows: call collect() first, or use count_rows()")
+            raise _NoLengthError("len() needs rows: call collect() first, or use count_rows()")
         return self._cached_rows
 
     def to_pydict(self, maps_as_pydicts: _values.MapsAsDicts = None) -> dict[str, list[Any]]:
@@ -134,10 +138,10 @@ class Results:
         sizes: Iterable[int] | None = None
         if self._batch_rows:
             sizes = itertools.repeat(self._batch_rows)
-        elif self._partitions:
+        elif parts := self._partitions:
             held = self._of(self._node)
-            size, longer = divmod(len(held.collect()), self._partitions)
-            self, sizes = held, [size + (i < longer) for i in range(self._partitions)]
+            size, longer = divmod(len(held.collect()), parts)
+            self, sizes = held, [size + (i < longer) for i in range(parts)]
         arrow = self._schema.to_pyarrow_schema()
         with contextlib.closing(self._batches()) as batches:
             for part in ([batch] for batch in batches) if sizes is None else _cut(batches, sizes):
@@ -240,7 +244,7 @@ def _cut(batches: Iterator[pa.RecordBatch], sizes: Iterable[int]) -> Iterator[li
     """Yield parts of the given numbers of rows, and stop after one that comes out short."""
     rest = None
     for size in sizes:
-        part = []
+        part: list[pa.RecordBatch] = []
         while size:
             if not rest and (rest := next(batches, None)) is None:
                 yield from [part] if part else []

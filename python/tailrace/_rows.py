@@ -59,7 +59,7 @@ def _pieces(batch: pa.RecordBatch, schema: pa.Schema) -> Iterator[pa.RecordBatch
 
 
 def _compact(array: pa.Array, ours: pa.DataType) -> pa.Array:
-    """Return a slice in a layout that the engine reads as our type, and that is sent without the rest."""
+    """Return a slice in a layout of our type that is sent without the rest of its array."""
     arrow = array.type
     if arrow == ours or arrow in (pa.large_string(), pa.large_binary()):
         return array

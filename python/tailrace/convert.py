@@ -30,7 +30,7 @@ def from_pylist(data: list[dict[str, Any]]) -> DataFrame:
 def from_arrow(data: Any) -> DataFrame:
     """Make a DataFrame of an Arrow table, of several with the same columns, or of an Arrow stream.
 
-    A stream is anything with `__arrow_c_stream__`, such as a frame of Polars or a relation of DuckDB.
+    A stream is anything with `__arrow_c_stream__`, such as Polars and DuckDB have.
     It is read one batch at a time.
     """
     readers = map(_reader, [data] if hasattr(data, "__arrow_c_stream__") else data)

@@ -1,4 +1,4 @@
-"""The errors and warnings that Tailrace raises. Daft's names are here too, for code that catches them."""
+"""The errors and warnings that Tailrace raises. Daft's names are here too."""
 
 
 class TailraceError(ValueError):

@@ -22,7 +22,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses forks and 
 
 def test_importing_starts_nothing_and_loads_little():
     program = """
-    print(_process.current, [name for name in ("pandas", "torch", "asyncio") if name in sys.modules])
+    print(_process.current, [*{"pandas", "torch", "asyncio"} & set(sys.modules)])
     """
     assert output(program) == ["None []"]
 
@@ -75,7 +75,8 @@ def test_ctrl_c_cancels_the_query_and_keeps_the_session():
     def interrupt():
         eventually(lambda: usage("queries") == 1)
         os.killpg(0, signal.SIGINT)
-    for run in (tr.sql(NEVER_DONE).collect, tr.sql(NEVER_DONE).to_arrow, tr.sql(NEVER_DONE).to_pylist):
+    slow = tr.sql(NEVER_DONE)
+    for run in (slow.collect, slow.to_arrow, slow.to_pylist):
         threading.Thread(target=interrupt).start()
         try:
             run()

@@ -127,6 +127,7 @@ def test_collect_runs_once_and_in_place():
     df = tr.sql("SELECT random() AS r FROM range(5)")
     with pytest.raises(RuntimeError, match="count_rows"):
         len(df)
+    assert len(list(df)) == 5
     first = df.to_pydict()
     assert df.collect() is df and len(df) == 5
     assert df.select("r").to_pydict() == df.to_arrow().to_pydict() == first

@@ -1,12 +1,14 @@
 """Rows in and out, and settings."""
 
 import datetime
+import functools
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from parity import Case
+from programs import output
 
 ROWS = pa.table(
     {
@@ -42,6 +44,19 @@ def settings(e, _):
     return [*seen, now()]
 
 
+@functools.cache
+def in_a_new_process(name):
+    """Daft lets a process choose its runner only before its first query."""
+    return output(f"""
+    import {name} as e
+    print(e.set_runner_native(1).name, e.get_or_create_runner().name, e.get_or_infer_runner_type())
+    """)
+
+
+def runners(e, _):
+    return in_a_new_process(e.__name__)
+
+
 CASES = [
     Case("from_arrow", ROWS, lambda e, df: [df, e.from_arrow([ROWS, ROWS]), e.from_arrow(df)]),
     Case("from_pydict DataFrame.to_pydict", ROWS, lambda e, df: e.from_pydict(df.to_pydict())),
@@ -61,7 +76,7 @@ CASES = [
         "DataFrame.iter_rows",
         ROWS,
         lambda _, df: (
-            list(df.select("i", "l")),
+            list(df.select("i", "l").iter_rows()),
             [row["i"] for row in df.iter_rows(column_format="arrow")],
         ),
     ),
@@ -91,13 +106,5 @@ CASES = [
         ROWS,
         settings,
     ),
-    Case(
-        "set_runner_native get_or_create_runner get_or_infer_runner_type",
-        ROWS,
-        lambda e, _: (
-            e.set_runner_native().name,
-            e.get_or_create_runner().name,
-            e.get_or_infer_runner_type(),
-        ),
-    ),
+    Case("set_runner_native get_or_create_runner get_or_infer_runner_type", ROWS, runners),
 ]

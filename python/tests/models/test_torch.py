@@ -74,3 +74,17 @@ def test_the_loader_stacks_numbers_and_arrays():
         torch.testing.assert_close({name: batch[name] for name in want}, want)
     with pytest.raises(ValueError, match="'a' has a NULL"):
         list(tr.from_pydict({"a": [1, None]}).to_torch_dataloader(2))
+
+
+def test_as_in_daft():
+    daft = pytest.importorskip("daft")
+
+    def outcome(engine):
+        df = engine.from_pydict({"i": [1, 2, 3], "x": [0.5, 1.5, 2.5], "s": ["a", None, "c"]})
+        dataset = df.to_torch_map_dataset()
+        rows = [dataset[i] for i in range(len(dataset))], list(df.to_torch_iter_dataset())
+        nothing = df.limit(0)
+        empty = len(nothing.to_torch_map_dataset()), list(nothing.to_torch_iter_dataset())
+        return repr((rows, empty, list(df.to_torch_dataloader(2))))
+
+    assert outcome(tr) == outcome(daft)
