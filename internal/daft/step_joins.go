@@ -54,9 +54,19 @@ func (j joinStep) pairing(b *builder) *unbound.EquiJoin {
 		Kind: joinKinds[j.How], Apart: true,
 		Left:      &unbound.Alias{Input: b.frame(j.Input), Name: exact(leftSide)},
 		Right:     &unbound.Alias{Input: b.frame(j.Right), Name: exact(rightSide)},
-		LeftKeys:  mapped(j.Keys, func(key keyPair) term { return b.expr(key[0].Expr) }),
-		RightKeys: mapped(j.Keys, func(key keyPair) term { return b.expr(key[1].Expr) }),
+		LeftKeys:  mapped(j.Keys, func(key keyPair) term { return joinKey(b.expr(key[0].Expr)) }),
+		RightKeys: mapped(j.Keys, func(key keyPair) term { return joinKey(b.expr(key[1].Expr)) }),
 	}
+}
+
+// joinKey makes NaN NULL, as for Daft it matches nothing.
+func joinKey(key term) term {
+	return site{}.then(key, func(_ *site, x operand) term {
+		if x.Type.IsFloat() {
+			return choose(not(fn("isnan", x)), x, nil)
+		}
+		return x
+	})
 }
 
 func (j joinStep) relation(b *builder) unbound.Relation {
@@ -125,7 +135,11 @@ func (j joinAsOf) relation(b *builder) unbound.Relation {
 		}
 		return adding(b.frame(input), keys...)
 	}
-	left, right := &unbound.Alias{Input: keyed(0, j.Input), Name: exact(leftSide)}, keyed(1, j.Right)
+	left := &unbound.Alias{Input: keyed(0, j.Input), Name: exact(leftSide)}
+	right := &unbound.Select{From: keyed(1, j.Right), Items: whole()} // of rows with equal keys, Daft takes the first
+	for i := range len(j.Keys) + 1 {
+		right.DistinctOn = append(right.DistinctOn, columnOf(scratch("key", i)))
+	}
 	return knowingBoth(b.frame(j.Input), b.frame(j.Right), func(ours, theirs types.Schema) (unbound.Relation, error) {
 		others, err := j.rightItems(ours, theirs, dropped, j.value)
 		items := append(mapped(ours, func(f types.Field) unbound.Item { return as(columnOf(leftSide, f.Name), f.Name) }), others...)
@@ -171,21 +185,33 @@ type setStep struct {
 func (s setStep) relation(b *builder) unbound.Relation {
 	left, right := b.frame(s.Input), b.frame(s.Right)
 	return knowingBoth(left, right, func(ours, theirs types.Schema) (unbound.Relation, error) {
-		combined := &unbound.SetOp{Kind: setKinds[s.Kind], All: s.All, Left: left, Right: right}
-		added := slices.DeleteFunc(slices.Clone(theirs), func(f types.Field) bool { return hasColumn(ours, f.Name) })
-		if reordered := len(added) == 0 && len(ours) == len(theirs); !s.ByName && (!reordered || combined.Kind != unbound.Union) {
-			return combined, nil
-		}
 		// SQL's own BY NAME would match names in any case.
-		padded := func(input unbound.Relation, columns types.Schema) unbound.Relation {
-			return &unbound.Select{From: input, Items: mapped(slices.Concat(ours, added), func(f types.Field) unbound.Item {
-				if hasColumn(columns, f.Name) {
-					return passed(f)
-				}
-				return as(null(f.Type), f.Name)
-			})}
+		added := slices.DeleteFunc(slices.Clone(theirs), func(f types.Field) bool { return hasColumn(ours, f.Name) })
+		byName := s.ByName || s.Kind == "union" && len(added) == 0 && len(ours) == len(theirs)
+		if !byName && len(ours) != len(theirs) {
+			return nil, fmt.Errorf("one side of the %s has %d columns, and the other has %d", s.Kind, len(ours), len(theirs))
+		} else if !byName {
+			added = nil
 		}
-		combined.Left, combined.Right = padded(left, ours), padded(right, theirs)
-		return combined, nil
+		first, second := &unbound.Select{From: left}, &unbound.Select{From: right}
+		for i, f := range slices.Concat(ours, added) {
+			x, y, other, at := null(f.Type), null(f.Type), f, i
+			if byName {
+				at = placeOf(theirs, f.Name)
+			}
+			if at >= 0 {
+				y, other = columnOf(theirs[at].Name), theirs[at]
+			}
+			if i < len(ours) {
+				x = columnOf(f.Name)
+			}
+			common, ok := supertype(f.Type, other.Type)
+			if !ok {
+				return nil, fmt.Errorf("column %q of the %s cannot mix %s and %s; cast one side", f.Name, s.Kind, f.Type, other.Type)
+			}
+			first.Items = append(first.Items, as(conversion{}.of(x, f.Type, common), f.Name))
+			second.Items = append(second.Items, as(conversion{}.of(y, other.Type, common), f.Name))
+		}
+		return &unbound.SetOp{Kind: setKinds[s.Kind], All: s.All, Left: first, Right: second}, nil
 	})
 }

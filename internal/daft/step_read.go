@@ -54,6 +54,8 @@ type readStep struct {
 	Checked     wire.Schema
 	SkipCorrupt bool
 	RowGroups   []int // of the one Parquet file; nil for all
+	// Shard deals out the files in turn to so many ranks, and reads those of one.
+	Shard struct{ Rank, Ranks int }
 }
 
 func (r readStep) relation(b *builder) unbound.Relation {
@@ -74,7 +76,7 @@ func (r readStep) relation(b *builder) unbound.Relation {
 			named = append(named, types.Field{Name: name, Type: f.Type})
 		}
 		return &unbound.Select{From: files.relation, Items: mapped(r.columns(named, stored), func(f types.Field) unbound.Item {
-			i := slices.IndexFunc(named, func(have types.Field) bool { return have.Name == f.Name })
+			i := placeOf(named, f.Name)
 			if i < 0 {
 				return as(null(f.Type), f.Name)
 			}
@@ -116,7 +118,7 @@ func (r readStep) columns(found types.Schema, stored int) types.Schema {
 	}
 	found = slices.Clone(found)
 	for _, f := range given {
-		if i := slices.IndexFunc(found, func(have types.Field) bool { return have.Name == f.Name }); i >= 0 {
+		if i := placeOf(found, f.Name); i >= 0 {
 			found[i].Type = f.Type
 		}
 	}
@@ -145,6 +147,7 @@ func (r readStep) open(env Env) (files openedFiles, err error) {
 	if source.Options, err = r.options(tables.Env); err != nil {
 		return files, err
 	}
+	hasShare := r.keepShare(&source)
 	if r.SkipCorrupt {
 		if err := r.dropCorrupt(env, tables, &source); err != nil {
 			return files, err
@@ -153,6 +156,9 @@ func (r readStep) open(env Env) (files openedFiles, err error) {
 	scan := &unbound.Source{Source: source}
 	if files.relation = scan; r.RowGroups != nil {
 		files.relation, err = r.pickRowGroups(env, tables.Env, scan)
+	}
+	if !hasShare {
+		files.relation = &unbound.Limit{Input: scan, Count: bigint(0)}
 	}
 	if err != nil || r.Types == nil && (r.Format != "csv" || r.Options["hive_partitioning"] != true) {
 		return files, err
@@ -168,6 +174,25 @@ func (r readStep) open(env Env) (files openedFiles, err error) {
 		r.hint(scan.Source.Options, files.stored)
 	}
 	return files, nil
+}
+
+// keepShare leaves the shard's files, and reports whether it has any. If not, one stays to give the columns.
+func (r readStep) keepShare(source *format.Source) bool {
+	if r.Shard.Ranks < 1 {
+		return true
+	}
+	var share []storage.File
+	for i, file := range source.Files {
+		if i%r.Shard.Ranks == r.Shard.Rank {
+			share = append(share, file)
+		}
+	}
+	if share == nil {
+		source.SetFiles(source.Files[:1])
+		return false
+	}
+	source.SetFiles(share)
+	return true
 }
 
 func (r readStep) parsesTypes() bool { return r.Format == "csv" || r.Format == "json" }
@@ -196,7 +221,7 @@ func (r readStep) hint(options format.Options, stored types.Schema) {
 	var hints types.Schema
 	for i, f := range stored {
 		name := r.nameOf(f, i, len(stored))
-		if at := slices.IndexFunc(r.Types, func(given types.Field) bool { return given.Name == name }); at >= 0 {
+		if at := placeOf(types.Schema(r.Types), name); at >= 0 {
 			hints = append(hints, types.Field{Name: f.Name, Type: r.Types[at].Type})
 		}
 	}

@@ -5,6 +5,8 @@ In a list of names, a word with a colon says whose the next ones are, and `both:
 and functions'.
 """
 
+import opcode
+import sys
 from typing import NamedTuple
 
 
@@ -18,17 +20,17 @@ class Row(NamedTuple):
 
 SAME = """
 tailrace: Catalog DataFrame DataType Expression IOConfig Identifier ResourceRequest Schema
-    Series Session Table TimeUnit Window attach attach_catalog attach_function attach_table
-    attach_view cls col concat context create_namespace create_namespace_if_not_exists
-    create_table create_table_if_not_exists create_temp_table create_temp_view current_catalog
-    current_namespace current_session detach_catalog detach_function detach_table drop_namespace
-    drop_table element execution_config_ctx from_arrow from_glob_path from_pandas from_pydict
-    from_pylist func functions get_catalog get_context get_or_create_runner
-    get_or_infer_runner_type get_table has_catalog has_namespace has_table interval io
-    list_catalogs list_tables lit method metrics planning_config_ctx range read_blob
-    read_huggingface read_table read_text read_warc refresh_logger register_viz_hook runners
-    session set_catalog set_execution_config set_namespace set_planning_config set_runner_native
-    set_session udaf udf write_table
+    Series Session Table TimeUnit UnionMode Window attach attach_catalog attach_function
+    attach_table attach_view cls col concat context create_namespace
+    create_namespace_if_not_exists create_table create_table_if_not_exists create_temp_table
+    create_temp_view current_catalog current_namespace current_session detach_catalog
+    detach_function detach_table drop_namespace drop_table element execution_config_ctx
+    from_arrow from_glob_path from_pandas from_pydict from_pylist func functions get_catalog
+    get_context get_or_create_runner get_or_infer_runner_type get_table has_catalog
+    has_namespace has_table interval io list_catalogs list_tables lit method metrics
+    planning_config_ctx range read_blob read_huggingface read_table read_text read_warc
+    refresh_logger register_viz_hook runners session set_catalog set_execution_config
+    set_namespace set_planning_config set_runner_native set_session udaf udf write_table
 DataFrame: agg agg_concat agg_list agg_set any_value collect column_names columns concat count
     count_distinct count_rows describe distinct drop_duplicates drop_nan drop_null except_all
     except_distinct exclude explain explode filter groupby intersect intersect_all into_batches
@@ -44,7 +46,8 @@ Expression: alias apply as_binary as_bool as_date as_decimal128 as_duration as_e
     as_extension as_fixed_size_binary as_fixed_size_list as_float16 as_float32 as_float64
     as_int16 as_int32 as_int64 as_int8 as_interval as_list as_map as_null as_py as_python
     as_sparse_tensor as_string as_struct as_tensor as_time as_timestamp as_uint16 as_uint32
-    as_uint64 as_uint8 as_uuid ascii column_name is_column is_literal name to_arrow_expr
+    as_uint64 as_uint8 as_union as_uuid ascii column_name is_column is_literal name
+    to_arrow_expr
 functions: add_months ascii_func bin chr_func columns_avg columns_max columns_mean columns_min
     columns_sum concat_ws conv convert_timezone current_date current_timestamp current_timezone
     date_add date_diff date_format date_from_unix_date date_sub dateadd datediff datepart
@@ -66,18 +69,17 @@ both: any_value approx_count_distinct approx_percentiles arccos arccosh arcsin a
     list_agg_distinct list_append list_bool_and list_bool_or list_contains list_count
     list_distinct list_filter list_flatten list_join list_map list_max list_mean list_min
     list_sort ln log log10 log1p log2 lower lpad lstrip map_get map_keys max median microsecond
-    millisecond min minhash minute month nanosecond normalize not_nan not_null over parse_url
+    millisecond min minute month nanosecond normalize not_nan not_null over parse_url
     partition_days partition_hours partition_iceberg_bucket partition_iceberg_truncate
     partition_months partition_years pearson_correlation percentile pow power quarter radians
     regexp regexp_count regexp_extract regexp_extract_all regexp_replace regexp_split repeat
     replace replace_time_zone reverse right round rpad rstrip sec second serialize shift_right
-    sign simhash sin sinh skew slice soundex split split_part sqrt startswith stddev strftime
-    string_agg strip substr substring_index tan tanh time to_camel_case to_date to_datetime
-    to_kebab_case to_snake_case to_title_case to_unix_epoch to_upper_camel_case
-    to_upper_kebab_case to_upper_snake_case total_days total_hours total_microseconds
-    total_milliseconds total_minutes total_nanoseconds total_seconds translate try_cast
-    try_compress try_decode try_decompress try_deserialize try_encode unnest upper value_counts
-    var week_of_year year
+    sign sin sinh skew slice soundex split split_part sqrt startswith stddev strftime string_agg
+    strip substr substring_index tan tanh time to_camel_case to_date to_datetime to_kebab_case
+    to_snake_case to_title_case to_unix_epoch to_upper_camel_case to_upper_kebab_case
+    to_upper_snake_case total_days total_hours total_microseconds total_milliseconds
+    total_minutes total_nanoseconds total_seconds translate try_cast try_compress try_decode
+    try_decompress try_deserialize try_encode unnest upper value_counts var week_of_year year
 """
 
 DIFFERENT = [
@@ -161,8 +163,6 @@ REFUSED = [
         "These are hooks into Daft's own engine.",
         "Write functions with `tailrace.func`, and follow a query with `explain` and `metrics`.",
     ),
-    # Until unions are built.
-    Row("UnionMode Expression: as_union", "The engine has no union type.", "Use a struct."),
     # Until media and File are built.
     Row(
         "AudioFile File Hdf5File ImageFile ImageFormat ImageMode ImageProperty MediaType VideoFile"
@@ -179,9 +179,9 @@ REFUSED = [
     # Until AI is built.
     Row(
         "attach_provider current_model current_provider detach_provider get_provider has_provider"
-        " set_model set_provider both: tokenize_decode tokenize_encode"
+        " set_model set_provider both: minhash simhash tokenize_decode tokenize_encode"
         " functions: classify_image classify_text embed_image embed_text llm_generate prompt",
-        "Models and their providers are not built in yet.",
+        "Models, their providers and hashes for near-duplicates are not built in yet.",
         _UDF,
     ),
     # Until Ray is built.
@@ -216,12 +216,16 @@ class RefusedError(AttributeError):
     """The name is one of Daft's that Tailrace does not have."""
 
 
-def missing(owner: str, name: str) -> AttributeError:
-    """Return the error for a name that owner lacks."""
+def missing(owner: str, name: str) -> Exception:
+    """Return the error for a name that owner lacks. Its `__getattr__` calls this."""
     keys = {f"{owner}.{name}"} | ({name} if owner in ("tailrace", "io", "Session") else set())
     for row in REFUSED if not name.startswith("_") else []:
         if keys.intersection(names(row.names)):
-            return RefusedError(f"Daft's {name} is refused. {row.why} {row.instead}")
+            # An import would replace the words of an AttributeError with its own.
+            user = sys._getframe(1).f_back
+            importing = user and opcode.opname[user.f_code.co_code[user.f_lasti]] == "IMPORT_FROM"
+            kind = ImportError if importing else RefusedError
+            return kind(f"Daft's {name} is refused. {row.why} {row.instead}")
     return AttributeError(f"{owner} has no attribute {name!r}")
 
 

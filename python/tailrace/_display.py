@@ -131,7 +131,8 @@ class Preview:
     def __repr__(self) -> str:
         if not len(self.schema):
             return "(no columns)"
-        top, (left, _, bar, right), rule, bottom = (each or "" for each in _FRAMES[self.format])  # type: ignore[misc]
+        top, marks, rule, bottom = (each or "" for each in _FRAMES[self.format])
+        left, bar, right = marks[0], marks[2], marks[3]
         table = list(zip(*self._columns(), strict=True))
         lines = [(left + bar.join(f" {cell} " for cell in row) + right).rstrip() for row in table]
 

@@ -430,7 +430,8 @@ class DataFrame(Results, Aggregates, Writers, Display):
     ) -> DataFrame:
         """Give each row the closest row of other in on, among those that equal it in by, or NULLs.
 
-        Of two that are equally near, the later wins. Neither table need be sorted.
+        Of two that are equally near, the later wins, and of equal ones the first. Neither table
+        need be sorted.
         """
         one_of("strategy", strategy, "backward", "forward", "nearest")
         nearest = self._pairs(other, "on", on, left_on, right_on)
@@ -472,7 +473,7 @@ class DataFrame(Results, Aggregates, Writers, Display):
         return self._then("set", right=_frame(other)._node, kind=kind, **options)
 
     def union(self, other: DataFrame) -> DataFrame:
-        """Give the different rows of both. Columns match by name if all can, or else by position."""
+        """Give the different rows of both. Columns match as in `union_all`."""
         return self._combine("union", other)
 
     def union_all(self, other: DataFrame) -> DataFrame:

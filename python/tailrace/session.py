@@ -18,7 +18,6 @@ from tailrace.catalog import (
     Table,
     _frame,
     _identifier,
-    _like,
     _View,
 )
 from tailrace.dataframe import DataFrame
@@ -196,14 +195,14 @@ class Session:
         return [Identifier(str(self._catalog), *name) for name in names]
 
     def create_table(
-        self, identifier: Name, source: Schema | DataFrame, **properties: Any
+        self, /, identifier: Name, source: Schema | DataFrame, **properties: Any
     ) -> Table:
         """Add a table to a catalog: an empty one of a schema, or one with a DataFrame's rows."""
         catalog, name = self._place(identifier, of_table=True)
         return catalog.create_table(name, source, properties)
 
     def create_table_if_not_exists(
-        self, identifier: Name, source: Schema | DataFrame, **properties: Any
+        self, /, identifier: Name, source: Schema | DataFrame, **properties: Any
     ) -> Table:
         """Return a catalog's table, after adding it if it is not there."""
         catalog, name = self._place(identifier, of_table=True)
@@ -235,20 +234,23 @@ class Session:
         return self._find(identifier) or _get(self._tables, "table", str(identifier))
 
     def list_tables(self, pattern: str | None = None) -> list[Identifier]:
-        """List the temporary tables and the current namespace's, or those LIKE a pattern."""
+        """List the temporary tables and the current namespace's.
+
+        A pattern is text that the names of the first must hold, and that the others must be LIKE.
+        """
         catalog = self.current_catalog()
-        temporary = [Identifier(name) for name in self._tables if _like(name, pattern)]
+        temporary = [Identifier(name) for name in self._tables if (pattern or "") in name]
         space = self._namespace[:] if self._namespace and pattern is None else ()
         names = catalog.list_tables(pattern) if catalog else []
         names = [name for name in names if name[: len(space)] == space]
         return temporary + [Identifier(str(self._catalog), *name) for name in names]
 
-    def read_table(self, identifier: Name, **options: Any) -> DataFrame:
+    def read_table(self, /, identifier: Name, **options: Any) -> DataFrame:
         """Return a table's rows."""
         return self.get_table(identifier).read(**options)
 
     def write_table(
-        self, identifier: Name, df: DataFrame, mode: Mode = "append", **options: Any
+        self, /, identifier: Name, df: DataFrame, mode: Mode = "append", **options: Any
     ) -> None:
         """Append to a table, or overwrite it."""
         self.get_table(identifier).write(df, mode=mode, **options)

@@ -80,6 +80,11 @@ def test_refused_names_say_so_and_name_the_way_round(row):
             getattr(holder, attribute)()
 
 
+def test_an_import_of_a_refused_name_says_so():
+    with pytest.raises(ImportError, match="read_kafka is refused"):
+        from tailrace import read_kafka  # noqa: F401
+
+
 def test_an_unknown_name_is_an_ordinary_mistake():
     with pytest.raises(AttributeError, match="DataFrame has no attribute 'selcet'"):
         tailrace.range(1).selcet()

@@ -49,7 +49,7 @@ def df():
         (lambda df: df.join(df, left_on=["k", "s"], right_on="k"), "left_on has 2"),
         (lambda df: df.join(3, on="k"), "a DataFrame is needed"),
         (lambda df: df.concat(df.exclude("k")), "equal schemas"),
-        (lambda df: df.union(df.exclude("k")), "has 2 columns"),
+        (lambda df: df.union(df.exclude("k")), "the other has 2"),
         (lambda df: df.sample(), "either a fraction or a size"),
         (lambda df: df.transform(lambda _: 1), "a DataFrame is needed"),
         (lambda df: tr.sql("SELECT z FROM t", t=df), 'line 1, column 8: unknown column "z"'),

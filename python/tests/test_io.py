@@ -117,6 +117,16 @@ def test_parquet_options(tmp_path):
     assert [file for file, _, _ in df.skipped_corrupt_files] == [str(tmp_path / "b.parquet")]
 
 
+def test_a_blob_that_cannot_be_read(tmp_path):
+    (tmp_path / "a").write_bytes(b"a")
+    with (tmp_path / "b").open("wb") as sparse:
+        sparse.truncate(3 << 30)
+    with pytest.raises(ValueError, match="limit of 2 GiB"):
+        tr.read_blob(tmp_path).collect()
+    with pytest.warns(tr.exceptions.BadRowsWarning, match="made 1 row NULL"):
+        assert tr.read_blob(tmp_path, on_error="null").to_pydict()["content"] == [b"a", None]
+
+
 def test_columns_hold_when_the_files_change(tmp_path):
     (path := tmp_path / "a.parquet").write_bytes(parquet())
     df = tr.read_parquet(path)

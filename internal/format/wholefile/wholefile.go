@@ -14,6 +14,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/format/textfile"
+	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
@@ -27,7 +28,8 @@ func Listing() format.Format { return newFormat("glob", nil) }
 
 // Binary returns the format whose content is the file's bytes as they are.
 func Binary() format.Format {
-	return newFormat("blob", nil, types.Field{Name: "content", Type: types.Binary})
+	orNull := format.Option{Name: "null_if_unreadable", Type: types.Bool, Doc: "whether a file that cannot be read is counted, and has NULL as its content"}
+	return newFormat("blob", []format.Option{orNull}, types.Field{Name: "content", Type: types.Binary})
 }
 
 // Text returns the format whose content is the file's text, decompressed and decoded.
@@ -66,7 +68,7 @@ func (t *table) mayBeSkipped() bool { return t.isText() && t.options.SkipsBadRow
 
 func (t *table) Stats(_, column int) format.Stats {
 	if column == contentColumn {
-		return format.Stats{Bytes: t.file.Size}
+		return format.Stats{Nulls: -1, Bytes: t.file.Size}
 	}
 	value := t.listed(column)
 	if value.Null {
@@ -124,7 +126,10 @@ func (r *reader) Column(i int, _ []uint32) (*vector.Vector, error) {
 	}
 	if r.release == nil {
 		if _, err := r.load(); err != nil {
-			return nil, err
+			if !r.table.options.Bool("null_if_unreadable", false) || r.request.Context.Err() != nil {
+				return nil, err
+			}
+			return vector.FromValues(t, types.NullValue(t)), r.table.env.BadRows.Null(function.BadValue{Function: "read_blob", Reason: err.Error()}, "")
 		}
 	}
 	views := []vector.View{vector.NewView(r.content, 0, 0)}

@@ -200,7 +200,7 @@ def read_text(
     """Read a row for each line, or with whole_text for each file, into a column named text."""
     options = {"encoding": encoding, "hive_partitioning": hive_partitioning}
     if not whole_text:
-        options |= {"filename": file_path_column, "skip_blank_lines": skip_blank_lines}  # type: ignore[dict-item]
+        options |= {"filename": file_path_column, "skip_blank_lines": skip_blank_lines}
         return _read("lines", path, io_config, options)
     df = _read("text", path, io_config, options)
     if skip_blank_lines:
@@ -237,9 +237,7 @@ def read_blob(
     io_config: IOConfig | None = None,
 ) -> DataFrame:
     """Read each file as one row: its path, size and content. Filters on the others come first."""
-    options = {
-        "on_error": "skip" if one_of("on_error", on_error, "raise", "null") == "null" else None
-    }
+    options = {"null_if_unreadable": one_of("on_error", on_error, "raise", "null") == "null"}
     return _read("blob", path, io_config, options).select(_url(col("path")), "size", "content")
 
 

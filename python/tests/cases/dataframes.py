@@ -66,6 +66,7 @@ def joins(e, df):
 
 def as_of(e, df):
     other = e.from_arrow(OTHER)
+    other = other.concat(other.with_column("x", e.col("x") * 10))
     keys = [
         {"on": "k"},
         {"on": "k", "by": "s", "suffix": "_r"},
@@ -80,6 +81,8 @@ def sets(e, df):
     methods = ["union", "union_all", "intersect", "intersect_all", "except_distinct", "except_all"]
     return [
         *(getattr(ours, method)(other) for method in methods for other in (theirs, ours)),
+        ours.union_all(theirs.select("s", "k")).count_rows(),
+        df.select("k").union_all(df.select(df["s"].alias("k"))),
         ours.union_by_name(df.select("id", "k")),
         ours.union_all_by_name(df.select("id", "k")),
     ]
@@ -194,6 +197,12 @@ CASES = [
         ordered=False,
     ),
     case("join", joins, ordered=False),
+    case(
+        "join",
+        lambda _, df: df.select("f").join(df.select("f"), on="f", how="left"),
+        NESTED,
+        ordered=False,
+    ),
     case("join_asof", as_of, ordered=False),
     case(
         "union union_all union_by_name union_all_by_name intersect intersect_all"

@@ -61,9 +61,14 @@ def warc_record(number, text):
 def archives(e, df):
     records = [warc_record(row["id"], row["s"]) for row in df.to_pylist()]
     zipped = b"".join(map(gzip.compress, records or [b""]))
+    plain = e.read_warc(saved("a.warc", b"".join(records)), file_path_column="file")
+    # Daft gives this column's UUIDs as text, unlike any other's.
+    ids = [str(each) for each in plain.to_pydict()["WARC-Record-ID"]]
+    both = (plain, e.read_warc(saved("a.warc.gz", zipped)))
     return [
-        e.read_warc(saved("a.warc", b"".join(records)), file_path_column="file"),
-        e.read_warc(saved("a.warc.gz", zipped)),
+        ids,
+        repr(plain.schema()["WARC-Record-ID"].dtype),
+        *(each.exclude("WARC-Record-ID") for each in both),
     ]
 
 
@@ -124,7 +129,7 @@ def temporary(e, df):
             e.current_session() is session,
             *(
                 names(e.list_tables()),
-                names(e.list_tables("e%")),
+                names(e.list_tables("mp")),
                 e.has_table("v"),
                 e.has_table("V"),
             ),
