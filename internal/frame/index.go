@@ -137,11 +137,17 @@ func (f *Frame) Cast(typeOf func(place int, field types.Field) types.Type) (*Fra
 	return build(schema, all)
 }
 
+// maxBlocks bounds the list of blocks, which cannot spill, and which each Rbind could double.
+const maxBlocks = 1 << 21
+
 // Rbind returns the rows of some frames, one after another. Columns match by place, and keep the first frame's names.
 // Their types widen to hold all values.
 func Rbind(frames ...*Frame) (*Frame, error) {
-	schema := slices.Clone(frames[0].schema)
+	schema, count := slices.Clone(frames[0].schema), 0
 	for n, f := range frames {
+		if count += len(f.blocks); count > maxBlocks {
+			return nil, fmt.Errorf("the frame would have %d blocks, and the limit is %d: write the frames to files first", count, maxBlocks)
+		}
 		if len(f.schema) != len(schema) {
 			return nil, fmt.Errorf("rbind needs as many columns in each frame, but frame 0 has %d and frame %d has %d", len(schema), n, len(f.schema))
 		}

@@ -60,7 +60,9 @@ class Frame:
         return Frame._of, (self.to_dataframe(),)
 
     def __repr__(self) -> str:
-        columns = ", ".join(f"{field.name}: {field.dtype}" for field in itertools.islice(self.schema(), 8))
+        columns = ", ".join(
+            f"{field.name}: {field.dtype}" for field in itertools.islice(self.schema(), 8)
+        )
         more = ", ..." * (self.shape[1] > 8)
         return f"Frame({len(self)} x {self.shape[1]}; {columns}{more})"
 
@@ -94,7 +96,9 @@ class Frame:
         top, bottom = _bounds(rows, len(self), "row")
         places = self._places(columns)
         if isinstance(places, range):
-            return self._derive("slice", top=top, bottom=bottom, left=places.start, right=places.stop)
+            return self._derive(
+                "slice", top=top, bottom=bottom, left=places.start, right=places.stop
+            )
         names = self.column_names
         return self._derive("select", names=[names[place] for place in places])[top:bottom]
 

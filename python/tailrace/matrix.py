@@ -51,7 +51,9 @@ class Matrix:
         return Matrix._of, (vectors, self.block_size)
 
     def __repr__(self) -> str:
-        blocks = f"{self._held['dense_blocks']} dense and {self._held['sparse_blocks']} sparse blocks"
+        blocks = (
+            f"{self._held['dense_blocks']} dense and {self._held['sparse_blocks']} sparse blocks"
+        )
         return f"Matrix({self.shape[0]} x {self.shape[1]}; nnz {self.nnz}; {blocks})"
 
     @property

@@ -69,7 +69,9 @@ def _setting(spark: Any, name: str, value: str) -> Iterator[None]:
 def _staging(spark: Any, *, kept: bool) -> str:
     """Return a new temporary directory. One that is kept is removed when Python exits."""
     if not spark.conf.get("spark.master", "").startswith("local"):
-        raise ValueError("Spark is not local: give a path that its executors and this machine share")
+        raise ValueError(
+            "Spark is not local: give a path that its executors and this machine share"
+        )
     directory = tempfile.mkdtemp(prefix="tailrace-spark-")
     if kept:
         atexit.register(shutil.rmtree, directory, ignore_errors=True)
@@ -81,7 +83,9 @@ def _for_spark(path: Path) -> str:
     text = os.fspath(path)
     if text.startswith("s3://"):
         return "s3a" + text.removeprefix("s3")
-    return text if "://" in text else "file:" + pathlib.Path(text).expanduser().absolute().as_posix()
+    return (
+        text if "://" in text else "file:" + pathlib.Path(text).expanduser().absolute().as_posix()
+    )
 
 
 def _union(spark: Any, path: Path, manifest: dict[str, Any]) -> Any:

@@ -40,8 +40,8 @@ func (b *Block) bottom() int64 { return b.Top + int64(b.Rows) }
 
 func (b *Block) size() int { return 8*len(b.Values) + 4*len(b.Cells) }
 
-// CountNonZeros returns how many cells are not zero.
-func (b *Block) CountNonZeros() (n int) {
+// countNonZeros returns how many cells are not zero.
+func (b *Block) countNonZeros() (n int) {
 	if b.Sparse {
 		return len(b.Values)
 	}
@@ -111,7 +111,7 @@ func (e *RepeatError) Error() string {
 func assemble(whole Block, pieces []Block) (Block, int, error) {
 	nonZeros, stacked := 0, true // dense pieces that follow one another cannot repeat a cell
 	for i := range pieces {
-		nonZeros += pieces[i].CountNonZeros()
+		nonZeros += pieces[i].countNonZeros()
 		stacked = stacked && !pieces[i].Sparse && (i == 0 || pieces[i].Top >= pieces[i-1].bottom())
 	}
 	whole.Sparse = isSparse(int64(nonZeros), int64(whole.Rows), int64(whole.Columns))

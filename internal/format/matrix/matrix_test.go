@@ -131,7 +131,7 @@ func (g grid) census(size int) (dense, sparse int) {
 			cells, nonZeros := 0, 0
 			for row := top; row < min(top+size, g.rows); row++ {
 				part := g.cells[row*g.columns:][left:min(left+size, g.columns)]
-				cells, nonZeros = cells+len(part), nonZeros+(&Block{Values: part}).CountNonZeros()
+				cells, nonZeros = cells+len(part), nonZeros+(&Block{Values: part}).countNonZeros()
 			}
 			if float64(nonZeros) >= 0.4*float64(cells) {
 				dense++

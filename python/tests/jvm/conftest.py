@@ -27,11 +27,18 @@ def dml(tmp_path_factory):
     def run(script):
         folder = tmp_path_factory.mktemp("dml")
         (folder / "script.dml").write_text(script, encoding="utf-8")
-        command = ["java", *QUICK_JVM, "--add-modules=jdk.incubator.vector", "-Dfile.encoding=UTF-8"]
+        command = [
+            "java",
+            *QUICK_JVM,
+            "--add-modules=jdk.incubator.vector",
+            "-Dfile.encoding=UTF-8",
+        ]
         command += [f"-Dlog4j.configuration=file:{home / 'conf/log4j.properties'}"]
         command += ["-cp", f"{home / 'SystemDS.jar'}{os.pathsep}{home / 'lib/*'}"]
         command += ["org.apache.sysds.api.DMLScript", "-exec", "singlenode", "-f", "script.dml"]
-        done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", timeout=600)
+        done = subprocess.run(
+            command, cwd=folder, capture_output=True, encoding="utf-8", timeout=600
+        )
         if done.returncode or "An Error Occurred" in done.stdout:  # It may fail with status 0.
             raise RuntimeError(f"SystemDS failed:\n{done.stdout[-4000:]}\n{done.stderr[-4000:]}")
         return done.stdout
@@ -41,9 +48,14 @@ def dml(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
+    """A local session, whose JVM has the classes of the Java files beside this one."""
     from pyspark.sql import SparkSession
 
+    jobs, jars = tmp_path_factory.mktemp("jobs"), home_of("pyspark") / "jars/*"
+    sources = Path(__file__).parent.glob("*.java")
+    subprocess.run(["javac", "-proc:none", "-cp", jars, "-d", jobs, *sources], check=True)
     settings = {
+        "spark.driver.extraClassPath": str(jobs),
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.extraJavaOptions": " ".join(QUICK_JVM[:2]),

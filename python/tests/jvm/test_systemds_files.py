@@ -13,9 +13,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from tailrace.convert import from_arrow
-from tailrace.frame import read_systemds
-from tailrace.matrix import Matrix, read_matrix
+from tailrace import Matrix, from_arrow, read_matrix, read_systemds
 
 HOMES = Path(__file__).parents[4] / "shared/data/homes"
 MATRIX_FORMATS = ["binary", "csv", "text", "mm", "libsvm"]
@@ -82,9 +80,7 @@ def sidecar(path, **keys):
 
 
 def frame_of(table):
-    from tailrace.frame import Frame
-
-    return Frame._of(from_arrow(table))
+    return from_arrow(table).to_frame()
 
 
 def save_csv(table, path):
@@ -110,12 +106,6 @@ def load_csv(path, schema):
     return pa.table(columns, names)
 
 
-def plain(frame):
-    table = frame.to_arrow()
-    kinds = [pa.string() if kind == pa.large_string() else kind for kind in table.schema.types]
-    return table.cast(pa.schema(zip(table.column_names, kinds, strict=True)))
-
-
 @pytest.fixture(scope="module")
 def folder(dml, tmp_path_factory):
     folder, script = tmp_path_factory.mktemp("files"), []
@@ -125,9 +115,13 @@ def folder(dml, tmp_path_factory):
         script.append(f'write(X{len(script) - 1}, "{folder / target}", format="{form}"{more})')
 
     for name, cells in MATRICES.items():
-        lines = (",".join(json.dumps(value) if value else "0" for value in row) for row in cells.tolist())
+        lines = (
+            ",".join(json.dumps(value) if value else "0" for value in row) for row in cells.tolist()
+        )
         (folder / name).write_text("\n".join(lines) + "\n")
-        sidecar(folder / name, data_type="matrix", format="csv", rows=len(cells), cols=cells.shape[1])
+        sidecar(
+            folder / name, data_type="matrix", format="csv", rows=len(cells), cols=cells.shape[1]
+        )
     for name, form in CASES:
         Matrix.from_numpy(MATRICES[name]).write_systemds(folder / f"our-{name}-{form}", format=form)
         copy(f"our-{name}-{form}", f"back-{name}-{form}", "csv")
@@ -153,8 +147,14 @@ def folder(dml, tmp_path_factory):
     if HOMES.exists():
         script += [f'F = read("{HOMES}/homes.csv")', "G = F", "G[10:20, 2:4] = F[101:111, 5:7]"]
         for number, expression in enumerate(INDEXING):
-            script += [f"R = {expression}", f'write(R, "{folder}/indexed-{number}", format="binary")']
-        script += ["M = as.matrix(cbind(F[, 1], F[, 3:9]))", f'write(M, "{folder}/homes", format="csv")']
+            script += [
+                f"R = {expression}",
+                f'write(R, "{folder}/indexed-{number}", format="binary")',
+            ]
+        script += [
+            "M = as.matrix(cbind(F[, 1], F[, 3:9]))",
+            f'write(M, "{folder}/homes", format="csv")',
+        ]
     dml("\n".join(script))
     return folder
 
@@ -190,17 +190,19 @@ def test_defect_it_adds_a_column_to_its_own_libsvm_files(folder, dml):
 def test_frames_go_both_ways(folder, form):
     nameless = FULL.rename_columns([f"C{i + 1}" for i in range(FULL.num_columns)])
     expected = nameless if form == "text" else FULL
-    assert plain(read_systemds(folder / f"their-full-{form}")) == expected
+    assert read_systemds(folder / f"their-full-{form}").to_arrow() == expected
     assert load_csv(folder / f"back-full-{form}", FULL.schema) == expected
 
 
 def test_nulls_of_every_type_go_both_ways(folder):
     assert load_csv(folder / "back-gappy", GAPPY.schema) == GAPPY
-    assert plain(read_systemds(folder / "their-gappy")) == GAPPY
+    assert read_systemds(folder / "their-gappy").to_arrow() == GAPPY
 
 
 def test_any_text_survives_binary_blocks(folder):
-    assert read_systemds(folder / "their-odd").to_pydict() == {"text": ["a\0b", "x, y", 'say "hi"\n']}
+    assert read_systemds(folder / "their-odd").to_pydict() == {
+        "text": ["a\0b", "x, y", 'say "hi"\n']
+    }
 
 
 def test_characters_and_hashes_are_text(folder):

@@ -48,6 +48,12 @@ func (s *source) readMatrix(account *memory.Account, blockSize int, onDisk bool)
 	if repeat, ok := errors.AsType[*matrix.RepeatError](err); ok { // the line at which it came to light says nothing
 		return nil, s.named(&matrix.RepeatError{Row: repeat.Row + 1, Column: repeat.Column + 1})
 	}
+	if err == nil && s.NonZeros != nil && (s.Format == Binary || s.Format == Text) { // nothing else would show a lost part
+		if err = s.named(agree("cells that are not zero", *s.NonZeros, m.NonZeros)); err != nil {
+			m.Close()
+			return nil, err
+		}
+	}
 	return m, err
 }
 
@@ -89,9 +95,8 @@ func (r *matrixReader) readBinary() error {
 	if r.Rows == unknown || r.Columns == unknown || size != r.BlockColumns || size < 1 || size > matrix.MaxBlockSize {
 		return r.named(fmt.Errorf("the sidecar of a binary matrix must give rows and cols, and square blocks of at most %d rows", matrix.MaxBlockSize))
 	}
-	var nonZeros int64
 	seen := map[[2]int64]bool{}
-	err := r.eachRecord(matrixClass, matrixKeyBytes, func(q *sequence, key *decoder, at record) error {
+	return r.eachRecord(matrixClass, matrixKeyBytes, func(q *sequence, key *decoder, at record) error {
 		i, j := key.int64(), key.int64()
 		if i < 1 || j < 1 || i > max(1, (r.Rows+size-1)/size) || j > max(1, (r.Columns+size-1)/size) || seen[[2]int64{i, j}] {
 			return damaged("block (%d, %d) is repeated, or is not one of a %d by %d matrix", i, j, r.Rows, r.Columns)
@@ -106,13 +111,8 @@ func (r *matrixReader) readBinary() error {
 		if err = cmp.Or(err, decodeBlock(&decoder{data: data}, &b)); err != nil || len(b.Values) == 0 {
 			return err
 		}
-		nonZeros += int64(b.CountNonZeros())
 		return r.add(b, size)
 	})
-	if err != nil || r.NonZeros == nil {
-		return err
-	}
-	return r.named(agree("cells that are not zero", *r.NonZeros, nonZeros))
 }
 
 // add takes over a block of a file whose blocks have the given side.

@@ -242,6 +242,7 @@ func TestMatricesAsPeopleSaveThem(t *testing.T) {
 		{"a.csv", "1,2\n3\n", "", "line 2: the row has 1 fields, but the matrix has 2 columns"},
 		{"a", "1,2\n", `{"format": "csv", "rows": 2}`, "it should have 2 rows, but has 1"},
 		{"a", "2 2 5\n", `{"rows": 3, "cols": 2}`, "3x2 [0 0 0 5 0 0]"},
+		{"a", "2 2 5\n", `{"rows": 3, "cols": 2, "nnz": 2}`, "it should have 2 cells that are not zero, but has 1"},
 		{"a.ijv", "2 2 5\n", "", "2x2 [0 0 0 5]"},
 		{"a", "2 2 5\n", "", "there is no .mtd sidecar"},
 		{"a", "1", `{"format": "hdf5"}`, `the format must be one of binary, csv, text, mm, libsvm, but is "hdf5"`},
@@ -397,4 +398,34 @@ func FuzzMatrix(f *testing.F) {
 		seeds = append(seeds, writeCells(f, formatName, 0, 2, 2, []float64{1, 0, 0.5, -3}))
 	}
 	fuzzFiles(f, func(t *testing.T, path string) { _, _ = readCells(t, path) }, seeds...)
+}
+
+// FuzzBlock reaches the decoders without a file, and so far more often.
+func FuzzBlock(f *testing.F) {
+	framePath, _ := binarySamples(f)
+	_, afterHeader, _ := strings.Cut(load(f, framePath), frameClass)
+	f.Add([]byte(afterHeader[6+syncBytes+8+frameKeyBytes:]))
+	for _, cells := range [][]matrix.Cell{{1}, {0, 1, matrix.At(1, 2)}} {
+		f.Add(appendBlock(nil, matrix.Block{Rows: 2, Columns: 3, Sparse: true, Cells: cells, Values: []float64{1, 2, 3}[:len(cells)]}))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		block := matrix.Block{Rows: 2, Columns: 3}
+		if decodeBlock(&decoder{data: data}, &block) == nil && !block.Sparse && len(block.Values) != 6 {
+			t.Errorf("a dense block of 6 cells has %d", len(block.Values))
+		}
+		var columns []*vector.Vector
+		rows := (&decoder{data: data}).int32()
+		err := eachColumn(data, func(_ int, field types.Field, _ Attributes) *vector.Vector {
+			if rows > 1<<12 { // a reader would have asked the pool first
+				return nil
+			}
+			columns = append(columns, vector.New(field.Type))
+			return columns[len(columns)-1]
+		})
+		for _, column := range columns {
+			if err == nil && len(vectortest.Rows(&vector.Batch{Len: column.Len, Columns: []*vector.Vector{column}})) != rows {
+				t.Errorf("a column has %d rows of %d", column.Len, rows)
+			}
+		}
+	})
 }
