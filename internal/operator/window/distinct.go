@@ -23,7 +23,7 @@ func (a *framedAggregate) findRepeats(fromStart bool) error {
 		flags.Reset(len(earlier))
 		partitions = a.partitionStarts.ranges(partitions, page)
 		for i, row := range earlier {
-			vector.Values[bool](flags)[i] = row != uncounted && !(fromStart && int(row) >= partitions[i].Start)
+			vector.Values[bool](flags)[i] = row != uncounted && (!fromStart || int(row) < partitions[i].Start)
 		}
 		if counts.add(flags, true); !fromStart {
 			previous.addCopy(&vector.Vector{Type: types.Int64, Len: len(earlier), Data: vector.BytesOf(earlier)}, false)

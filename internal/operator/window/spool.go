@@ -94,7 +94,7 @@ func (s *spool) isShort(more int) bool {
 		return len(s.resident) > 8
 	}
 	fair := int64(s.held+more) <= s.account.Limit()/int64(poolShare*s.query.Threads)
-	return !(fair && len(s.resident) < minResident) && !s.account.Fits(more)
+	return (!fair || len(s.resident) >= minResident) && !s.account.Fits(more)
 }
 
 func (s *spool) evict(p *page) (err error) {
