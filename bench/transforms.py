@@ -78,11 +78,11 @@ CAT_IN_THE_DAT = [2] * 5 + [
 
 # No edge of a bin is an integer, since scikit-learn puts a number on an edge in the other bin.
 WORKLOADS = {
-    "t1": Workload(
+    "t01": Workload(
         500_000, 3, [73, 16, 99_999, 4356, 98], [9, 16, 7, 15, 6, 5, 2, 42, 2], binned=True
     ),
-    "t3": Workload(500_000, 2, [1, *[9, 99, 999, 9999] * 3, 99], CRITEO, skew=12),
-    "t9": Workload(500_000, 2, [], CAT_IN_THE_DAT, hashed=True),
+    "t03": Workload(500_000, 2, [1, *[9, 99, 999, 9999] * 3, 99], CRITEO, skew=12),
+    "t09": Workload(500_000, 2, [], CAT_IN_THE_DAT, hashed=True),
     "t14": Workload(3_000_000, 1, [], [100_000, 100_000, 300_000, 1_000_000], 1, dummies=False),
 }
 

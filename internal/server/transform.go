@@ -30,7 +30,7 @@ var transformCalls = map[string]handler{
 	"transform_columns": onModel(func(_ *call, m *transform.Model, _ string) (any, error) {
 		columns, first := make([]map[string]any, len(m.Columns)), 0
 		for i, c := range m.Columns {
-			columns[i] = map[string]any{"name": c.Name, "features": []int{first, first + c.Width()}, "omit": c.Omit}
+			columns[i] = map[string]any{"name": c.Name, "features": []int{first, first + c.Width()}, "omit": c.Omit, "ones": c.Dummy && c.Scale == ""}
 			first += c.Width()
 		}
 		return columns, nil
@@ -96,8 +96,6 @@ func fitTransform(c *call, args struct {
 	if err := cmp.Or(specErr, err); err != nil {
 		return nil, err
 	}
-	c.heap.queries.Add(1)
-	defer c.heap.queries.Add(-1)
 	return c.holdModel(c.session.Fit(c.ctx, spec, relation, attachments...))
 }
 

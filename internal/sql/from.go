@@ -169,6 +169,11 @@ func (p *parser) tableCall() *unbound.TableCall {
 		p.advance()
 		call.Options = append(call.Options, unbound.Item{Alias: name, Expr: p.expr()})
 	})
+	if strings.HasPrefix(call.Function, "transform_") && len(call.Args) > 0 { // their first argument may name a table
+		if name, ok := call.Args[0].(*unbound.Column); ok && len(name.Path) == 1 {
+			call.Args[0] = &unbound.Subquery{Pos: name.Pos, Query: &unbound.Table{Pos: name.Pos, Name: name.Path[0]}}
+		}
+	}
 	call.Ordinality = p.accept("WITH", "ORDINALITY")
 	return call
 }

@@ -11,9 +11,10 @@ from typing import Any, Literal, TypedDict, Unpack
 
 import pyarrow as pa
 
-from tailrace import _engine, _infer, _rows, convert
+from tailrace import _engine, _infer, _rows, _vectors, convert
 from tailrace._node import Node
 from tailrace.dataframe import DataFrame
+from tailrace.expression import col
 
 __all__ = ["Steps", "Transform", "TransformWarning", "encode"]
 
@@ -127,16 +128,19 @@ class Transform:
         encoded = self.apply(
             table, layout="dense" if layout == "columns" else layout, unseen=unseen
         )
-        if len(encoded.schema()) > 1:
+        sparse = isinstance(encoded.schema().to_pyarrow_schema().types[-1], pa.BaseExtensionType)
+        if sparse and all(column["ones"] for column in self._columns):
+            encoded = encoded.select(col("features")["indices"])  # The values need not travel.
+        elif len(encoded.schema()) > 1:
             encoded = encoded.select("features")
-        batches = _rows.download(encoded._node, encoded.schema())
-        sparse = isinstance(encoded.schema().to_pyarrow_schema().types[0], pa.BaseExtensionType)
-        columns = (batch.column(0) for batch in batches if len(batch))
+        columns = (batch.column(0) for batch in _rows.download(encoded._node, encoded.schema()))
         return (_to_csr if sparse else _to_dense)(columns, rows, self.width)
 
     def decode(self, data: Any, *, keep: Sequence[str] = ()) -> DataFrame:
         """Turn features back into columns. They may also be a matrix of NumPy or SciPy."""
-        return self._step(_vectors(data) if _is_matrix(data) else data, keep, kind="decode")
+        return self._step(
+            _vectors.table_of(data) if _is_matrix(data) else data, keep, kind="decode"
+        )
 
     def _step(self, data: Any, keep: Sequence[str], **stage: str) -> DataFrame:
         node = _table(data)._node
@@ -185,7 +189,7 @@ def _specified(spec: Spec, steps: Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(vectors, Mapping):
         vectors = pa.table({"word": list(vectors), "vector": list(vectors.values())})
     elif _is_matrix(vectors):
-        vectors = _vectors(vectors)
+        vectors = _vectors.table_of(vectors)
     return {
         "json": spec if isinstance(spec, str) else json.dumps(spec or {}),
         "rules": [rule for step, given in steps.items() for rule in _rules(step, given)],
@@ -236,28 +240,6 @@ def _is_matrix(data: Any) -> bool:
     return hasattr(data, "tocsr") or _infer.is_a(type(data), "numpy.ndarray")
 
 
-def _vectors(matrix: Any) -> pa.Table:
-    """Return a matrix as a table of one vector column."""
-    import numpy as np
-
-    if matrix.ndim != 2 or not matrix.shape[1]:
-        raise ValueError(f"expected a matrix with columns, but the shape is {matrix.shape}")
-    if not hasattr(matrix, "tocsr"):
-        values = np.ascontiguousarray(matrix, np.float64).ravel()
-        return pa.table({"features": pa.FixedSizeListArray.from_arrays(values, matrix.shape[1])})
-    matrix = matrix.tocsr().astype(np.float64)
-    matrix.sum_duplicates()
-    starts = matrix.indptr.astype(np.int64)
-    parts = {"indices": matrix.indices.astype(np.int32), "values": matrix.data}
-    lists = [pa.LargeListArray.from_arrays(starts, part) for part in parts.values()]
-    rows = pa.StructArray.from_arrays(lists, list(parts))
-    label = {
-        "ARROW:extension:name": "tailrace.sparse_vector",
-        "ARROW:extension:metadata": json.dumps({"shape": [matrix.shape[1]]}),
-    }
-    return pa.table([rows], pa.schema([pa.field("features", rows.type, metadata=label)]))
-
-
 class _Growing:
     """An array that is filled in pieces. Room that is never written takes no memory."""
 
@@ -271,7 +253,7 @@ class _Growing:
 
         piece = lists.flatten().to_numpy()
         if (end := self.used + len(piece)) > len(self.items):
-            expected = min(self.rows * (len(piece) // len(lists) + 1), _MOST_EXPECTED)
+            expected = min(self.rows * (len(piece) // max(len(lists), 1) + 1), _MOST_EXPECTED)
             larger = np.empty(max(2 * end, expected), self.items.dtype)
             larger[: self.used] = self.items[: self.used]
             self.items = larger
@@ -291,17 +273,20 @@ def _to_dense(columns: Iterable[pa.Array], rows: int, width: int) -> Any:
 
 
 def _to_csr(columns: Iterable[pa.Array], rows: int, width: int) -> Any:
+    """Return the SciPy array of sparse vectors, or of their indices alone if all values are 1."""
     import numpy as np
     import scipy.sparse
 
     indices, values = _Growing("int32", rows), _Growing("float64", rows)
     lengths = [np.zeros(1, np.int64)]
     for column in columns:
-        index_lists, value_lists = column.storage.flatten()
+        index_lists = column
+        if isinstance(column, pa.ExtensionArray):
+            index_lists, value_lists = column.storage.flatten()
+            values.add(value_lists)
         indices.add(index_lists)
-        values.add(value_lists)
         lengths.append(np.diff(index_lists.offsets.to_numpy()))
     starts = np.concatenate(lengths).cumsum()
     starts = starts.astype(np.int32) if starts[-1] < 2**31 else starts
-    parts = values.whole(), indices.whole(), starts
+    parts = values.whole() if values.used else np.ones(indices.used), indices.whole(), starts
     return scipy.sparse.csr_array(parts, shape=(len(starts) - 1, width))

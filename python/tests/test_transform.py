@@ -177,3 +177,11 @@ def test_any_table_is_taken_and_given_back():
 @parametrize_with_checks([FeatureEncoder(scale=[0])])
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
+
+
+def test_dummies_alone_give_ones():
+    table = pa.table(TRAIN)
+    matrix = tr.Transform.fit(table, dummycode=["color", "age"], keep="id").apply_to_array(
+        table, layout="sparse"
+    )
+    assert_array_equal(matrix.toarray(), [[1, 0, 1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])

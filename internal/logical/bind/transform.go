@@ -70,10 +70,6 @@ func tableArgument(arg unbound.Expr) unbound.Relation {
 		return arg.Query
 	case *unbound.Literal:
 		return &unbound.TableCall{Pos: arg.Pos, Function: "read", Args: []unbound.Expr{arg}}
-	case *unbound.Column:
-		if len(arg.Path) == 1 {
-			return &unbound.Table{Pos: arg.Pos, Name: arg.Path[0]}
-		}
 	}
 	return nil
 }
