@@ -3,7 +3,6 @@ package tailrace_test
 import (
 	"context"
 	"fmt"
-	"log"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -13,12 +12,12 @@ import (
 func ExampleFrame() {
 	squares, err := tailrace.SQL("SELECT n, n * n AS square FROM range(1000) t(n)").ToFrame(context.Background())
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer squares.Close()
 	some, err := squares.Slice(11, 13, 0, 2)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer some.Close()
 	printRows(some.DataFrame())
@@ -30,12 +29,12 @@ func ExampleFrame() {
 func ExampleMatrix_Dense() {
 	m, err := tailrace.SQL("VALUES (1, 2), (3, 4)").ToMatrix(context.Background(), tailrace.MatrixOptions{})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer m.Close()
 	rows, columns, cells, err := m.Dense()
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(mat.Trace(mat.NewDense(rows, columns, cells)))
 	// Output: 5

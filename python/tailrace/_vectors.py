@@ -7,6 +7,8 @@ import pyarrow as pa
 
 from tailrace import _labels
 
+_MOST_EXPECTED = 1 << 28  # Numbers to make room for before they have come.
+
 
 def table_of(matrix: Any) -> pa.Table:
     """Return a matrix as a table with one column, "features"."""
@@ -32,28 +34,52 @@ def table_of(matrix: Any) -> pa.Table:
     return pa.table({"features": label.wrap_array(rows)})
 
 
-def to_dense(columns: Iterable[pa.Array], width: int) -> Any:
-    """Return the NumPy array of the pieces of a column of dense vectors."""
-    import numpy as np
+class _Growing:
+    """An array that is filled in pieces. Room that is never written takes no memory."""
 
-    values = bytearray()  # It grows in place, so the matrix is never in memory twice.
+    def __init__(self, dtype: str, rows: int) -> None:
+        import numpy as np
+
+        self.items, self.rows, self.used = np.empty(0, dtype), rows, 0
+
+    def add(self, lists: pa.Array) -> None:
+        import numpy as np
+
+        piece = lists.flatten().to_numpy()
+        if (end := self.used + len(piece)) > len(self.items):
+            expected = min(self.rows * (len(piece) // max(len(lists), 1) + 1), _MOST_EXPECTED)
+            larger = np.empty(max(2 * end, expected), self.items.dtype)
+            larger[: self.used] = self.items[: self.used]
+            self.items = larger
+        self.items[self.used : end] = piece
+        self.used = end
+
+    def whole(self) -> Any:
+        self.items.resize(self.used, refcheck=False)
+        return self.items
+
+
+def to_dense(columns: Iterable[pa.Array], width: int, rows: int = 0) -> Any:
+    """Return the NumPy array of the pieces of a column of dense vectors. Rows is a hint."""
+    values = _Growing("float64", rows)
     for column in columns:
-        values += column.flatten().to_numpy().data
-    return np.frombuffer(values, np.float64).reshape(-1, width)
+        values.add(column)
+    return values.whole().reshape(-1, width)
 
 
-def to_csr(columns: Iterable[pa.Array], width: int) -> Any:
-    """Return the SciPy array of the pieces of a column of sparse vectors."""
+def to_csr(columns: Iterable[pa.Array], width: int, rows: int = 0) -> Any:
+    """Return the SciPy array of the pieces of a column of sparse vectors. Rows is a hint."""
     import numpy as np
     import scipy.sparse
 
-    indices, values, lengths = bytearray(), bytearray(), [np.zeros(1, np.int64)]
+    indices, values = _Growing("int32", rows), _Growing("float64", rows)
+    lengths = [np.zeros(1, np.int64)]
     for column in columns:
         index_lists, value_lists = column.storage.flatten()
-        indices += index_lists.flatten().to_numpy().data
-        values += value_lists.flatten().to_numpy().data
+        indices.add(index_lists)
+        values.add(value_lists)
         lengths.append(np.diff(index_lists.offsets.to_numpy()))
     starts = np.concatenate(lengths).cumsum()
     starts = starts.astype(np.int32) if starts[-1] < 2**31 else starts
-    parts = np.frombuffer(values, np.float64), np.frombuffer(indices, np.int32), starts
+    parts = values.whole(), indices.whole(), starts
     return scipy.sparse.csr_array(parts, shape=(len(starts) - 1, width))

@@ -85,6 +85,8 @@ class Frame:
 
     def __getitem__(self, key: Rows | Columns | tuple[Rows, Columns]) -> Frame:
         """Return `frame[rows]`, `frame[rows, columns]` or `frame[names]`, always as a frame."""
+        rows: Any
+        columns: Any
         if isinstance(key, tuple):
             if len(key) != 2:
                 raise IndexError(f"a frame has rows and columns, but got {len(key)} indices")

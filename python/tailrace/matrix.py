@@ -107,7 +107,7 @@ class Matrix:
 
     def to_scipy(self) -> Any:
         """Return a copy as a CSR array of SciPy."""
-        return _vectors.to_csr(self._pieces(sparse=True), self.shape[1])
+        return _vectors.to_csr(self._pieces(sparse=True), self.shape[1], self.shape[0])
 
     def write_systemds(
         self, path: Path, *, format: Format | None = None, write_mode: Mode = "error"

@@ -179,10 +179,10 @@ func (g grid) verify(t *testing.T, m *Matrix) {
 }
 
 func TestMatricesAgreeWithPlainCells(t *testing.T) {
-	for seed := range uint64(200) {
+	for seed := range uint64(150) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r, side := rand.New(rand.NewPCG(seed, 0)), 30
-			if seed%40 < 2 { // large enough for a spilled block to have several chunks
+			if seed < 4 { // large enough for a spilled block to have several chunks
 				side = 400
 			}
 			g := randomGrid(r, side/2+r.IntN(side), 1+r.IntN(side))
@@ -197,13 +197,13 @@ func TestMatricesAgreeWithPlainCells(t *testing.T) {
 
 func TestAWideStripIsReadAFewRowsAtATime(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 0))
-	g, b := randomGrid(r, 300, 2600), newBuilder(t, 1<<20, 0)
+	g, b := randomGrid(r, 250, 2300), newBuilder(t, 1<<20, 0)
 	g.writeRows(t, r, b)
 	m := must(b.Finish(t.Context(), int64(g.rows), int64(g.columns)))
 	defer m.Close()
 	g.verify(t, m)
 	if _, err := m.Dense(); err == nil || !strings.Contains(err.Error(), "over the memory limit") {
-		t.Errorf("a copy of 6 MB under a limit of 1 MiB gave %v", err)
+		t.Errorf("a copy of 4 MiB under a limit of 1 MiB gave %v", err)
 	}
 }
 

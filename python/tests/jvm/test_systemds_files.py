@@ -54,7 +54,7 @@ def random_frame(missing):
         return pa.array(values, kind, mask=random.random(ROWS) < missing)
 
     return pa.table({
-        "text": column(random.choice(["a", "é😀", "rather-a-long-value", "x·y"], ROWS), pa.string()),
+        "text": column(random.choice(["a", "é😀", "a-longer-value", "x·y"], ROWS), pa.string()),
         "small": column(random.integers(-(2**31), 2**31, ROWS), pa.int32()),
         "large": column(random.integers(-(2**52), 2**52, ROWS), pa.int64()),
         "single": column(random.integers(-99, 99, ROWS) / 8, pa.float32()),
