@@ -9,6 +9,8 @@ const (
 	TensorName       = "tailrace.tensor"
 	FixedTensorName  = "arrow.fixed_shape_tensor"
 	SparseVectorName = "tailrace.sparse_vector"
+	ImageName        = "tailrace.image"
+	FileName         = "tailrace.file"
 )
 
 // Python is a pickled Python object, which only Python looks into.
@@ -35,6 +37,35 @@ func FixedTensor(elem Type, shape ...int) Type {
 // count from 0 and ascend.
 func SparseVector(size int) Type {
 	return Struct(Field{"indices", List(Int32)}, Field{"values", List(Float64)}).Labelled(SparseVectorName, shaped{[]int{size}})
+}
+
+// MediaType says what a file is known to hold.
+type MediaType string
+
+// The media types.
+const (
+	UnknownMedia MediaType = "unknown"
+	ImageMedia   MediaType = "image"
+	AudioMedia   MediaType = "audio"
+	VideoMedia   MediaType = "video"
+	HDF5Media    MediaType = "hdf5"
+)
+
+type fileLabel struct {
+	Media MediaType `json:"media"`
+}
+
+var fileStorage = Struct(Field{"url", String}, Field{"profile", String}, Field{"position", Int64}, Field{"size", Int64})
+
+// File returns the type of references to files, which are read only when asked. The profile names the credentials to
+// read with, and position and size mark a part of the file. Those three may be NULL.
+func File(media MediaType) Type { return fileStorage.Labelled(FileName, fileLabel{media}) }
+
+// MediaType returns what the files of t hold, and whether t is a type of references to files at all.
+func (t Type) MediaType() (MediaType, bool) {
+	var label fileLabel
+	ok := t.Is(FileName) && t.Storage().Equal(fileStorage) && json.Unmarshal(t.Extension.Metadata, &label) == nil
+	return label.Media, ok
 }
 
 type shaped struct {

@@ -5,6 +5,7 @@ import json
 import pyarrow as pa
 
 from tailrace import _labels
+from tailrace._media import MediaType
 from tailrace.datatype import PLAIN, DataType
 
 _PLAIN = {dtype._arrow.id: dtype for dtype in PLAIN if not dtype.is_uuid() | dtype.is_python()}
@@ -73,6 +74,10 @@ def _labelled(name: str, storage: DataType, metadata: bytes) -> DataType:
             return DataType.python
         case _labels.EMBEDDING:
             return DataType.embedding(storage.dtype, storage.size)
+        case _labels.IMAGE:
+            return DataType.image(**json.loads(metadata))
+        case _labels.FILE:
+            return DataType.file(MediaType(json.loads(metadata)["media"]))
         case _labels.TENSOR:
             return DataType.tensor(storage.fields["data"].dtype)
         case _labels.SPARSE_TENSOR:

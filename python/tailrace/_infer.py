@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from types import NoneType, UnionType
 from typing import Any
 
+from tailrace._media import MediaType
 from tailrace.datatype import DataType
 
 # A subclass comes before its parent.
@@ -33,6 +34,13 @@ def is_a(cls: type, path: str) -> bool:
 
 
 def _simple(cls: type) -> DataType | None:
+    if is_a(cls, "PIL.Image.Image"):
+        return DataType.image()
+    if is_a(cls, "tailrace.file.File"):
+        media = (
+            m for m in ("Image", "Audio", "Video", "Hdf5") if is_a(cls, f"tailrace.file.{m}File")
+        )
+        return DataType.file(MediaType(next(media, "unknown").lower()))
     if is_a(cls, "numpy.datetime64"):
         return _SIMPLE[datetime.datetime]
     if is_a(cls, "numpy.bool_") or (is_a(cls, "numpy.number") and "complex" not in cls.__name__):
@@ -130,6 +138,10 @@ def _of_class(cls: type, values: Sequence[Any]) -> DataType:
         return DataType.struct({name: of_values(items) for name, items in fields.items()})
     if issubclass(cls, list) or _is_series(cls):
         return DataType.list(of_values([item for value in values for item in value]))
+    if is_a(cls, "PIL.Image.Image"):
+        from tailrace import _images
+
+        return _common({DataType.image(_images.mode_of(value)) for value in values})
     if is_a(cls, "numpy.ndarray") or is_a(cls, "torch.Tensor"):
         kinds = {value.__array__().dtype for value in values}
         if all(kind.kind in "biuf" for kind in kinds):
@@ -153,6 +165,10 @@ def _common(dtypes: set[DataType]) -> DataType:
         return DataType.uint64 if DataType.uint64 in dtypes else DataType.int64
     if all(dtype.is_numeric() or dtype.is_boolean() for dtype in dtypes):
         return DataType.float64
+    if all(dtype.is_image() for dtype in dtypes):
+        return DataType.image()
+    if all(dtype.is_file() for dtype in dtypes):
+        return DataType.file()
     if dtypes == {DataType.date, DataType.timestamp("us")}:
         return DataType.timestamp("us")
     if all(dtype.is_timestamp() and dtype.timezone for dtype in dtypes):

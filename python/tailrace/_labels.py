@@ -11,10 +11,12 @@ EMBEDDING = "tailrace.embedding"
 TENSOR = "tailrace.tensor"
 SPARSE_TENSOR = "tailrace.sparse_tensor"
 SPARSE_VECTOR = "tailrace.sparse_vector"
+IMAGE = "tailrace.image"
+FILE = "tailrace.file"
 FIXED_TENSOR = "arrow.fixed_shape_tensor"
 UUID = "arrow.uuid"
 
-OURS = (PYTHON, EMBEDDING, TENSOR, SPARSE_TENSOR, SPARSE_VECTOR)
+OURS = (PYTHON, EMBEDDING, TENSOR, SPARSE_TENSOR, SPARSE_VECTOR, IMAGE, FILE)
 
 
 def labelled(name: str, storage: pa.DataType, metadata: bytes = b"") -> pa.DataType:
@@ -24,7 +26,8 @@ def labelled(name: str, storage: pa.DataType, metadata: bytes = b"") -> pa.DataT
 
 def ours(name: str, storage: pa.DataType, **metadata: Any) -> pa.DataType:
     """Return one of our types. Its metadata is spelled as Go spells it, as types compare by it."""
-    text = json.dumps(metadata, separators=(",", ":")) if metadata else ""
+    given = {key: value for key, value in metadata.items() if value is not None}
+    text = json.dumps(given, separators=(",", ":")) if metadata else ""
     return labelled(name, storage, text.encode())
 
 

@@ -31,6 +31,12 @@ def column(values: Sequence[Any], dtype: DataType | None = None) -> pa.Array | p
     if dtype.is_uuid():
         data = _each(lambda value: getattr(value, "bytes", value), values)
         return _wrap(dtype, pa.array(data, pa.binary(16)))
+    if dtype.is_file():
+        return _wrap(dtype, pa.array(_each(_file_storage, values), dtype._arrow.storage_type))
+    if "image_mode" in dtype._parts:
+        from tailrace import _images
+
+        return _wrap(dtype, _images.to_storage(values, dtype))
     if dtype.is_struct():
         return _structs(values, dtype)
     if dtype.is_list() or dtype.is_map() or dtype.is_fixed_size_list():
@@ -56,6 +62,12 @@ def _each(convert: Callable[[Any], Any], values: Sequence[Any]) -> list[Any]:
 
 def _wrap(dtype: DataType, storage: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     return dtype._arrow.wrap_array(storage)
+
+
+def _file_storage(value: Any) -> Any:
+    if not hasattr(value, "_to_storage"):
+        raise TypeError(f"a column of files cannot hold {value!r:.80}: wrap it in File()")
+    return value._to_storage()
 
 
 def _coerced(values: Sequence[Any], dtype: DataType) -> Sequence[Any]:
@@ -154,6 +166,14 @@ def to_pylist(
         return _each(pickle.loads, array.to_pylist())
     if dtype.is_extension():
         return to_pylist(array, dtype.dtype, maps_as_pydicts)
+    if dtype.is_file():
+        from tailrace.file import File
+
+        return _each(lambda row: File._from_storage(row, dtype), array.to_pylist())
+    if "image_mode" in dtype._parts:
+        from tailrace import _images
+
+        return _images.from_storage(array)
     if dtype.is_struct():
         fields = dtype.fields
         children = zip(array.flatten(), fields.values(), strict=True)

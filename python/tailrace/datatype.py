@@ -13,6 +13,7 @@ from typing import Any, ClassVar, Self
 import pyarrow as pa
 
 from tailrace import _engine, _labels, _wire
+from tailrace._media import ImageMode, MediaType
 
 
 @dataclass(frozen=True, repr=False)
@@ -222,6 +223,38 @@ class DataType:
         return cls("Embedding", arrow, f"Embedding[{dtype}; {size}]", dtype=dtype, size=size)
 
     @classmethod
+    def image(
+        cls,
+        mode: str | ImageMode | None = None,
+        height: int | None = None,
+        width: int | None = None,
+    ) -> DataType:
+        """Images, which reach Python as NumPy arrays of rows, columns and channels.
+
+        They may all have one mode, or one mode and one size.
+        """
+        known = None if mode is None else ImageMode._of(mode)
+        fields = {"data": pa.binary(), "height": pa.uint32(), "width": pa.uint32()}
+        storage = pa.struct(fields | {"mode": pa.uint8()})
+        name = known.name if known else None
+        arrow = _labels.ours(_labels.IMAGE, storage, mode=name, height=height, width=width)
+        if height is None and width is None:
+            return cls("Image", arrow, f"Image[{name or 'MIXED'}]", image_mode=known)
+        if known is None or height is None or width is None:
+            raise ValueError("images of a fixed size need a mode, a height and a width")
+        _positive("an image's height and width", height, width)
+        text = f"Image[{name}; {height} x {width}]"
+        return cls("FixedShapeImage", arrow, text, image_mode=known, shape=(height, width))
+
+    @classmethod
+    def file(cls, media_type: MediaType = MediaType.unknown()) -> DataType:  # noqa: B008
+        """References to files, which reach Python as `File`s and are read only when asked."""
+        places = {"position": pa.int64(), "size": pa.int64()}
+        storage = pa.struct({"url": pa.string(), "profile": pa.string()} | places)
+        arrow = _labels.ours(_labels.FILE, storage, media=media_type._name)
+        return cls("File", arrow, f"File[{media_type._name.capitalize()}]", media_type=media_type)
+
+    @classmethod
     def tensor(cls, dtype: DataType, shape: tuple[int, ...] | None = None) -> DataType:
         """Arrays of one shape or of any, which reach Python as NumPy arrays."""
         if shape is None:
@@ -373,6 +406,11 @@ class DataType:
     def shape(self) -> tuple[int, ...]:
         """The shape of a tensor or image, if it is fixed."""
         return tuple(self._part("shape"))
+
+    @property
+    def image_mode(self) -> ImageMode | None:
+        """The mode of images, if they all have the same."""
+        return self._part("image_mode") or None
 
     @property
     def timeunit(self) -> TimeUnit:
