@@ -59,28 +59,33 @@ type readStep struct {
 }
 
 func (r readStep) relation(b *builder) unbound.Relation {
+	if r.Shard.Ranks > 0 && !r.Only { // a shard's own files might suggest other types
+		r.Types = r.Checked
+	}
 	files, err := r.open(b.Env)
 	if b.fail(err); err != nil {
 		return nil
 	}
 	return knowing(files.relation, func(found types.Schema) (unbound.Relation, error) {
-		values, named, stored := map[string]term{}, types.Schema{}, len(files.stored)
+		named, stored := types.Schema{}, len(files.stored)
 		if files.stored == nil {
 			if stored = len(found); r.Options["filename"] != nil {
 				stored--
 			}
 		}
 		for i, f := range found {
-			name := r.nameOf(f, i, stored)
-			values[name] = r.value(f, i < stored)
-			named = append(named, types.Field{Name: name, Type: f.Type})
+			named = append(named, types.Field{Name: r.nameOf(f, i, stored), Type: f.Type})
 		}
 		return &unbound.Select{From: files.relation, Items: mapped(r.columns(named, stored), func(f types.Field) unbound.Item {
 			i := placeOf(named, f.Name)
 			if i < 0 {
 				return as(null(f.Type), f.Name)
 			}
-			return as(conversion{}.of(values[f.Name], named[i].Type, f.Type), f.Name)
+			value := conversion{}.of(columnOf(found[i].Name), found[i].Type, f.Type)
+			if r.Format == "csv" && i < stored && f.Type.Kind == types.KindString { // for Daft, an empty field of text is not NULL
+				value = fn("coalesce", value, varchar(""))
+			}
+			return as(value, f.Name)
 		})}, nil
 	})
 }
@@ -94,14 +99,6 @@ func (r readStep) nameOf(f types.Field, i, stored int) string {
 		return "text"
 	}
 	return f.Name
-}
-
-// value reads a column. For Daft, an empty field of text in a CSV file is not NULL.
-func (r readStep) value(f types.Field, isStored bool) term {
-	if r.Format == "csv" && isStored && f.Type.Kind == types.KindString {
-		return fn("coalesce", columnOf(f.Name), varchar(""))
-	}
-	return columnOf(f.Name)
 }
 
 // columns returns those to give, of a table that has the found ones.

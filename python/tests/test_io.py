@@ -17,6 +17,7 @@ import pytest
 import tailrace as tr
 from stores import serving
 from tailrace import DataType, col
+from tailrace._node import Node
 from tailrace.io import HTTPConfig, IOConfig, S3Config, S3Credentials
 
 ROWS = pa.table({"k": [1, 2, None], "s": ["a/b=c", None, "it's"]})
@@ -132,6 +133,15 @@ def test_columns_hold_when_the_files_change(tmp_path):
     df = tr.read_parquet(path)
     path.write_bytes(parquet(pa.table({"new": [0], "s": ["x"], "k": [5]})))
     assert df.to_pylist() == [{"k": 5, "s": "x"}]
+
+
+def test_each_shard_has_the_types_of_the_whole(tmp_path):
+    (tmp_path / "a.csv").write_text("n,code\n1,x\n")
+    (tmp_path / "b.csv").write_text("n,code\n,1.50\n")
+    read = tr.read_csv(tmp_path)._node.fields
+    shards = [Node("read", **read, shard={"rank": rank, "ranks": 3}) for rank in range(3)]
+    rows = [tr.DataFrame(node).to_pylist() for node in shards]
+    assert rows == [[{"n": 1, "code": "x"}], [{"n": None, "code": "1.50"}], []]
 
 
 def test_csv_comments_and_hints(tmp_path):

@@ -18,6 +18,7 @@ from tailrace._node import Node
 from tailrace.dataframe import DataFrame, concat
 from tailrace.datatype import DataType, TimeUnit
 from tailrace.expression import Expression, col, lit
+from tailrace.functions import when
 from tailrace.io._config import IOConfig, Paths, locate
 from tailrace.schema import Schema
 from tailrace.series import Series
@@ -212,8 +213,6 @@ def read_text(
 
 def _url(path: Expression) -> Expression:
     """Spell a local path as Daft's listings do."""
-    from tailrace.functions import when
-
     return when(path.contains("://"), path).otherwise(lit("file://") + path).alias("path")
 
 
@@ -249,7 +248,9 @@ def read_warc(
     checkpoint: None = None,
 ) -> DataFrame:
     """Read web archives: a row for each record, with its content and its other headers as JSON."""
-    return _read("warc", path, io_config, {"filename": file_path_column}, checkpoint=checkpoint)
+    df = _read("warc", path, io_config, {"filename": file_path_column}, checkpoint=checkpoint)
+    content = when(col("Content-Length") > 0, col("warc_content"))  # Daft gives NULL for none.
+    return df.with_column("warc_content", content)
 
 
 def read_webdataset(
