@@ -30,7 +30,7 @@ func clockFunctions() []family {
 }
 
 func convertZone(c *site, x operand) term {
-	var instant term = x
+	instant := term(x)
 	if x.Type.Zone == "" {
 		from := option[string](c, "from_timezone")
 		if from == "" {
@@ -47,7 +47,7 @@ var chrono = strings.NewReplacer("%%", "%%",
 	"%z", "%0z", "%#z", "%z", "%Z", "%:z", "%+", "%FT%T%.f%:z", "%c", "%a %b %e %T %Y", "%x", "%D", "%v", "%e-%b-%Y")
 
 func formatTime(c *site, x operand) term {
-	var timestamp term = x
+	timestamp := term(x)
 	standard := "%FT%T%.f"
 	switch {
 	case x.Type.Kind == types.KindDate:

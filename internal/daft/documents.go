@@ -41,7 +41,7 @@ func documentFunctions() []family {
 }
 
 func recode(c *site, x operand, back, try bool) term {
-	var data term = x
+	data := term(x)
 	if x.Type.Kind == types.KindString {
 		data = fn("encode", x)
 	}
@@ -81,7 +81,7 @@ func codecName(name string) string {
 }
 
 func serialize(c *site, x operand) term {
-	var value term = x
+	value := term(x)
 	switch x.Type.Kind {
 	case types.KindBinary:
 		value = fn("lower", fn("hex", x))

@@ -85,7 +85,7 @@ func countMatches(c *site, text operand) term {
 }
 
 func normalize(c *site, text operand) term {
-	var e term = text
+	e := term(text)
 	if option[bool](c, "remove_punct") {
 		e = fn("regexp_replace", e, varchar("[[:punct:]]+"), varchar(""), varchar("g"))
 	}

@@ -38,7 +38,7 @@ func withUnicodeClasses(pattern string) string {
 		switch {
 		case rest[0] == '\\' && len(rest) > 1:
 			class, negated := unicodeClasses[rest[1]|0x20], rest[1] < 'a'
-			if taken = 2; class != "" && !(inClass && negated) {
+			if taken = 2; class != "" && (!inClass || !negated) {
 				if negated {
 					class = "^" + class
 				}

@@ -29,7 +29,7 @@ var plainFromArrow = map[arrow.Type]types.Kind{
 	arrow.STRING: types.KindString, arrow.LARGE_STRING: types.KindString, arrow.STRING_VIEW: types.KindString,
 	arrow.BINARY: types.KindBinary, arrow.LARGE_BINARY: types.KindBinary, arrow.BINARY_VIEW: types.KindBinary,
 	arrow.DATE32: types.KindDate, arrow.DATE64: types.KindDate,
-	arrow.INTERVAL_MONTHS: types.KindInterval,
+	arrow.INTERVAL_MONTHS:   types.KindInterval,
 	arrow.INTERVAL_DAY_TIME: types.KindInterval, arrow.INTERVAL_MONTH_DAY_NANO: types.KindInterval,
 }
 
