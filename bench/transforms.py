@@ -155,8 +155,10 @@ def in_python(work: Workload, encode: Callable[[], Any]) -> tuple[list[float], l
     import numpy as np
 
     times = []
+    matrix: Any
     for _ in range(1 + work.runs):
-        matrix, start = None, time.perf_counter()
+        matrix = None  # The last run's is freed first.
+        start = time.perf_counter()
         matrix = encode()
         times.append(time.perf_counter() - start)
     if work.dummies:

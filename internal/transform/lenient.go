@@ -122,7 +122,7 @@ func (r *lenientReader) word() (string, error) {
 		return r.quoted(r.text[r.at-1])
 	}
 	start := r.at
-	for r.at < len(r.text) && !strings.Contains("{}[],:\"#\r\n", r.text[r.at:r.at+1]) &&
+	for r.at < len(r.text) && strings.IndexByte("{}[],:\"#\r\n", r.text[r.at]) < 0 &&
 		!strings.HasPrefix(r.text[r.at:], "//") && !strings.HasPrefix(r.text[r.at:], "/*") {
 		r.at++
 	}

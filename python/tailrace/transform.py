@@ -57,7 +57,12 @@ class TransformWarning(UserWarning):
         self.omitted: int = counts.get("omitted", 0)
 
 
-_engine.NOTICES["transform_counts"] = lambda payload: _engine.warn(TransformWarning(**payload))
+def _warn_of_counts(payload: dict[str, Any]) -> None:
+    warning: Any = TransformWarning(**payload)  # An instance is issued as it is, with its counts.
+    _engine.warn(warning)
+
+
+_engine.NOTICES["transform_counts"] = _warn_of_counts
 
 
 class _Model(_engine.Handle):
