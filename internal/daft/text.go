@@ -31,6 +31,8 @@ func textFunctions() []family {
 			"concat_ws":                    concatWith,
 			"count_matches":                unary(countMatches),
 			"normalize":                    unary(normalize),
+			"simhash":                      same("daft.simhash"),
+			"minhash":                      taking(5, 5, minHash),
 			"format":                       formatText,
 			"replace":                      ternary(replaceText),
 			"split_part":                   ternary(splitPart),
@@ -99,6 +101,10 @@ func normalize(c *site, text operand) term {
 		e = fn("normalize", e, varchar("NFD"))
 	}
 	return fn("||", e, varchar("")) // refuses what is not text, also with no option set
+}
+
+func minHash(c *site, args []operand) term {
+	return to(fn("daft.minhash", terms(args)...), types.FixedList(types.Uint32, max(1, option[int](c, "size"))))
 }
 
 // formatText puts each argument between two of the texts.

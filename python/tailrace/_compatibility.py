@@ -32,7 +32,7 @@ tailrace: Catalog DataFrame DataType Expression IOConfig Identifier ResourceRequ
     refresh_logger register_viz_hook runners session set_catalog set_execution_config
     set_namespace set_planning_config set_runner_native set_session udaf udf write_table
 DataFrame: agg agg_concat agg_list agg_set any_value collect column_names columns concat count
-    count_distinct count_rows describe distinct drop_duplicates drop_nan drop_null except_all
+    count_distinct count_rows describe distinct drop_duplicates drop_null except_all
     except_distinct exclude explain explode filter groupby intersect intersect_all into_batches
     into_partitions iter_partitions iter_rows join join_asof limit max mean melt metrics min
     num_partitions offset pipe pivot product repartition sample schema select show shuffle skew
@@ -69,17 +69,18 @@ both: any_value approx_count_distinct approx_percentiles arccos arccosh arcsin a
     list_agg_distinct list_append list_bool_and list_bool_or list_contains list_count
     list_distinct list_filter list_flatten list_join list_map list_max list_mean list_min
     list_sort ln log log10 log1p log2 lower lpad lstrip map_get map_keys max median microsecond
-    millisecond min minute month nanosecond normalize not_nan not_null over parse_url
+    millisecond min minhash minute month nanosecond normalize not_nan not_null over parse_url
     partition_days partition_hours partition_iceberg_bucket partition_iceberg_truncate
     partition_months partition_years pearson_correlation percentile pow power quarter radians
     regexp regexp_count regexp_extract regexp_extract_all regexp_replace regexp_split repeat
     replace replace_time_zone reverse right round rpad rstrip sec second serialize shift_right
-    sign sin sinh skew slice soundex split split_part sqrt startswith stddev strftime string_agg
-    strip substr substring_index tan tanh time to_camel_case to_date to_datetime to_kebab_case
-    to_snake_case to_title_case to_unix_epoch to_upper_camel_case to_upper_kebab_case
-    to_upper_snake_case total_days total_hours total_microseconds total_milliseconds
-    total_minutes total_nanoseconds total_seconds translate try_cast try_compress try_decode
-    try_decompress try_deserialize try_encode unnest upper value_counts var week_of_year year
+    sign simhash sin sinh skew slice soundex split split_part sqrt startswith stddev strftime
+    string_agg strip substr substring_index tan tanh time to_camel_case to_date to_datetime
+    to_kebab_case to_snake_case to_title_case to_unix_epoch to_upper_camel_case
+    to_upper_kebab_case to_upper_snake_case total_days total_hours total_microseconds
+    total_milliseconds total_minutes total_nanoseconds total_seconds translate try_cast
+    try_compress try_decode try_decompress try_deserialize try_encode unnest upper value_counts
+    var week_of_year year
 """
 
 DIFFERENT = [
@@ -91,7 +92,8 @@ DIFFERENT = [
     Row(
         "read_csv read_json",
         "A late value that its column cannot hold is an error, and does not become NULL."
-        " Inference keeps what Daft's loses: `007` is text, and timestamps are in microseconds.",
+        " Inference keeps what Daft's loses: `007` is text, and timestamps are in microseconds."
+        " A CSV header's names are trimmed, and numbered if empty or repeated in any case.",
         "Give the column's type in `schema`.",
     ),
     Row(
@@ -108,7 +110,9 @@ DIFFERENT = [
     Row(
         "sql sql_expr",
         "The dialect is Tailrace's, which follows PostgreSQL: unquoted names match in any case,"
-        " `1.5` is a decimal, and dividing by zero is an error.",
+        " `1.5` is a decimal, and dividing by zero is an error. Functions have the names and types"
+        " of [ours](functions.md). As in Daft, `list[0]` is the first element, and a cast to an"
+        " integer truncates.",
     ),
     Row(
         "get_function get_aggregate_function",
@@ -127,7 +131,14 @@ DIFFERENT = [
     Row("both: mean avg", "The mean of decimals is a float."),
     Row(
         "both: is_in",
-        "As in SQL, it is NULL for a value that equals none of the others if one of those is NULL.",
+        "As in SQL, it is NULL for a value that equals none of the others if one of those is NULL."
+        " The others cannot be a column's values, of which Daft sees only one batch.",
+        'For a column, join with `how="semi"`.',
+    ),
+    Row(
+        "DataFrame: drop_nan",
+        "It keeps a row with NULL, which Daft drops if there is just one column of floats.",
+        "Follow it with `drop_null`.",
     ),
     Row("both: unix_date", "It counts days, as it says."),
 ]
@@ -179,9 +190,9 @@ REFUSED = [
     # Until AI is built.
     Row(
         "attach_provider current_model current_provider detach_provider get_provider has_provider"
-        " set_model set_provider both: minhash simhash tokenize_decode tokenize_encode"
+        " set_model set_provider both: tokenize_decode tokenize_encode"
         " functions: classify_image classify_text embed_image embed_text llm_generate prompt",
-        "Models, their providers and hashes for near-duplicates are not built in yet.",
+        "Models and their providers are not built in yet.",
         _UDF,
     ),
     # Until Ray is built.

@@ -63,16 +63,24 @@ var algorithms = map[string]algorithm{
 	"sha1":        {seedless: true, seedsNull: true, sum: func(data []byte, _ uint64) uint64 { sum := sha1.Sum(data); return binary.LittleEndian.Uint64(sum[:]) }},
 }
 
+func algorithmOf(arg function.Arg) (algorithm, error) {
+	name, _ := arg.Text()
+	a, ok := algorithms[name]
+	if !ok {
+		return a, fmt.Errorf("the hash function must be xxhash, xxhash32, xxhash64, xxhash3_64, murmurhash3 or sha1, not %s", function.Brief(name))
+	}
+	return a, nil
+}
+
 // bindHash takes a value, a seed that may be NULL, and the name of an algorithm. Its results are Daft's, which
 // users may have stored.
 func bindHash(args []function.Arg) (function.Bound, error) {
 	if len(args) != 3 {
 		return function.Bound{}, function.Mismatch("value, seed, algorithm")
 	}
-	name, _ := args[2].Text()
-	a, ok := algorithms[name]
-	if !ok {
-		return function.Bound{}, fmt.Errorf("the hash function must be xxhash, xxhash32, xxhash64, xxhash3_64, murmurhash3 or sha1, not %s", function.Brief(name))
+	a, err := algorithmOf(args[2])
+	if err != nil {
+		return function.Bound{}, err
 	}
 	kernel := func(result *vector.Vector, args []*vector.Vector) error {
 		hashes, seeds := vector.Values[uint64](result), vector.Values[uint64](args[1])

@@ -278,6 +278,25 @@ def regexp_split(expr: Expression, pattern: str | Expression) -> Expression:
     return call("regexp_split", expr, pattern)
 
 
+def minhash(
+    text: Expression,
+    *,
+    num_hashes: int,
+    ngram_size: int,
+    seed: int = 1,
+    hash_function: str = "murmurhash3",
+) -> Expression:
+    """Sketch the runs of ngram_size words. Two sketches agree in about the share of common runs."""
+    return call("minhash", text, hash_function, seed, ngram_size, num_hashes, size=num_hashes)
+
+
+def simhash(
+    text: Expression, *, ngram_size: int = 3, hash_function: str = "xxhash3_64"
+) -> Expression:
+    """Fingerprint the runs of ngram_size characters. Similar texts differ in few bits."""
+    return call("simhash", text, hash_function, 0, ngram_size)
+
+
 def soundex(expr: Expression) -> Expression:
     """Give the American Soundex code."""
     return call("soundex", expr)
@@ -349,6 +368,8 @@ class _Methods:
     regexp_extract_all = regexp_extract_all
     regexp_replace = regexp_replace
     regexp_split = regexp_split
+    minhash = minhash
+    simhash = simhash
     soundex = soundex
     ascii = ascii_func
 

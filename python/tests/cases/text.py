@@ -65,6 +65,7 @@ WORDS = "camel upper_camel snake upper_snake kebab upper_kebab title"
 PLAIN = "lower upper capitalize strip lstrip rstrip reverse length_bytes soundex"
 DISTANCES = "levenshtein_distance damerau_levenshtein_distance hamming_distance_str"
 PATTERNS = ["l+", r"\w+", r"[\d,]", r"\W\S", r"[^\s]$", "[[:upper:]]", "(?i)h", ""]
+HASHES = ["murmurhash3", "xxhash", "xxhash32", "xxhash64", "sha1"]
 FLAGS = ["remove_punct", "lowercase", "nfd_unicode", "white_space"]
 
 CASES = [
@@ -102,6 +103,15 @@ CASES = [
         "count_matches",
         lambda f, c: [f(c.s, ["l", "ll", "O"]), f(c.s, ["a", "Héllo"], whole_words=True)],
         lambda f, c: f(c.s, "c", case_sensitive=False),
+    ),
+    text(
+        "minhash",
+        lambda f, c: [f(c.s, num_hashes=9, ngram_size=n) for n in [1, 2, 9]],
+        lambda f, c: [f(c.s, num_hashes=3, ngram_size=2, seed=7, hash_function=h) for h in HASHES],
+    ),
+    text(
+        "simhash",
+        lambda f, c: [f(c.s), f(c.t), *(f(c.s, ngram_size=2, hash_function=h) for h in HASHES)],
     ),
     Case("Expression.ascii", ROWS, lambda e, df: df["s"].ascii()),
     only("ascii_func", ROWS, lambda f, c: f(c.s)),
