@@ -11,6 +11,7 @@ PLATFORMS = $(foreach os,linux darwin windows,$(os)/amd64 $(os)/arm64)
 TEST_DEPS = .cache/venv/oracle/ready .cache/tpch/sf0.01 .cache/tpcds/sf0.01
 LINTERS   = .cache/venv/lint/bin
 WEED      = .cache/seaweedfs/bin/weed
+FFMPEG    = .cache/ffmpeg/bin/ffmpeg
 
 .PHONY: build wheel test-package test test-go test-python test-race test-s3 test-jvm test-models test-all test-long lint lint-go lint-python generate check-generated cross bench
 
@@ -45,8 +46,8 @@ test-jvm: build .cache/venv/jvm/ready
 test-package: .cache/venv/python/ready
 	TAILRACE_PACKAGE=1 .cache/venv/python/bin/python -m pytest python/tests/test_package.py
 
-test-models: build .cache/venv/models/ready
-	.cache/venv/models/bin/python -m pytest python/tests/models
+test-models: build .cache/venv/models/ready $(FFMPEG)
+	PATH="$(CURDIR)/$(dir $(FFMPEG)):$$PATH" .cache/venv/models/bin/python -m pytest python/tests/models
 
 test-all: test test-race test-s3 test-package test-jvm test-models
 
@@ -107,6 +108,9 @@ bench: build .cache/venv/peers/ready .cache/tpch/sf$(SCALE) .cache/tpcds/sf$(SCA
 # SeaweedFS, as the S3 server. To use one that is installed already, link its weed here.
 $(WEED):
 	$(CONDA_FORGE) --prefix "$(CURDIR)/.cache/seaweedfs" seaweedfs=4.18
+
+$(FFMPEG):
+	$(CONDA_FORGE) --prefix "$(CURDIR)/.cache/ffmpeg" ffmpeg
 
 .cache/bin/golangci-lint: tools/go.mod
 	nice go -C tools build -o ../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
