@@ -46,7 +46,11 @@ func (s *Session) runner() *engine.Session {
 
 // Close frees the rows that were kept for the frame, once no other frame refers to them. The garbage collector does
 // the same, in its own time, for a frame that is dropped. The frame and its DataFrames cannot be read afterwards.
-func (f *Frame) Close() { f.frame.Close() }
+func (f *Frame) Close() {
+	if f != nil {
+		f.frame.Close()
+	}
+}
 
 // Shape returns the numbers of rows and columns.
 func (f *Frame) Shape() (rows int64, columns int) { return f.frame.Len(), len(f.frame.Schema()) }
@@ -82,13 +86,14 @@ func (f *Frame) Rename(names ...string) (*Frame, error) {
 }
 
 // Assign returns a frame that has values in place of the range that [Frame.Slice] would give, and of the same shape.
-// The names and types stay, so the values are cast, and one that cannot be is an error when it is read.
-func (f *Frame) Assign(top, bottom int64, left, right int, values *Frame) (*Frame, error) {
+// The names and types stay, so values of other types are cast. Those are read now, and one that cannot be is an error.
+func (f *Frame) Assign(ctx context.Context, top, bottom int64, left, right int, values *Frame) (*Frame, error) {
 	frames, err := f.with(values)
 	if err != nil {
 		return nil, err
 	}
-	return f.session.frame(f.frame.Assign(frame.Range{Top: top, Bottom: bottom, Left: left, Right: right}, frames[1]))
+	r := frame.Range{Top: top, Bottom: bottom, Left: left, Right: right}
+	return f.session.frame(f.session.runner().Assign(ctx, f.frame, r, frames[1]))
 }
 
 // Rbind returns the rows of f and then those of the others, which must have as many columns. Columns match by position,

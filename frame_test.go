@@ -138,13 +138,19 @@ func TestTypesInAssignmentsAndAppends(t *testing.T) {
 	expectTypes(t, bound, "i DOUBLE, b INTEGER, d VARCHAR")
 	expectTable(t, bound, "i b d; 1 1 1.5; - - -; 2.5 7 x")
 
-	rounded := frame(f.Assign(1, 2, 0, 1, of("SELECT 2.6e0")))
-	expectTable(t, frame(f.Assign(0, 2, 2, 3, frame(rounded.Select("i")))).DataFrame(), "i b d; 1 true 1; - - 3")
-	expectError[int](t, frame(f.Assign(1, 2, 0, 1, of("SELECT 'two'"))).DataFrame().Select("i"), `column "i", row 1: cannot cast 'two' to INTEGER`)
+	rounded := frame(f.Assign(ctx, 1, 2, 0, 1, of("SELECT 2.6e0")))
+	expectTable(t, frame(f.Assign(ctx, 0, 2, 2, 3, frame(rounded.Select("i")))).DataFrame(), "i b d; 1 true 1; - - 3")
+	failsWith(t, `column "i", row 1: cannot cast 'two' to INTEGER`)(f.Assign(ctx, 1, 2, 0, 1, of("SELECT 'two'")))
+	for row := range int64(3) {
+		expectTable(t, frame(f.Assign(ctx, row, row, 0, 1, of("SELECT 'two' WHERE false"))).DataFrame().Select("i"), "i; 1; -")
+	}
+	expectTable(t, frame(of("SELECT true AS b").Rbind(of("SELECT 0.5::DECIMAL(1,1)"))).DataFrame(), "b; 1.0; 0.5")
 	failsWith(t, `two columns named "a"`)(s.SQL("SELECT 1 a, 2 a").ToFrame(ctx))
 	huge := frame(numbers(s, 1<<40).ToFrame(ctx))
 	failsWith(t, "blocks, and the limit is")(huge.Rbind(slices.Repeat([]*Frame{huge}, 1<<21/huge.frame.Splits())...))
 	failsWith(t, "is nil")(f.Cbind(nil))
+	(*Frame)(nil).Close() // as one that was deferred beside an error is
+	(*Matrix)(nil).Close()
 	f.Close()
 	expectError[int](t, f.DataFrame(), "the frame is closed")
 }

@@ -96,7 +96,11 @@ func (s *Session) NewMatrix(ctx context.Context, cells Cells, options MatrixOpti
 
 // Close frees the blocks, once no frame refers to them. The garbage collector does the same, in its own time, for a
 // matrix that is dropped.
-func (m *Matrix) Close() { m.matrix.Close() }
+func (m *Matrix) Close() {
+	if m != nil {
+		m.matrix.Close()
+	}
+}
 
 // Shape returns the numbers of rows and columns.
 func (m *Matrix) Shape() (rows int64, columns int) { return m.matrix.Rows, int(m.matrix.Columns) }

@@ -128,6 +128,43 @@ func TestAColumnMayChangeItsTypeAfterFitting(t *testing.T) {
 	}
 }
 
+func TestNumbersAreNotRoundedIntoCategories(t *testing.T) {
+	s := newSession(t, Options{})
+	of := func(cells string) DataFrame { return s.SQL("SELECT unnest([" + cells + "]) AS a") }
+	decimals := fit(t, of("1.50, 2.00"), "{recode:[a]}")
+	for _, cells := range []string{"2.0, 1.5, 1.6", "2.000, 1.500, 1.501", "'2', '1.5', '1.501'", "2e0, 1.5, 1.501"} {
+		expectTable(t, decimals.Apply(of(cells), ApplyOptions{Layout: FeatureColumns, Unseen: UnseenOmitsRow}), "a; 2; 1")
+	}
+	expectTable(t, fit(t, of("1::UBIGINT, 2"), "{recode:[a]}").Apply(of("2.0"), asColumns), "a; 2")
+	expectTable(t, fit(t, of("1.50, 2.00"), "{recode:[a], impute:[{name:a, method:constant, value:2}]}").Apply(of("NULL"), asColumns), "a; 2")
+	for _, cells := range []string{"2, 2.5", "2, 2.5e0", "'2', '2.5'"} {
+		expectError[float64](t, fit(t, of("1"), "{hash:[a], K:9}").Apply(of(cells), asColumns), "is not of the type INTEGER that was fitted")
+	}
+}
+
+func TestWhatIsImputedDecodes(t *testing.T) {
+	s := newSession(t, Options{})
+	for cell, value := range map[string]float64{"1::UTINYINT": -1, "true": 5, "1.0": 999, "1": 2.5, "1.00": 0.125} {
+		df := s.SQL("SELECT unnest([" + cell + ", NULL]) AS a")
+		fitted := fit(t, df, fmt.Sprintf("{impute:[{name:a, method:constant, value:%v}]}", value))
+		expect(t, fitted.Decode(fitted.Apply(df, asColumns)), 1, value)
+	}
+	df := s.SQL("SELECT unnest(['nan', 'nan', ' ', ' ', '4']) AS a")
+	expect(t, fit(t, df, "{impute:[{name:a, method:global_mode}]}").Apply(df, asColumns), 4.0, 4, 4, 4, 4)
+}
+
+func TestTransformsAndMatricesReadTheSameNumbers(t *testing.T) {
+	s := newSession(t, Options{})
+	df := s.SQL("SELECT unnest([' ', '-nan', '1e999', ' T ', '+.5']) AS a")
+	for _, numbers := range []DataFrame{df, fit(t, df, "{}").Apply(df, asColumns)} {
+		_, _, cells, err := closing[*Matrix](t)(numbers.ToMatrix(t.Context(), MatrixOptions{})).Dense()
+		if got := fmt.Sprint(cells, err); got != "[NaN NaN +Inf 1 0.5] <nil>" {
+			t.Errorf("got %s", got)
+		}
+	}
+	failsWith(t, "is not a number")(s.SQL("SELECT '0x1p4'").ToMatrix(t.Context(), MatrixOptions{}))
+}
+
 func TestWordEmbeddings(t *testing.T) {
 	s := newSession(t, Options{})
 	df, rows := s.SQL("FROM (VALUES ('b'), ('a'), (NULL), ('c')) AS t(w)"), [][]float64{{1, 2}, {3, 4}, {5, 6}}

@@ -25,7 +25,7 @@ type transformJob struct {
 	verb, input, spec, meta, output string
 	embedding, layout, unseen       string
 	matrix, mode                    string
-	keep, nulls                     []string
+	keep, nulls, csv                []string
 	resources                       sqlFlags
 }
 
@@ -73,6 +73,7 @@ func newTransformVerb(verb, summary string) *cobra.Command {
 	flags.StringVar(&j.mode, "mode", "", "the `MODE` for data that is there: error, append or overwrite (default overwrite for a file, error for a directory)")
 	flags.StringArrayVar(&j.keep, "keep", nil, "copy the column `NAME` to the output, and make no feature of it (repeatable)")
 	flags.StringArrayVar(&j.nulls, "null", nil, "read `TEXT` in CSV as a missing value (repeatable)")
+	flags.StringArrayVar(&j.csv, "csv", nil, "read CSV with an option of read_csv, as `NAME=VALUE` (repeatable)")
 	flags.StringVar(&j.embedding, "embedding", "", "the table at `PATH` has the vectors for word_embedding, after their words if it has any")
 	if verb != "decode" {
 		flags.StringVar(&j.layout, "layout", "", "write features as `LAYOUT`: columns, or one column that is dense, sparse or auto\n(default columns for CSV and for up to 1000 features, else auto)")
@@ -98,6 +99,11 @@ func (j *transformJob) check() error {
 	for _, path := range []string{j.input, j.spec, j.embedding} {
 		if path != "" && (same(path, j.output) || j.verb == "encode" && same(path, j.meta)) {
 			return fmt.Errorf("%s would be both read and replaced: choose another path to write to", path)
+		}
+	}
+	for _, option := range j.csv {
+		if !strings.Contains(option, "=") {
+			return fmt.Errorf("--csv takes NAME=VALUE, such as encoding=windows-1252, not %q", option)
 		}
 	}
 	if same(j.meta, j.output) {
@@ -128,7 +134,7 @@ func (j *transformJob) run(ctx context.Context, settings engine.Settings, stderr
 	if err != nil {
 		return err
 	}
-	file, err := session.OpenForTransform(ctx, j.input, j.nulls)
+	file, err := session.OpenForTransform(ctx, j.input, j.nulls, j.csv)
 	if err != nil {
 		return err
 	}

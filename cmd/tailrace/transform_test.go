@@ -14,6 +14,8 @@ func TestTransform(t *testing.T) {
 		"bad.csv":    "zip,view,price\n7,TRUE,1\n7,TRUE,cheap\n",
 		"spec.json":  "{dummycode:[zip], recode:[view], impute:[{name:price, method:global_mean}],}",
 		"theirs.csv": "zip,view,price\n#Meta·MV,null,null,4.0\n#Meta·ND,1,2,-1\n8·1,TRUE·2,\n,FALSE·1,\n",
+		"gaps.csv":   "a,b\nx,1\n,\ny,3\n",
+		"old.csv":    "a,b\ncaf\xe9,\"1,000\"\nx\n",
 		"words.csv":  "word,x,y\nTRUE~,1,2\n",
 	} {
 		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
@@ -38,6 +40,12 @@ func TestTransform(t *testing.T) {
 		{"apply test.csv --meta m.json --matrix text -o cells", 0, "1 2 1\n1 3 2\n1 4 2.5\n2 3 1\n2 4 1\n", "not seen"},
 		{"decode cells --meta m.json -o out.csv", 0, "zip,view,price\n7,FALSE,2.5\n,TRUE,1.0\n", ""},
 		{"apply test.csv --spec spec.json --meta theirs.csv -o out.csv", 0, "zip_8,view,price\n0.0,1.0,2.5\n1.0,2.0,1.0\n", "1 value was not seen"},
+		{"encode gaps.csv --spec {recode:[a],impute:[{name:b,method:global_mean}]} --meta g.json -o out.csv", 0, "a,b\n1.0,1.0\nnan,2.0\n2.0,3.0\n", ""},
+		{"apply gaps.csv --meta g.json --csv keep_blank_rows=false -o out.csv", 0, "a,b\n1.0,1.0\n2.0,3.0\n", ""},
+		{"encode old.csv --spec {dummycode:[a]} --csv encoding=windows-1252 --csv decimal_separator=. --csv null_padding=true --meta g.json -o out.csv", 0, "a_café,a_x,b\n1.0,0.0,1000.0\n0.0,1.0,nan\n", ""},
+		{"apply gaps.csv --meta g.json --csv encoding -o out.csv", 2, "", "--csv takes NAME=VALUE"},
+		{"apply x.parquet --meta g.json --csv skip=1 -o out.csv", 1, "", "are for CSV"},
+		{"apply gaps.csv --meta spec.json --spec spec.json -o out.csv", 1, "", "spec.json, read as SystemDS's metadata"},
 		{"encode words.csv --spec {word_embedding:[word],keep:[x,y]} --embedding words.csv --meta w.json -o out.csv", 0, "x,y,word_1,word_2\n1,2,1.0,2.0\n", ""},
 
 		{"apply bad.csv --meta m.json -o out.csv", 1, "x,y,word_1,word_2\n1,2,1.0,2.0\n", `column "price", row 2: "cheap" is not a number`},

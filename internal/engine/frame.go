@@ -108,7 +108,7 @@ func (q *query) frameOf(source format.Source) (*frame.Frame, error) {
 	origin := frame.Exactly(table)
 	if origin.Files = source.Files; !table.Exact() {
 		clear(origin.Rows)
-		err := q.session.eachSplit(ctx, table, nil, func(ctx context.Context, split int, reader format.Reader) error {
+		err := q.session.eachSplit(ctx, table, 0, table.Splits(), nil, func(ctx context.Context, split int, reader format.Reader) error {
 			for {
 				rows, err := reader.Next(vector.BatchRows)
 				if origin.Rows[split] += int64(rows); rows == 0 || ctx.Err() != nil {
@@ -124,24 +124,54 @@ func (q *query) frameOf(source format.Source) (*frame.Frame, error) {
 	return frame.New(origin)
 }
 
-// eachSplit visits a table's splits in parallel, each with a reader that is at its start. Its error is that of the
+// Assign is [frame.Frame.Assign], but reads the values that are cast, so that one which cannot be fails now.
+func (s *Session) Assign(ctx context.Context, f *frame.Frame, r frame.Range, values *frame.Frame) (*frame.Frame, error) {
+	assigned, err := f.Assign(r, values)
+	if err != nil {
+		return nil, err
+	}
+	var cast []int
+	for i, field := range values.Schema() {
+		if !field.Type.Equal(f.Schema()[r.Left+i].Type) {
+			cast = append(cast, r.Left+i)
+		}
+	}
+	if len(cast) == 0 {
+		return assigned, nil
+	}
+	first, end := assigned.Overlapping(r.Top, r.Bottom)
+	err = s.eachSplit(ctx, assigned, first, end, cast, func(ctx context.Context, _ int, reader format.Reader) error {
+		for batch := (&vector.Batch{Columns: make([]*vector.Vector, len(cast))}); ; {
+			if err := cmp.Or(ctx.Err(), format.ReadWindow(reader, vector.BatchRows, batch)); err != nil || batch.Len == 0 {
+				return err
+			}
+		}
+	})
+	if err != nil {
+		assigned.Close()
+		return nil, err
+	}
+	return assigned, nil
+}
+
+// eachSplit visits the splits [first, end) in parallel, each with a reader that is at its start. Its error is that of the
 // first split that has one, however the work was timed.
-func (s *Session) eachSplit(ctx context.Context, table format.Table, columns []int, visit func(context.Context, int, format.Reader) error) error {
+func (s *Session) eachSplit(ctx context.Context, table format.Table, first, end int, columns []int, visit func(context.Context, int, format.Reader) error) error {
 	pool, err := s.pool.Enter(ctx)
 	if err != nil {
 		return err
 	}
 	defer pool.Leave()
 	var next atomic.Int64
-	errs := make([]error, table.Splits())
+	errs := make([]error, end-first)
 	err = pipeline.Parallel(ctx, min(s.catalog.Load().settings.Threads, len(errs)), func(ctx context.Context) error {
 		reader := table.NewReader(format.Request{Context: ctx, Account: pool.Account("scan"), Columns: columns})
 		defer reader.Close()
-		for split := int(next.Add(1) - 1); split < len(errs); split = int(next.Add(1) - 1) {
-			if errs[split] = reader.Seek(split); errs[split] == nil {
-				errs[split] = visit(ctx, split, reader)
+		for i := int(next.Add(1) - 1); i < len(errs); i = int(next.Add(1) - 1) {
+			if errs[i] = reader.Seek(first + i); errs[i] == nil {
+				errs[i] = visit(ctx, first+i, reader)
 			}
-			if errs[split] != nil {
+			if errs[i] != nil {
 				next.Store(int64(len(errs)))
 			}
 		}

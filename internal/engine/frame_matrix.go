@@ -56,7 +56,7 @@ func (s *Session) frameMatrix(ctx context.Context, f *frame.Frame, builder *matr
 	if err != nil {
 		return nil, err
 	}
-	err = s.eachSplit(ctx, f, allPlaces(f), func(ctx context.Context, block int, reader format.Reader) error {
+	err = s.eachSplit(ctx, f, 0, f.Splits(), allPlaces(f), func(ctx context.Context, block int, reader format.Reader) error {
 		w, _ := builder.NewRowWriter(f.Schema()) // as above
 		w.MoveTo(f.Offset(block))
 		batch := &vector.Batch{Columns: make([]*vector.Vector, len(f.Schema()))}

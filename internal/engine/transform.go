@@ -86,7 +86,7 @@ func (s *Session) ImportTransform(ctx context.Context, path string, spec transfo
 	}
 	model, err := transform.FromSystemDS(frame, spec)
 	if err != nil {
-		return nil, redact(fmt.Errorf("%s: %w", path, err))
+		return nil, redact(fmt.Errorf("%s, read as SystemDS's metadata: %w", path, err))
 	}
 	return model, nil
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
@@ -51,9 +53,10 @@ type TransformInput struct {
 	csv      *unbound.TableCall // the same, if its types were only inferred
 }
 
-// OpenForTransform opens the table at a path. In CSV, space around a field is dropped, as SystemDS does, and nulls
-// are more texts that stand for NULL. If the path cannot be listed, reading its schema says why.
-func (s *Session) OpenForTransform(ctx context.Context, path string, nulls []string) (*TransformInput, error) {
+// OpenForTransform opens the table at a path. In CSV, space around a field is dropped and a row of empty fields is
+// kept, as in SystemDS, unless the options, each NAME=VALUE, say otherwise. Nulls are more texts that stand for NULL.
+// If the path cannot be listed, reading its schema says why.
+func (s *Session) OpenForTransform(ctx context.Context, path string, nulls, options []string) (*TransformInput, error) {
 	call := Path(path).(*unbound.TableCall)
 	in := &TransformInput{relation: call}
 	formatName := ""
@@ -63,21 +66,32 @@ func (s *Session) OpenForTransform(ctx context.Context, path string, nulls []str
 	if sidecars, _ := s.storage.List(ctx, strings.TrimRight(path, "/")+".mtd"); len(sidecars) == 1 && !storage.IsGlob(path) {
 		call.Function = "read_systemds"
 	} else if source, err := formats.NewSource(ctx, &format.Env{Storage: s.storage}, formatName, path); err == nil && source.Format == "csv" {
-		in.csv, call.Options = call, []unbound.Item{literalOption("trim", types.BoolValue(true))}
+		in.csv, call.Options = call, csvOptions(nulls, options)
 	}
+	schema, err := s.Schema(ctx, in.relation)
+	if in.Schema = schema; err == nil && in.csv == nil && len(nulls)+len(options) > 0 {
+		return nil, errors.New("--null and --csv are for CSV without a sidecar, and the input is not that")
+	}
+	return in, err
+}
+
+func csvOptions(nulls, given []string) (options []unbound.Item) {
+	values := map[string]types.Value{"trim": types.BoolValue(true), "keep_blank_rows": types.BoolValue(true)}
 	if len(nulls) > 0 {
-		if in.csv == nil {
-			return nil, errors.New("--null is for CSV without a sidecar, and the input is not that")
-		}
 		list := types.Value{Type: types.List(types.String)}
 		for _, text := range append(nulls, "") {
 			list.Items = append(list.Items, types.StringValue(text))
 		}
-		call.Options = append(call.Options, literalOption("nullstr", list))
+		values["nullstr"] = list
 	}
-	schema, err := s.Schema(ctx, in.relation)
-	in.Schema = schema
-	return in, err
+	for _, option := range given {
+		name, value, _ := strings.Cut(option, "=")
+		values[strings.ToLower(strings.TrimSpace(name))] = types.StringValue(value)
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		options = append(options, literalOption(name, values[name]))
+	}
+	return options
 }
 
 func literalOption(name string, value types.Value) unbound.Item {

@@ -52,9 +52,14 @@ func (b block) from(row int64) []part {
 	return parts
 }
 
+// at returns the block that has a row.
+func (all blocks) at(row int64) int {
+	return sort.Search(len(all), func(i int) bool { return all[i].offset+all[i].rows > row })
+}
+
 // slice returns the rows [from, to).
 func (all blocks) slice(from, to int64) (cut blocks) {
-	for _, b := range all[sort.Search(len(all), func(i int) bool { return all[i].offset+all[i].rows > from }):] {
+	for _, b := range all[all.at(from):] {
 		if b.offset >= to {
 			break
 		}

@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sort"
 	"sync/atomic"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
@@ -130,6 +131,11 @@ func (f *Frame) Len() int64 { return f.blocks.rows() }
 
 // Offset returns the number of a block's first row.
 func (f *Frame) Offset(block int) int64 { return f.blocks[block].offset }
+
+// Overlapping returns the blocks [first, end) that have any of the rows [top, bottom).
+func (f *Frame) Overlapping(top, bottom int64) (first, end int) {
+	return f.blocks.at(top), sort.Search(len(f.blocks), func(i int) bool { return f.blocks[i].offset >= bottom })
+}
 
 // Files returns the files of the frame's origins.
 func (f *Frame) Files() (files []storage.File) {

@@ -177,6 +177,9 @@ func widen(a, b types.Type) (types.Type, bool) {
 	if a.Kind > b.Kind {
 		a, b = b, a
 	}
+	if a.Kind == types.KindBool && b.Kind == types.KindDecimal {
+		return cast.Common(types.Decimal(1, 0), b) // which may have had no room for a 1
+	}
 	isNumber := a.Kind == types.KindBool || a.IsNumeric()
 	return b, isNumber && (b.IsNumeric() || b.Equal(types.String))
 }

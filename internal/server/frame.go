@@ -15,13 +15,15 @@ import (
 
 var frameCalls = map[string]handler{
 	"frame":        handle(newFrame),
-	"frame_slice":  onFrames(func(f []*frame.Frame, args indexing) (*frame.Frame, error) { return f[0].Slice(args.Range) }),
-	"frame_select": onFrames(func(f []*frame.Frame, args indexing) (*frame.Frame, error) { return f[0].Select(args.Names) }),
-	"frame_rename": onFrames(func(f []*frame.Frame, args indexing) (*frame.Frame, error) { return f[0].Rename(args.Names) }),
-	"frame_assign": onFrames(func(f []*frame.Frame, args indexing) (*frame.Frame, error) { return f[0].Assign(args.Range, f[1]) }),
-	"frame_rbind":  onFrames(func(f []*frame.Frame, _ indexing) (*frame.Frame, error) { return frame.Rbind(f...) }),
-	"frame_cbind":  onFrames(func(f []*frame.Frame, _ indexing) (*frame.Frame, error) { return frame.Cbind(f...) }),
-	"frame_read":   handle(readFrame), "frame_write": handle(writeFrame),
+	"frame_slice":  onFrames(func(_ *call, f []*frame.Frame, args indexing) (*frame.Frame, error) { return f[0].Slice(args.Range) }),
+	"frame_select": onFrames(func(_ *call, f []*frame.Frame, args indexing) (*frame.Frame, error) { return f[0].Select(args.Names) }),
+	"frame_rename": onFrames(func(_ *call, f []*frame.Frame, args indexing) (*frame.Frame, error) { return f[0].Rename(args.Names) }),
+	"frame_rbind":  onFrames(func(_ *call, f []*frame.Frame, _ indexing) (*frame.Frame, error) { return frame.Rbind(f...) }),
+	"frame_cbind":  onFrames(func(_ *call, f []*frame.Frame, _ indexing) (*frame.Frame, error) { return frame.Cbind(f...) }),
+	"frame_assign": onFrames(func(c *call, f []*frame.Frame, args indexing) (*frame.Frame, error) {
+		return c.session.Assign(c.ctx, f[0], args.Range, f[1])
+	}),
+	"frame_read": handle(readFrame), "frame_write": handle(writeFrame),
 	"spark_read": handle(readSpark), "spark_write": handle(writeSpark),
 	"matrix": handle(newMatrix), "matrix_frame": handle(matrixFrame),
 	"matrix_read": handle(readMatrix), "matrix_write": handle(writeMatrix),
@@ -63,7 +65,7 @@ type indexing struct {
 	Names []string
 }
 
-func onFrames(derive func([]*frame.Frame, indexing) (*frame.Frame, error)) handler {
+func onFrames(derive func(*call, []*frame.Frame, indexing) (*frame.Frame, error)) handler {
 	return handle(func(c *call, args indexing) (_ any, err error) {
 		frames := make([]*frame.Frame, len(args.Frames))
 		for i, id := range args.Frames {
@@ -71,7 +73,7 @@ func onFrames(derive func([]*frame.Frame, indexing) (*frame.Frame, error)) handl
 				return nil, err
 			}
 		}
-		return c.holdFrame(derive(frames, args))
+		return c.holdFrame(derive(c, frames, args))
 	})
 }
 

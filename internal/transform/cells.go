@@ -3,11 +3,10 @@ package transform
 import (
 	"errors"
 	"math"
-	"strconv"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/tailrace-engine/tailrace/internal/format/matrix"
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/kernel"
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -79,38 +78,6 @@ func (m *memo[T]) learn(v *vector.Vector) error {
 	return nil
 }
 
-// parseNumber reads text as SystemDS does, truth values included. A blank is NaN.
-func parseNumber(text string) (float64, bool) {
-	if n, ok := parseDigits(text); ok {
-		return n, true
-	}
-	text = strings.TrimSpace(text)
-	if x, err := strconv.ParseFloat(text, 64); err == nil || errors.Is(err, strconv.ErrRange) {
-		return x, !strings.ContainsAny(text, "_xX") // Go's own spellings
-	}
-	switch strings.ToLower(text) {
-	case "":
-		return math.NaN(), true
-	case "t", "true":
-		return 1, true
-	case "f", "false":
-		return 0, true
-	}
-	return 0, false
-}
-
-func parseDigits(text string) (float64, bool) {
-	const exactDigits = 15
-	n := int64(0)
-	for i := range len(text) {
-		if i == exactDigits || text[i]-'0' > 9 {
-			return 0, false
-		}
-		n = 10*n + int64(text[i]-'0')
-	}
-	return float64(n), text != ""
-}
-
 // numberReader reads a column of type t as numbers, with NaN for a missing cell.
 func (c *Column) numberReader(t types.Type) cellFunc[float64] {
 	if t.Kind == types.KindString {
@@ -134,7 +101,7 @@ func (c *Column) parseNumbers(numbers []float64, v *vector.Vector) error {
 		var ok bool
 		if v.IsNull(row) {
 			numbers[row] = math.NaN()
-		} else if numbers[row], ok = parseNumber(function.TextAt(v, row)); !ok {
+		} else if numbers[row], ok = matrix.Number(function.TextAt(v, row)); !ok {
 			return c.failAt(row, "%.64q is not a number: recode the column, or have its reader take this text for NULL", v.Bytes(row))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/tailrace-engine/tailrace/internal/format/matrix"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -20,7 +21,9 @@ func (c *Column) coder(t types.Type) (cellFunc[uint32], error) {
 		return c.hasher(t)
 	}
 	kind := kindOf(t)
-	if kind == textKeys {
+	if kind == textKeys && isSpelledNumber(c.Type) && holdsNumbers(t) && !t.Equal(c.Type) {
+		return c.castingCoder(t), nil
+	} else if kind == textKeys {
 		kind = kindOf(c.Type)
 	}
 	keys, f := keyReader(t, kind), &finder{dictionary: c.index(kind)}
@@ -30,13 +33,29 @@ func (c *Column) coder(t types.Type) (cellFunc[uint32], error) {
 	}, nil
 }
 
+// castingCoder first casts cells to the type that was fitted, so that 1.5 finds the category 1.50.
+func (c *Column) castingCoder(t types.Type) cellFunc[uint32] {
+	convert, _ := newExactConverter(t, c.Type) // both hold numbers
+	keys, f := keyReader(c.Type, textKeys), &finder{dictionary: c.index(textKeys)}
+	return func(codes []uint32, v *vector.Vector) error {
+		cast := convert(v)
+		f.find(codes, keys(cast))
+		for row, null := range cast.Nulls {
+			if null && !isMissing(v, row) {
+				codes[row] = unseen
+			}
+		}
+		return nil
+	}
+}
+
 // filling returns what a missing cell becomes: a number if the column passes through, and otherwise a code.
 func (c *Column) filling() (number float64, code uint32, err error) {
 	if c.Impute == "" {
 		return math.NaN(), 0, nil
 	}
 	fill, codes := vector.FromValues(types.String, types.StringValue(c.Fill)), make([]uint32, 1)
-	number, ok := parseNumber(c.Fill)
+	number, ok := matrix.Number(c.Fill)
 	switch {
 	case c.Base == "":
 	case c.hasTokens():
@@ -87,7 +106,7 @@ func (c *Column) hasher(t types.Type) (cellFunc[uint32], error) {
 	if fitted.Kind == types.KindNull {
 		fitted = t
 	}
-	convert, err := newConverter(t, fitted)
+	convert, err := newExactConverter(t, fitted)
 	if err != nil {
 		return nil, c.fail("it was fitted as %s, but is %s", fitted, t)
 	}

@@ -3,7 +3,9 @@ package transform
 import (
 	"cmp"
 	"math"
+	"strconv"
 
+	"github.com/tailrace-engine/tailrace/internal/format/matrix"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -16,7 +18,8 @@ func (c *Column) decodedType() types.Type {
 	case c.Base == Recode:
 		return c.Type
 	case c.Base == "" && known && c.Type.Kind != types.KindString:
-		if fill, _ := parseNumber(cmp.Or(c.Fill, "0")); c.Type.IsFloat() || fill == math.Trunc(fill) {
+		fill, _ := matrix.Number(cmp.Or(c.Fill, "0"))
+		if _, holds := valueOf(strconv.FormatFloat(fill, 'f', -1, 64), c.Type); holds {
 			return c.Type
 		}
 	}

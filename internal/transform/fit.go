@@ -9,6 +9,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/tailrace-engine/tailrace/internal/format/matrix"
 	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
@@ -96,6 +97,8 @@ func (c *Column) settleFill() {
 		if key := kind.parse(c.Value); key.Len == 8 {
 			c.Fill = string(kind.appendToken(nil, key.Bytes(nil)))
 		}
+	} else if value, ok := valueOf(c.Value, c.Type); ok && isSpelledNumber(c.Type) {
+		c.Fill = value.String()
 	}
 	for i := range c.tokens.Len {
 		if string(c.tokens.Bytes(i)) == c.Fill {
@@ -221,7 +224,7 @@ func (l *learner) addCategory(key []byte, count int64) error {
 	if !utf8.Valid(l.token) {
 		return l.fail("%.64q is not UTF-8 text: cast the column to BLOB", l.token)
 	}
-	if l.Impute == mode && count > l.most && (string(l.token) != "NaN" || !l.ReadsNumbers()) {
+	if l.Impute == mode && count > l.most && !(l.ReadsNumbers() && spellsNaN(string(l.token))) {
 		l.commonest, l.most = string(l.token), count
 	}
 	if l.learned == nil {
@@ -234,6 +237,11 @@ func (l *learner) addCategory(key []byte, count int64) error {
 	}
 	defer func() { l.unpaid = 0 }()
 	return l.hold(l.Column, l.unpaid)
+}
+
+func spellsNaN(text string) bool {
+	x, _ := matrix.Number(text)
+	return math.IsNaN(x)
 }
 
 func (l *learner) finish() error {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tailrace-engine/tailrace/internal/format/matrix"
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/function/cast"
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -40,6 +41,9 @@ func kindOf(t types.Type) keyKind {
 	return textKeys
 }
 
+// isSpelledNumber reports whether t has numbers whose keys are their text, which depends on the type.
+func isSpelledNumber(t types.Type) bool { return t.IsNumeric() && kindOf(t) == textKeys }
+
 func numberKey(bits uint64) vector.View {
 	return vector.View{Len: 8, Prefix: uint32(bits), Buffer: uint32(bits >> 32)}
 }
@@ -63,7 +67,7 @@ func (k keyKind) parse(text string) vector.View {
 			return numberKey(uint64(n))
 		}
 	}
-	switch x, ok := parseNumber(text); {
+	switch x, ok := matrix.Number(text); {
 	case !ok:
 	case k == doubleKeys:
 		return floatKey(x)
@@ -150,6 +154,37 @@ func newConverter(from, to types.Type) (converter, error) {
 		}
 		return result
 	}, nil
+}
+
+// newExactConverter also gives NULL for a number that the cast would round.
+func newExactConverter(from, to types.Type) (converter, error) {
+	convert, err := newConverter(from, to)
+	if err != nil || from.Equal(to) || !holdsNumbers(from) || !holdsNumbers(to) || to.IsFloat() || to.Kind == types.KindString {
+		return convert, err
+	}
+	before, _ := newConverter(from, types.Float64) // both hold numbers
+	after, _ := newConverter(to, types.Float64)
+	precision := 0x1p-50
+	if from.Kind == types.KindFloat32 {
+		precision = 0x1p-23
+	}
+	return func(v *vector.Vector) *vector.Vector {
+		result := convert(v)
+		had, has := before(v), after(result)
+		for row := range v.Len {
+			if x := numberAt(had, row); math.Abs(numberAt(has, row)-x) > precision*math.Abs(x) {
+				result.SetNull(row)
+			}
+		}
+		return result
+	}, nil
+}
+
+// valueOf returns the value of type t that text spells, and whether there is one.
+func valueOf(text string, t types.Type) (types.Value, bool) {
+	convert, _ := newExactConverter(types.String, t) // text can be cast to any type
+	v := convert(vector.FromValues(types.String, types.StringValue(text)))
+	return v.Value(0), !v.IsNull(0)
 }
 
 // keyReader returns the function that turns flat vectors of type t into keys of a kind: t's own, or any if t's is text.

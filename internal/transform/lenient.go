@@ -31,6 +31,7 @@ func (n node) errorf(reason string, args ...any) error {
 const maxNesting = 16 // a spec needs three
 
 // lenientReader reads JSON as people write it: with bare words, single quotes, comments and trailing commas.
+// A key whose value is null counts as not given.
 type lenientReader struct {
 	text string
 	at   int
@@ -106,8 +107,11 @@ func (r *lenientReader) members(n node, opens, closes byte, depth int) (_ node, 
 		if err != nil {
 			return n, err
 		}
-		item.key = key
-		if n.items = append(n.items, item); r.accept(closes) {
+		if isNull := item.text == "null" && r.text[item.at] == 'n'; opens == '[' || !isNull {
+			item.key = key
+			n.items = append(n.items, item)
+		}
+		if r.accept(closes) {
 			break
 		} else if !r.accept(',') {
 			return n, r.expected(fmt.Sprintf("',' or '%c'", closes))

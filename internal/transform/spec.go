@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tailrace-engine/tailrace/internal/format/matrix"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -198,7 +199,7 @@ func (c *Column) checkSteps() error {
 	case (c.Impute == constant) != (c.Value != ""):
 		return c.fail("impute takes a value with the method constant, and with no other")
 	case c.Impute == constant && c.ReadsNumbers():
-		if _, ok := parseNumber(c.Value); !ok {
+		if _, ok := matrix.Number(c.Value); !ok {
 			return c.fail("the value to impute, %.64q, is not a number: recode the column if it holds categories", c.Value)
 		}
 	}

@@ -25,6 +25,10 @@ func TestLenientSpecsEqualTheStrictOne(t *testing.T) {
 			t.Errorf("%s: got %+v and %v", text, got, err)
 		}
 	}
+	nulls := Spec{Rules: []Rule{{Step: Recode, Name: "null"}, {Step: Impute, Name: "null", Method: constant, Bins: 1}}}
+	if got, err := ParseSpec(`{ids:null, omit:null, recode:[null], impute:[{name:"null", method:constant, value:null}]}`); err != nil || !reflect.DeepEqual(got, nulls) {
+		t.Errorf("nulls gave %+v and %v", got, err)
+	}
 	if got, err := ParseSpec(`{omit: {attributes: [2]}}`); err != nil || got.Rules[0] != (Rule{Step: Omit, Position: 2}) {
 		t.Errorf("the old form gave %+v and %v", got, err)
 	}

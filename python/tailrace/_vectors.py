@@ -68,18 +68,23 @@ def to_dense(columns: Iterable[pa.Array], width: int, rows: int = 0) -> Any:
 
 
 def to_csr(columns: Iterable[pa.Array], width: int, rows: int = 0) -> Any:
-    """Return the SciPy array of the pieces of a column of sparse vectors. Rows is a hint."""
+    """Return the SciPy array of the pieces of a column of sparse vectors. Rows is a hint.
+
+    If all values are 1, the pieces may be the lists of indices alone.
+    """
     import numpy as np
     import scipy.sparse
 
     indices, values = _Growing("int32", rows), _Growing("float64", rows)
     lengths = [np.zeros(1, np.int64)]
     for column in columns:
-        index_lists, value_lists = column.storage.flatten()
+        index_lists = column
+        if isinstance(column, pa.ExtensionArray):
+            index_lists, value_lists = column.storage.flatten()
+            values.add(value_lists)
         indices.add(index_lists)
-        values.add(value_lists)
         lengths.append(np.diff(index_lists.offsets.to_numpy()))
     starts = np.concatenate(lengths).cumsum()
     starts = starts.astype(np.int32) if starts[-1] < 2**31 else starts
-    parts = values.whole(), indices.whole(), starts
+    parts = values.whole() if values.used else np.ones(indices.used), indices.whole(), starts
     return scipy.sparse.csr_array(parts, shape=(len(starts) - 1, width))

@@ -5,15 +5,15 @@ from __future__ import annotations
 import itertools
 import operator
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import pyarrow as pa
 
-from tailrace import _engine, _rows, convert
+from tailrace import _engine, _infer, _rows, convert
 from tailrace._checks import at_least, one_of
 from tailrace.dataframe import DataFrame
-from tailrace.schema import Schema
+from tailrace.schema import Field, Schema
 
 if TYPE_CHECKING:
     from tailrace.matrix import Matrix
@@ -69,6 +69,12 @@ class Frame:
     def __len__(self) -> int:
         return self._rows.count
 
+    def __contains__(self, name: str) -> bool:
+        return name in self.column_names
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return self.to_matrix().__array__(dtype, copy)
+
     @property
     def shape(self) -> tuple[int, int]:
         """The numbers of rows and columns."""
@@ -117,16 +123,17 @@ class Frame:
     def assign(self, values: Any, *, rows: Rows = _ALL, columns: Columns = _ALL) -> Frame:
         """Return the frame with values in place of a range, whose columns must be neighbours.
 
-        The values are a Frame or a DataFrame of the range's shape, or one value for every cell.
-        They are cast to the frame's types, and one that cannot be is an error when it is read.
+        The values are a table of the range's shape, or one value for every cell. They are cast to
+        the frame's types, and one that cannot be is an error.
         """
         top, bottom = _bounds(rows, len(self), "row")
         places = list(self._places(columns))
         if not places or places != list(range(places[0], places[0] + len(places))):
             raise ValueError(f"the columns must be neighbours, in order, but are at {places}")
-        if not isinstance(values, Frame | DataFrame):
-            values = _filled(values, bottom - top, len(places))
         left, right = places[0], places[-1] + 1
+        if not isinstance(values, Frame):
+            fields = list(self.schema())[left:right]
+            values = _table(values) if _is_table(values) else _filled(values, bottom - top, fields)
         return self._derive("assign", values, top=top, bottom=bottom, left=left, right=right)
 
     def rename(self, names: Sequence[str]) -> Frame:
@@ -241,9 +248,41 @@ def _bounds(key: Any, size: int, what: str) -> tuple[int, int]:
     return start, stop
 
 
-def _filled(value: Any, rows: int, columns: int) -> DataFrame:
-    cell = convert.from_pydict({"value": [value]}).to_arrow().column(0).chunk(0)
+def _is_table(data: Any) -> bool:
+    return isinstance(data, DataFrame) or (
+        hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns")
+    )
+
+
+def _table(data: Any) -> DataFrame:
+    if isinstance(data, DataFrame):
+        return data
+    if isinstance(data, Frame):
+        return data.to_dataframe()
+    if isinstance(data, Mapping):
+        return convert.from_pydict(dict(data))
+    if _infer.is_a(type(data), "pandas.DataFrame"):
+        return convert.from_pandas(data.reset_index(drop=True))  # An index is no column.
+    return convert.from_arrow(data)
+
+
+def _filled(value: Any, rows: int, fields: list[Field]) -> DataFrame:
+    one = convert.from_pydict({"value": [value]})
+    for field in fields:  # A cast to text would take anything.
+        if _is_compound(one.schema()["value"]) and not _is_compound(field):
+            raise TypeError(
+                f"a {type(value).__name__} is not one value for column {field.name!r} of type "
+                f"{field.dtype}: to give each cell its own, pass a table, such as from_pydict's"
+            )
+    cell = one.to_arrow().column(0).chunk(0)
     column = cell.take(pa.repeat(0, min(rows, _FILL_ROWS)))
-    batch = pa.record_batch({str(place): column for place in range(columns)})
+    batch = pa.record_batch({str(place): column for place in range(len(fields))})
     batches = (batch.slice(0, rows - done) for done in range(0, rows, _FILL_ROWS))
     return DataFrame(_rows.upload(batch.schema, batches).node())
+
+
+def _is_compound(field: Field) -> bool:
+    if field.dtype.is_python():
+        return True
+    stored = field.dtype.to_arrow_dtype()
+    return bool(pa.types.is_nested(getattr(stored, "storage_type", stored)))

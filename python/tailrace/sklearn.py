@@ -12,7 +12,8 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from tailrace import convert
 from tailrace.dataframe import DataFrame
-from tailrace.transform import Column, Layout, Spec, Steps, Transform, _table
+from tailrace.frame import _table
+from tailrace.transform import Column, Layout, Spec, Steps, Transform
 
 __all__ = ["FeatureEncoder"]
 

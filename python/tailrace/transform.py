@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import functools
 import json
+import operator
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
 import pyarrow as pa
 
-from tailrace import _engine, _infer, _rows, _vectors, convert
+from tailrace import _engine, _infer, _rows, _vectors
+from tailrace._checks import one_of
 from tailrace._node import Node
 from tailrace.dataframe import DataFrame
 from tailrace.expression import col
+from tailrace.frame import _table
 
 __all__ = ["Steps", "Transform", "TransformWarning", "encode"]
 
@@ -22,8 +25,6 @@ Column = str | int
 Spec = str | os.PathLike[str] | Mapping[str, Any] | None
 Layout = Literal["auto", "dense", "sparse", "columns"]
 Policy = Literal["missing", "error", "omit"]
-
-_MOST_EXPECTED = 1 << 28  # Numbers to make room for before they have come.
 
 
 class Steps(TypedDict, total=False):
@@ -74,7 +75,7 @@ class _Model(_engine.Handle):
 class Transform:
     """A fitted way to turn rows into numbers. It is immutable, and can be pickled.
 
-    Its methods take a DataFrame or a Frame, or a table of pandas, Polars or Arrow.
+    Its methods take a DataFrame, a Frame, a dict of lists, or a table of pandas, Polars or Arrow.
     """
 
     def __init__(self, model: _engine.Handle) -> None:
@@ -139,13 +140,11 @@ class Transform:
         elif len(encoded.schema()) > 1:
             encoded = encoded.select("features")
         columns = (batch.column(0) for batch in _rows.download(encoded._node, encoded.schema()))
-        return (_to_csr if sparse else _to_dense)(columns, rows, self.width)
+        return (_vectors.to_csr if sparse else _vectors.to_dense)(columns, self.width, rows)
 
     def decode(self, data: Any, *, keep: Sequence[str] = ()) -> DataFrame:
-        """Turn features back into columns. They may also be a matrix of NumPy or SciPy."""
-        return self._step(
-            _vectors.table_of(data) if _is_matrix(data) else data, keep, kind="decode"
-        )
+        """Turn features back into columns. They may also be a Matrix, or one of NumPy or SciPy."""
+        return self._step(_as_vectors(data), keep, kind="decode")
 
     def _step(self, data: Any, keep: Sequence[str], **stage: str) -> DataFrame:
         node = _table(data)._node
@@ -193,13 +192,11 @@ def _specified(spec: Spec, steps: Mapping[str, Any]) -> dict[str, Any]:
     vectors = steps.get("vectors")
     if isinstance(vectors, Mapping):
         vectors = pa.table({"word": list(vectors), "vector": list(vectors.values())})
-    elif _is_matrix(vectors):
-        vectors = _vectors.table_of(vectors)
     return {
         "json": spec if isinstance(spec, str) else json.dumps(spec or {}),
         "rules": [rule for step, given in steps.items() for rule in _rules(step, given)],
-        "buckets": int(steps.get("buckets") or 0),
-        "vectors": None if vectors is None else _table(vectors)._node.plan(),
+        "buckets": operator.index(steps.get("buckets") or 0),
+        "vectors": None if vectors is None else _table(_as_vectors(vectors))._node.plan(),
     }
 
 
@@ -216,9 +213,11 @@ def _rules(step: str, given: Any) -> Iterator[dict[str, Any]]:
         match step:
             case "bin" | "quantile_bin":
                 method = "equi-width" if step == "bin" else "equi-height"
-                rule = {"step": "bin", "method": method, "bins": int(value or 0)}
+                rule = {"step": "bin", "method": method, "bins": operator.index(value or 0)}
             case "impute":
-                rule["method"] = f"global_{str(value).removeprefix('global_')}"
+                method = str(value).removeprefix("global_")
+                one_of(f"impute for column {column!r}", method, "mean", "mode")
+                rule["method"] = f"global_{method}"
             case "fill":
                 text = "" if value is None else str(value)
                 rule = {"step": "impute", "method": "constant", "value": text}
@@ -231,67 +230,9 @@ def _rules(step: str, given: Any) -> Iterator[dict[str, Any]]:
         )
 
 
-def _table(data: Any) -> DataFrame:
-    if isinstance(data, DataFrame):
-        return data
-    if _infer.is_a(type(data), "pandas.DataFrame"):
-        return convert.from_pandas(data.reset_index(drop=True))  # An index is no feature.
-    if _infer.is_a(type(data), "tailrace.frame.Frame"):
-        return _table(data.to_dataframe())
-    return convert.from_arrow(data)
-
-
-def _is_matrix(data: Any) -> bool:
-    return hasattr(data, "tocsr") or _infer.is_a(type(data), "numpy.ndarray")
-
-
-class _Growing:
-    """An array that is filled in pieces. Room that is never written takes no memory."""
-
-    def __init__(self, dtype: str, rows: int) -> None:
-        import numpy as np
-
-        self.items, self.rows, self.used = np.empty(0, dtype), rows, 0
-
-    def add(self, lists: pa.Array) -> None:
-        import numpy as np
-
-        piece = lists.flatten().to_numpy()
-        if (end := self.used + len(piece)) > len(self.items):
-            expected = min(self.rows * (len(piece) // max(len(lists), 1) + 1), _MOST_EXPECTED)
-            larger = np.empty(max(2 * end, expected), self.items.dtype)
-            larger[: self.used] = self.items[: self.used]
-            self.items = larger
-        self.items[self.used : end] = piece
-        self.used = end
-
-    def whole(self) -> Any:
-        self.items.resize(self.used, refcheck=False)
-        return self.items
-
-
-def _to_dense(columns: Iterable[pa.Array], rows: int, width: int) -> Any:
-    values = _Growing("float64", rows)
-    for column in columns:
-        values.add(column)
-    return values.whole().reshape(-1, width)
-
-
-def _to_csr(columns: Iterable[pa.Array], rows: int, width: int) -> Any:
-    """Return the SciPy array of sparse vectors, or of their indices alone if all values are 1."""
-    import numpy as np
-    import scipy.sparse
-
-    indices, values = _Growing("int32", rows), _Growing("float64", rows)
-    lengths = [np.zeros(1, np.int64)]
-    for column in columns:
-        index_lists = column
-        if isinstance(column, pa.ExtensionArray):
-            index_lists, value_lists = column.storage.flatten()
-            values.add(value_lists)
-        indices.add(index_lists)
-        lengths.append(np.diff(index_lists.offsets.to_numpy()))
-    starts = np.concatenate(lengths).cumsum()
-    starts = starts.astype(np.int32) if starts[-1] < 2**31 else starts
-    parts = values.whole() if values.used else np.ones(indices.used), indices.whole(), starts
-    return scipy.sparse.csr_array(parts, shape=(len(starts) - 1, width))
+def _as_vectors(data: Any) -> Any:
+    """Return a matrix as a table of vectors, and anything else as it is."""
+    if _infer.is_a(type(data), "tailrace.matrix.Matrix"):
+        return data.to_vectors()
+    is_array = hasattr(data, "tocsr") or _infer.is_a(type(data), "numpy.ndarray")
+    return _vectors.table_of(data) if is_array else data

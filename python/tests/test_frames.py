@@ -32,6 +32,8 @@ def frame(tmp_path):
 def test_indexing(frame):
     assert (len(frame), frame.shape, frame.column_names) == (40, (40, 3), ["n", "s", "x"])
     assert repr(frame) == "Frame(40 x 3; n: Int64, s: String, x: Float64)"
+    assert ("s" in frame, "t" in frame) == (True, False)
+    assert_array_equal(np.asarray(frame[:2, ["n", "x"]]), [[0, np.nan], [1, 0.5]])
     for key, expected in [
         (slice(5, 30), TABLE[5:30]),
         (slice(9, 9), TABLE[9:9]),
@@ -85,7 +87,14 @@ def test_assigning_values(frame):
     assert changed[:3].to_pydict() == {"n": [0, None, 9], "s": ["7", "7", "s2"], "x": [7, 7, 1]}
     assert frame.to_arrow() == TABLE
     with pytest.raises(TailraceError, match="column \"x\", row 30: cannot cast 'high' to DOUBLE"):
-        frame.assign("high", rows=30, columns="x").to_pydict()
+        frame.assign("high", rows=30, columns="x")
+    for table in pa.table({"any": [5, 6]}), pa.table({"any": [5, 6]}).to_pandas():
+        assert frame[:2].assign(table, columns="s")["s"].to_pydict() == {"s": ["5", "6"]}
+    for many in [5, 6], np.array([5, 6]), {"any": [5, 6]}, pa.array([5, 6]), object():
+        with pytest.raises(TypeError, match="is not one value for column 's'"):
+            frame[:2].assign(many, columns="s")
+    lists = tr.from_pydict({"l": [[1], [2]]}).to_frame()
+    assert lists.assign([5, 6]).to_pydict() == {"l": [[5, 6], [5, 6]]}
     with pytest.raises(ValueError, match="must be neighbours"):
         frame.assign(1, columns=["n", "x"])
 

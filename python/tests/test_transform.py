@@ -48,7 +48,11 @@ def test_arrays_go_both_ways(layout):
     assert_array_equal(
         scipy.sparse.coo_array(matrix).toarray(), [[1, 0, 20], [0, 1, 5], [0, 0, 60]]
     )
-    assert fitted().decode(matrix).to_pydict() == {"color": TRAIN["color"], "age": [20, 5, 60]}
+    for features in matrix, tr.Matrix.from_numpy(matrix), fitted().apply_to_array(TRAIN):
+        assert fitted().decode(features).to_pydict() == {
+            "color": TRAIN["color"],
+            "age": [20, 5, 60],
+        }
     assert fitted().apply_to_array(pa.table(TRAIN)[:0], layout=layout).shape == (0, 3)
     with pytest.raises(TailraceError, match="the transform gives"):
         fitted().decode(matrix[:, :2])
@@ -100,7 +104,8 @@ def test_word_vectors_come_in_any_form():
         ({"bin": {"age": 0}}, TailraceError, "number of bins must be from 1"),
         ({"recode": [-1]}, ValueError, "counts from 0"),
         ({"recode": ["colour"]}, TailraceError, 'unknown column "colour"'),
-        ({"impute": {"age": "median"}}, TailraceError, "must be one of"),
+        ({"impute": {"age": "median"}}, ValueError, "impute for column 'age'"),
+        ({"bin": {"age": 2.7}}, TypeError, "integer"),
         ({"spec": "spec.json"}, ValueError, "Path"),
     ],
 )

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/function/cast"
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -122,29 +121,16 @@ func (in *input) load(column *vector.Vector) (row int, err error) {
 func parseNumbers(texts, numbers *vector.Vector) (_ *vector.Vector, row int, err error) {
 	numbers.Reset(texts.Len)
 	for row := range texts.Len {
-		number := math.NaN()
-		if !texts.IsNull(row) && len(texts.Bytes(row)) > 0 {
-			if number, err = ParseNumber(string(texts.Bytes(row))); err != nil {
-				return nil, row, fmt.Errorf("%w: recode the column with a transform, or leave it out", err)
-			}
+		number, ok := math.NaN(), true
+		if !texts.IsNull(row) {
+			number, ok = Number(string(texts.Bytes(row)))
+		}
+		if !ok {
+			return nil, row, fmt.Errorf("%w: recode the column with a transform, or leave it out", notANumber(string(texts.Bytes(row))))
 		}
 		vector.Values[float64](numbers)[row] = number
 	}
 	return numbers, 0, nil
-}
-
-// ParseNumber reads a cell as SystemDS does, so true and false are numbers too.
-func ParseNumber(text string) (float64, error) {
-	if value, err := types.Parse(text, types.Float64); err == nil {
-		return value.Float(), nil
-	}
-	switch strings.ToLower(strings.TrimSpace(text)) {
-	case "t", "true":
-		return 1, nil
-	case "f", "false":
-		return 0, nil
-	}
-	return 0, fmt.Errorf("%s is not a number", types.StringValue(text).Brief())
 }
 
 // elements returns the numbers of a row that is not a sparse vector, or nil for a vector that is NULL.
