@@ -9,7 +9,8 @@ import (
 
 func listFunctions() []family {
 	return []family{
-		each("list_append list_contains list_distinct list_flatten list_mean list_min list_max list_bool_and list_bool_or", same),
+		{"list_contains": binary(func(_ *site, list, x operand) term { return choose(notNull(x), fn("list_contains", list, x), nil) })},
+		each("list_append list_distinct list_flatten list_mean list_min list_max list_bool_and list_bool_or", same),
 		{
 			"to_list": inSupertype("list_value"),
 			"seq": unary(func(_ *site, n operand) term {

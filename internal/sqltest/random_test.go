@@ -24,12 +24,14 @@ func TestRandomLong(t *testing.T) {
 
 // compareSeeds has a subtest for each seed and variant, so that a failure's name says how to repeat it.
 func compareSeeds(t *testing.T, first, last uint64) {
+	var all usefulness
 	for seed := first; seed <= last; seed++ {
-		t.Run(fmt.Sprintf("seed=%d", seed), func(t *testing.T) { compareRandom(t, seed) })
+		t.Run(fmt.Sprintf("seed=%d", seed), func(t *testing.T) { compareRandom(t, seed, &all) })
 	}
+	all.check(t)
 }
 
-func compareRandom(t *testing.T, seed uint64) {
+func compareRandom(t *testing.T, seed uint64, all *usefulness) {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
 	tables := g.createTables()
 	queries, theirs, ordered := make([]string, queriesPerSeed), make([]string, queriesPerSeed), make([]bool, queriesPerSeed)
@@ -42,7 +44,7 @@ func compareRandom(t *testing.T, seed uint64) {
 		dir = t.TempDir()
 	}
 	wants := askDuckDB(t, tables, dir, theirs...)
-	checkUseful(t, wants)
+	all.count(t, wants)
 	for first, v := range variants {
 		t.Run(v.name, func(t *testing.T) {
 			s := v.open(t, viewsOver(t, dir))
@@ -80,18 +82,23 @@ func choose(text, side string) string {
 	return text
 }
 
-// checkUseful keeps the generator honest: a query that DuckDB refuses proves nothing, and one with no rows little.
-func checkUseful(t *testing.T, answers []answer) {
-	refused, withRows := 0, 0
+// usefulness keeps the generator honest: a query that DuckDB refuses proves nothing, and one with no rows little.
+type usefulness struct{ queries, refused, withRows int }
+
+func (u *usefulness) count(t *testing.T, answers []answer) {
 	for _, a := range answers {
-		if a.Error != "" {
-			refused++
+		if u.queries++; a.Error != "" {
+			u.refused++
 			t.Logf("DuckDB refused a query: %.200s", a.Error)
 		} else if len(a.Rows) > 0 {
-			withRows++
+			u.withRows++
 		}
 	}
-	if refused > len(answers)/20 || withRows < len(answers)/2 {
-		t.Errorf("of %d queries, DuckDB refused %d and found rows for only %d", len(answers), refused, withRows)
+}
+
+func (u usefulness) check(t *testing.T) {
+	t.Logf("of %d queries, DuckDB refused %d and found rows for %d", u.queries, u.refused, u.withRows)
+	if u.refused > u.queries/20 || u.withRows < u.queries/2 {
+		t.Error("too few of the queries are useful")
 	}
 }

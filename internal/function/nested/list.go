@@ -107,12 +107,18 @@ func bindContains(args []function.Arg) (function.Bound, error) {
 	if !ok {
 		return function.Bound{}, function.Mismatch("list, element")
 	}
-	return strict(func(result *vector.Vector, args []*vector.Vector) {
+	// Nothing is in an empty list, not even a value that is unknown, so the call is not strict.
+	return function.Bound{Args: []types.Type{t, t.Elem()}, Result: types.Bool, NewKernel: function.Flat(func(result *vector.Vector, args []*vector.Vector) error {
 		out := vector.Values[bool](result)
 		for row, span := range spansOf(args[0]) {
-			out[row] = find(args[0].Children[0], span, args[1], row) != missing
+			if args[0].IsNull(row) || args[1].IsNull(row) && span.Len > 0 {
+				result.SetNull(row)
+			} else {
+				out[row] = find(args[0].Children[0], span, args[1], row) != missing
+			}
 		}
-	}, types.Bool, t, t.Elem()), nil
+		return nil
+	})}, nil
 }
 
 // commonList returns the type that holds all the arguments, which must be lists.
