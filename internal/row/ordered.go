@@ -19,9 +19,7 @@ import (
 // always the front of its group. Over that order lies a tree with the row that best meets the second
 // inequality at each node, so a search skips every stretch that has no match.
 type OrderedIndex struct {
-	keyTypes    []types.Type
-	comparisons []types.Comparison // each of a sought key, on the left, with a row's
-	equalities  int
+	ordering
 
 	table   *Table // for each row: its address in the header, its sort key, and its key for the second inequality
 	entries memory.Array[Entry]
@@ -31,8 +29,7 @@ type OrderedIndex struct {
 // NewOrderedIndex indexes t, whose first columns are keys as [Keys] makes them, and clears its rows' flags.
 // The index must be released even if that fails.
 func NewOrderedIndex(ctx context.Context, t *Table, comparisons []types.Comparison) (_ *OrderedIndex, err error) {
-	x := &OrderedIndex{keyTypes: t.layout.types[:len(comparisons)], comparisons: comparisons}
-	x.equalities = slices.IndexFunc(comparisons, func(c types.Comparison) bool { return c != types.Eq && c != types.NotDistinct })
+	x := &OrderedIndex{ordering: newOrdering(t.layout.types, comparisons)}
 	x.table = NewTable(NewHeadedLayout([]types.Type{types.Binary, types.Binary}), t.account)
 	keys, first, second := vector.NewBatch(x.keyTypes), x.encoder(0, x.equalities+1), x.encoder(x.equalities+1, len(comparisons))
 	var all []Ref
@@ -52,22 +49,6 @@ func NewOrderedIndex(ctx context.Context, t *Table, comparisons []types.Comparis
 		x.buildTree()
 	}
 	return x, err
-}
-
-func (x *OrderedIndex) hasSecond() bool { return len(x.comparisons) > x.equalities+1 }
-
-// encoder returns a function that makes sort keys of the key columns [from, to). A row meets the first
-// inequality if its sort key is below the sought one, and the second if it is above.
-func (x *OrderedIndex) encoder(from, to int) func(*vector.Batch) *vector.Vector {
-	var orders []Order
-	for i, c := range x.comparisons[from:to] {
-		rowIsAbove := c == types.Lt || c == types.Le
-		orders = append(orders, Order{Descending: from+i >= x.equalities && rowIsAbove == (from+i == x.equalities)})
-	}
-	keys := NewSortKeys(x.keyTypes[from:to], orders)
-	return func(b *vector.Batch) *vector.Vector {
-		return keys.Encode(&vector.Batch{Len: b.Len, Columns: b.Columns[from:to]})
-	}
 }
 
 func (x *OrderedIndex) buildTree() {
@@ -101,9 +82,9 @@ func (x *OrderedIndex) below(key []byte, orEqual bool) int {
 
 // nextMeeting returns the first place from at on whose row meets the second inequality, or end if none before it does.
 func (x *OrderedIndex) nextMeeting(key []byte, at, end int) int {
-	best, leaves, least := x.best.Items, len(x.best.Items)/2, count(!allowsEqual(x.comparisons[x.equalities+1]))
+	best, leaves := x.best.Items, len(x.best.Items)/2
 	meets := func(node int) bool {
-		return best[node] != 0 && bytes.Compare(x.table.Bytes(best[node], 1), key) >= least
+		return best[node] != 0 && x.meetsSecond(x.table.Bytes(best[node], 1), key)
 	}
 	for node, width := leaves+at, 1; at < end; {
 		switch {
@@ -120,15 +101,12 @@ func (x *OrderedIndex) nextMeeting(key []byte, at, end int) int {
 	return end
 }
 
-func allowsEqual(c types.Comparison) bool { return c == types.Le || c == types.Ge }
-
 // OrderedCursor is one goroutine's access to an [OrderedIndex]. Its methods are as those of [Cursor].
 type OrderedCursor struct {
-	index    *OrderedIndex
-	keys     *Keys
-	onlyOne  bool
-	encoders [3]func(*vector.Batch) *vector.Vector
-	sought   [3]*vector.Vector // the sort keys of the group, of the first inequality within it, and of the second
+	index   *OrderedIndex
+	keys    *Keys
+	onlyOne bool
+	sought
 
 	rows    []uint32 // the keys that are left; the first is being worked on if at < end
 	at, end int
@@ -141,16 +119,12 @@ type OrderedCursor struct {
 // NewCursor returns a cursor that finds the current contents of keys. With onlyOne it finds at most one
 // row for each: with one inequality, the nearest.
 func (x *OrderedIndex) NewCursor(keys *Keys, onlyOne bool) *OrderedCursor {
-	return &OrderedCursor{index: x, keys: keys, onlyOne: onlyOne, encoders: [...]func(*vector.Batch) *vector.Vector{
-		x.encoder(0, x.equalities), x.encoder(0, x.equalities+1), x.encoder(x.equalities+1, len(x.comparisons)),
-	}}
+	return &OrderedCursor{index: x, keys: keys, onlyOne: onlyOne, sought: x.newSought()}
 }
 
 // Seek starts to find the matches of the current keys.
 func (c *OrderedCursor) Seek() {
-	for i, encode := range c.encoders {
-		c.sought[i] = encode(&c.keys.Batch)
-	}
+	c.encode(&c.keys.Batch)
 	c.rows, c.started = append(c.rows[:0], vector.Sequence(0, c.keys.Batch.Len)...), false
 }
 
@@ -167,7 +141,7 @@ func (c *OrderedCursor) Next(limit int) ([]uint32, []Ref) {
 			c.start(int(row))
 		}
 		if x.hasSecond() {
-			c.at = x.nextMeeting(c.sought[2].Bytes(int(row)), c.at, c.end)
+			c.at = x.nextMeeting(c.second.Bytes(int(row)), c.at, c.end)
 		}
 		if c.at < c.end {
 			c.pairRows, c.pairRefs = append(c.pairRows, row), append(c.pairRefs, Ref(*x.table.Header(x.entries.Items[c.at].Ref)))
@@ -182,9 +156,9 @@ func (c *OrderedCursor) Next(limit int) ([]uint32, []Ref) {
 
 func (c *OrderedCursor) start(row int) {
 	x := c.index
-	c.at, c.end, c.started = 0, x.below(c.sought[1].Bytes(row), allowsEqual(x.comparisons[x.equalities])), true
+	c.at, c.end, c.started = 0, x.below(c.first.Bytes(row), allowsEqual(x.comparisons[x.equalities])), true
 	if x.equalities > 0 {
-		c.at = x.below(c.sought[0].Bytes(row), false)
+		c.at = x.below(c.group.Bytes(row), false)
 	}
 	if c.onlyOne && !x.hasSecond() {
 		c.at = max(c.at, c.end-1)

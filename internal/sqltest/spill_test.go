@@ -54,6 +54,25 @@ func TestSpillingKeepsToTheLimit(t *testing.T) {
 	}
 }
 
+// Four times the rows are four times the chunks, each of which a probe row must not have to meet.
+func TestOrderedJoinsSpillInProportion(t *testing.T) {
+	for _, join := range []string{"ASOF JOIN r b ON a.x > b.id", "FULL JOIN r b ON a.x >= b.id AND a.x < b.id + 2"} {
+		var spilled []int64
+		for _, rows := range []int{40000, 160000} {
+			query := fmt.Sprintf(`WITH r AS NOT MATERIALIZED (SELECT i * 7919 %% %d AS id, nullif(i * 31 %% %[1]d, 7) AS x FROM range(%[1]d) t(i))
+				SELECT count(*), sum(a.id %% 1009 * b.x), count(a.id), count(b.id) FROM r a %s`, rows, join)
+			s, want := inPoolOf(t, 4<<20, spillViews), askDuckDB(t, spillViews, "", query)[0]
+			if diff := want.Error + difference(s.run(t, query), want, true); diff != "" {
+				t.Errorf("%s\n%s", query, diff)
+			}
+			spilled = append(spilled, s.engine.Pool().Spilled())
+		}
+		if spilled[0] == 0 || spilled[1] > 6*spilled[0] {
+			t.Errorf("%s spills %d bytes", join, spilled)
+		}
+	}
+}
+
 func TestJoinsOfGiantRowsFinish(t *testing.T) {
 	dir, queries := t.TempDir(), []string{
 		"SELECT count(*), sum(a.id * b.id), sum(length(a.body) + length(b.body)) FROM giant a FULL JOIN giant b ON a.body = b.body AND a.id < b.id",

@@ -11,15 +11,15 @@ import (
 )
 
 // joinInChunks runs the probe rows past as many build blocks at a time as fit. If what becomes of a probe row
-// depends on all its matches, each pass writes it out again, with what it has found in further columns.
+// depends on all its matches, each pass writes it out again, with what it has found in a further column.
 func (h *hybrid) joinInChunks(ctx context.Context, blocks []*row.Block, probe pipeline.Flow, to pipeline.Outlet) error {
 	columns := slices.Concat(h.probe.types, h.carriedTypes())
 	var earlier, later *row.Partitions
 	defer func() { release(earlier, later) }()
 	for len(blocks) > 0 {
-		chunk := blocks[:h.chunkSize(blocks)]
+		chunk := blocks[:h.chunkSize(blocks, h.free())]
 		blocks = blocks[len(chunk):]
-		if len(columns) == len(h.probe.types) || len(blocks) == 0 && !h.Nearest {
+		if len(columns) == len(h.probe.types) || len(blocks) == 0 {
 			if err := h.joinBlocks(ctx, chunk, probe, to); err != nil {
 				return err
 			}
@@ -27,15 +27,19 @@ func (h *hybrid) joinInChunks(ctx context.Context, blocks []*row.Block, probe pi
 		}
 		release(earlier)
 		earlier, later = later, h.newPartitions(row.NewLayout(columns), 1, 0)
-		if err := h.carry(ctx, chunk, probe, later, to); err != nil {
+		err := h.carry(ctx, h.parts, chunk, probe, to, func(p *prober) {
+			c := h.newCarrier(later)
+			p.settle = func(b *vector.Batch, flags []uint16) error { return c.write(b, flags, nil) }
+		})
+		if err == nil {
+			err = later.Finish()
+		}
+		if err != nil {
 			return err
 		}
 		probe = h.read(later, 0, len(columns), true)
 	}
-	if !h.Nearest {
-		return nil
-	}
-	return probe.Through(h.giveNearest)(ctx, to)
+	return nil
 }
 
 func release(all ...*row.Partitions) {
@@ -48,9 +52,6 @@ func release(all ...*row.Partitions) {
 
 // carriedTypes returns the columns that a probe row takes from one chunk to the next.
 func (r *run) carriedTypes() []types.Type {
-	if r.Nearest {
-		return r.build.types // the nearest row so far, or NULLs
-	}
 	if probe, _ := r.alone(); probe != noRows {
 		return []types.Type{types.Uint16} // its flags
 	}
@@ -58,11 +59,11 @@ func (r *run) carriedTypes() []types.Type {
 }
 
 // chunkSize returns how many of the blocks fit, and at least one.
-func (h *hybrid) chunkSize(blocks []*row.Block) int {
+func (h *hybrid) chunkSize(blocks []*row.Block, free int) int {
 	if h.query.ForceSpill {
 		return (2*len(blocks) + 1) / 3
 	}
-	rows, size, free := 0, 0, h.free()
+	rows, size := 0, 0
 	for i, block := range blocks {
 		if rows, size = rows+h.parts.Rows(block), size+block.Size(); !h.fits(rows, size, free) {
 			return max(i, 1)
@@ -71,28 +72,20 @@ func (h *hybrid) chunkSize(blocks []*row.Block) int {
 	return len(blocks)
 }
 
-// carry joins the probe rows to a chunk, and writes them to later.
-func (h *hybrid) carry(ctx context.Context, chunk []*row.Block, probe pipeline.Flow, later *row.Partitions, to pipeline.Outlet) error {
-	t := h.newTable()
+// carry joins the probe rows to a chunk, with probers that divert has told what to do with those rows afterwards.
+func (r *run) carry(ctx context.Context, parts *row.Partitions, chunk []*row.Block, probe pipeline.Flow, to pipeline.Outlet, divert func(*prober)) error {
+	t := r.newTable()
 	defer t.release()
-	if err := t.load(ctx, h.parts, chunk); err != nil {
+	if err := t.load(ctx, parts, chunk); err != nil {
 		return err
 	}
-	meet := func(w *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
-		c := &carrier{later: later, stored: len(h.probe.types), found: vector.NewBatch(h.carriedTypes())}
-		if h.Nearest {
-			return t.newNearer(c), nil
-		}
+	return t.join(ctx, probe, func(w *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
 		p, err := t.newProber(w, next)
 		if err == nil {
-			p.settle = c.writeFlags
+			divert(p)
 		}
 		return p, err
-	}
-	if err := t.join(ctx, probe, meet, to); err != nil {
-		return err
-	}
-	return later.Finish()
+	}, to)
 }
 
 // carrier writes one worker's probe rows out with what they have found.
@@ -103,13 +96,17 @@ type carrier struct {
 	batch  vector.Batch
 }
 
-func (c *carrier) with(b *vector.Batch, found []*vector.Vector) *vector.Batch {
-	c.batch = vector.Batch{Len: b.Len, Columns: append(append(c.batch.Columns[:0], b.Columns[:c.stored]...), found...)}
-	return &c.batch
+func (r *run) newCarrier(later *row.Partitions) *carrier {
+	return &carrier{later: later, stored: len(r.probe.types), found: vector.NewBatch(r.carriedTypes())}
 }
 
-func (c *carrier) writeFlags(b *vector.Batch, flags []uint16) error {
+// write takes nil for the flags of rows that have found nothing.
+func (c *carrier) write(b *vector.Batch, flags []uint16, partitions []uint32) error {
 	c.found.Reset(b.Len)
-	copy(vector.Values[uint16](c.found.Columns[0]), flags)
-	return c.later.Write(c.with(b, c.found.Columns), nil)
+	for _, v := range c.found.Columns {
+		carried := vector.Values[uint16](v)
+		clear(carried[copy(carried, flags):])
+	}
+	c.batch = vector.Batch{Len: b.Len, Columns: append(append(c.batch.Columns[:0], b.Columns[:c.stored]...), c.found.Columns...)}
+	return c.later.Write(&c.batch, partitions)
 }

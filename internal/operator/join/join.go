@@ -10,8 +10,9 @@
 // A build side that outgrows its share of memory is cut into partitions by the hash of its equalities. As many
 // as fit stay in memory, and are joined as the probe input streams past. The others go to disk with their probe
 // rows, and are then joined one by one. One that is still too large is cut again. Where cutting cannot help,
-// for lack of an equality or because one key has most of the rows, the build rows are taken in chunks. Every
-// probe row then meets every chunk, and carries what it has found from each to the next.
+// for lack of an equality or because one key has most of the rows, the build rows are taken in chunks. A
+// probe row then carries what it has found from one chunk to the next. It meets them all, unless an inequality
+// lets the build rows be sorted.
 package join
 
 import (
@@ -106,6 +107,13 @@ func (j *Join) method() string {
 }
 
 func (j *Join) isOrdered() bool { return len(j.Keys) > 0 && !j.Keys[len(j.Keys)-1].IsEquality() }
+
+func (j *Join) comparisons() (all []types.Comparison) {
+	for _, key := range j.Keys {
+		all = append(all, key.Comparison)
+	}
+	return all
+}
 
 // keysDecide reports whether every pair with matching keys is a match.
 func (j *Join) keysDecide() bool { return len(j.Residual) == 0 && j.Test == nil }

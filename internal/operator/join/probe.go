@@ -27,10 +27,11 @@ type prober struct {
 	test       *eval.Program
 	pairs, out *assembler
 
-	flags []uint16 // of each probe row
-	done  []bool   // the probe rows for which further matches would change nothing
-	nulls []bool
-	sel   []uint32
+	flags    []uint16 // of each probe row
+	done     []bool   // the probe rows for which further matches would change nothing
+	nulls    []bool   // the probe rows with a NULL key, if:
+	someNull bool
+	sel      []uint32
 }
 
 func (t *table) meet(w *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
@@ -73,14 +74,19 @@ func (p *prober) Push(b *vector.Batch) error {
 			return err
 		}
 	}
-	if p.probeAlone == noRows {
-		return nil
-	}
 	return p.settle(b, p.flags)
+}
+
+// seeksMore reports whether further build rows could matter to a row of the last batch.
+func (p *prober) seeksMore(row int) bool {
+	return (!p.someNull || !p.nulls[row]) && (p.GivesPairs() || p.probeAlone == noRows || !p.done[row])
 }
 
 // giveAlone gives the probe rows that the join owes by themselves.
 func (p *prober) giveAlone(b *vector.Batch, flags []uint16) error {
+	if p.probeAlone == noRows {
+		return nil
+	}
 	p.sel = p.sel[:0]
 	for row, f := range flags {
 		if p.probeAlone.includes(f) {
@@ -105,8 +111,7 @@ func unlessAll(rows []uint32, b *vector.Batch) []uint32 {
 func (p *prober) seek(b *vector.Batch) {
 	p.keys.Set(b)
 	p.cursor.Seek()
-	anyUnkeyed := p.findUnkeyed(&p.nulls, p.keys)
-	if anyUnkeyed {
+	if p.someNull = p.findUnkeyed(&p.nulls, p.keys); p.someNull {
 		p.cursor.Drop(p.nulls)
 	}
 	if p.Kind == Inner {
@@ -117,10 +122,9 @@ func (p *prober) seek(b *vector.Batch) {
 	clear(p.done)
 	if carried := b.Columns[len(p.probe.types):]; len(carried) > 0 {
 		p.resume(vector.Values[uint16](carried[0]))
-		return
 	}
 	for row := 0; p.NullAware && row < b.Len; row++ {
-		if p.anyUnkeyed || anyUnkeyed && p.nulls[row] && p.keyedRows > 0 {
+		if !p.done[row] && (p.anyUnkeyed || p.someNull && p.nulls[row] && p.keyedRows > 0) {
 			p.flags[row] = unknown
 		}
 	}

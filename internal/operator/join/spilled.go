@@ -101,6 +101,8 @@ func (h *hybrid) joinPartition(ctx context.Context, partition int, deferred *row
 	switch {
 	case fits:
 		return h.joinBlocks(ctx, part.Blocks, probe, to)
+	case !divides && h.isOrdered():
+		return h.joinInOrder(ctx, part.Blocks, probe, to)
 	case !divides:
 		return h.joinInChunks(ctx, part.Blocks, probe, to)
 	}

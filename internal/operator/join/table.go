@@ -7,7 +7,6 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/pipeline"
 	"github.com/tailrace-engine/tailrace/internal/row"
-	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
@@ -63,11 +62,7 @@ func (t *table) join(ctx context.Context, probe pipeline.Flow, meet pipeline.Int
 func (t *table) makeIndex(ctx context.Context) (err error) {
 	switch {
 	case t.isOrdered():
-		comparisons := make([]types.Comparison, len(t.Keys))
-		for i, key := range t.Keys {
-			comparisons[i] = key.Comparison
-		}
-		if t.ordered, err = row.NewOrderedIndex(ctx, t.rows, comparisons); err != nil {
+		if t.ordered, err = row.NewOrderedIndex(ctx, t.rows, t.comparisons()); err != nil {
 			return err
 		}
 		return t.account.Require(0)
