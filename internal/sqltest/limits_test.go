@@ -29,6 +29,8 @@ func skewedQueries() []string {
 		{"rank() OVER p", "dense_rank() OVER p", "floor(cume_dist() OVER p * 1000)", "sum(id) OVER p", "count(DISTINCT name) OVER p", "median(x) OVER (PARTITION BY k)"},
 		{"sum(id) OVER (p RANGE BETWEEN 9000 PRECEDING AND 3 FOLLOWING)", "max(id) OVER (p GROUPS BETWEEN 2 FOLLOWING AND 5000 FOLLOWING)", "count(name) OVER (p GROUPS 7 PRECEDING EXCLUDE TIES)"},
 		{"length(min(name) OVER (w ROWS 100 PRECEDING))", "sum(x) FILTER (id % 3 = 0) OVER (w ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)", "count(DISTINCT x % 9) OVER (w ROWS 5 PRECEDING)"},
+		{"median(id) OVER w", "length(quantile_disc(name, 0.3) FILTER (id % 3 = 0) OVER (w ROWS BETWEEN 30000 PRECEDING AND 9 PRECEDING))"},
+		{"(quantile_cont(id, [0.25, 1]) OVER (p RANGE BETWEEN 9000 PRECEDING AND 3 FOLLOWING EXCLUDE TIES))[1]"},
 	} {
 		var items, sums []string
 		for i, call := range calls {

@@ -26,6 +26,7 @@ type collection struct {
 	// One group that has spilled is sorted by its last kept arguments, in these orders, and has finishSpilled write its result.
 	orders        []row.Order
 	finishSpilled func(result *vector.Vector, c *collector) error
+	ranked        *function.Ranked
 }
 
 func (c collection) bind(result types.Type) function.BoundAggregate {
@@ -59,6 +60,8 @@ type collector struct {
 
 // maxCollected is of the rows in memory. It keeps row numbers, and the size of an exported list, within their types.
 const maxCollected = 1<<31 - 1
+
+func (c *collector) Ranked() *function.Ranked { return c.ranked }
 
 func (c *collector) Resize(groups int) {
 	if groups == 0 {

@@ -47,10 +47,19 @@ func sharesOf(arg function.Arg) (shares []float64, err error) {
 }
 
 func bindMedian(t types.Type) (function.BoundAggregate, error) {
-	if t = orIfNull(t, types.Float64); t.IsNumeric() {
-		return ofOne(types.Float64, spilledInterpolated([]float64{0.5}), interpolated([]float64{0.5})).bind(types.Float64), nil
+	t = orIfNull(t, types.Float64)
+	c := quantileOf(t, []float64{0.5}, t.IsNumeric())
+	return c.bind(c.args[0]), nil
+}
+
+func quantileOf(t types.Type, shares []float64, continuous bool) collection {
+	finish, ranked := picked(shares), rankedPicked(shares)
+	if continuous {
+		t, finish, ranked = types.Float64, interpolated(shares), rankedInterpolated(shares)
 	}
-	return ofOne(t, spilledPicked([]float64{0.5}), picked([]float64{0.5})).bind(t), nil
+	c := ofOne(t, spilledRanked, finish)
+	c.ranked = ranked
+	return c
 }
 
 func bindQuantile(continuous bool) func([]function.Arg) (function.BoundAggregate, error) {
@@ -59,29 +68,70 @@ func bindQuantile(continuous bool) func([]function.Arg) (function.BoundAggregate
 			return function.BoundAggregate{}, function.Mismatch("(number, share)", "(number, shares)")
 		}
 		shares, err := sharesOf(args[1])
-		t, finish, finishSpilled := args[0].Type, picked(shares), spilledPicked(shares)
-		if continuous {
-			t, finish, finishSpilled = types.Float64, interpolated(shares), spilledInterpolated(shares)
-		}
-		c := ofOne(t, finishSpilled, finish)
+		c := quantileOf(args[0].Type, shares, continuous)
 		c.args = append(c.args, args[1].Type)
 		if args[1].Type.Kind != types.KindList {
-			return c.bind(t), err
+			return c.bind(c.args[0]), err
 		}
-		c.finish = func(result *vector.Vector, c *collector, groups [][]uint32) error {
-			for group := range groups {
-				elements[vector.Span](result)[group] = vector.Span{Start: uint32(group * len(shares)), Len: uint32(len(shares))}
+		itemsOf := func(lists *vector.Vector) *vector.Vector {
+			for group := range lists.Len {
+				elements[vector.Span](lists)[group] = vector.Span{Start: uint32(group * len(shares)), Len: uint32(len(shares))}
 			}
-			result.Children[0].Reset(len(groups) * len(shares))
+			lists.Children[0].Reset(lists.Len * len(shares))
+			return lists.Children[0]
+		}
+		finish, finishRanked := c.finish, c.ranked.Finish
+		c.finish = func(result *vector.Vector, c *collector, groups [][]uint32) error {
+			items := itemsOf(result)
 			nullWhereEmpty(result, groups)
-			return finish(result.Children[0], c, groups)
+			return finish(items, c, groups)
 		}
-		c.finishSpilled = func(result *vector.Vector, c *collector) error {
-			elements[vector.Span](result)[0] = vector.Span{Len: uint32(len(shares))}
-			result.Children[0].Reset(len(shares))
-			return finishSpilled(result.Children[0], c)
+		c.ranked.Finish = func(result, found *vector.Vector, counts []int) {
+			finishRanked(itemsOf(result), found, counts)
+			for group, n := range counts {
+				if n == 0 {
+					result.SetNull(group)
+				}
+			}
 		}
-		return c.bind(types.List(t)), err
+		return c.bind(types.List(c.args[0])), err
+	}
+}
+
+func rankedPicked(shares []float64) *function.Ranked {
+	return &function.Ranked{
+		Places: func(places []int, n int) []int {
+			for _, share := range shares {
+				places = append(places, placeOf(share, n))
+			}
+			return places
+		},
+		Finish: func(result, found *vector.Vector, _ []int) {
+			result.Reset(0)
+			result.Append(found, 0, found.Len)
+		},
+	}
+}
+
+func rankedInterpolated(shares []float64) *function.Ranked {
+	return &function.Ranked{
+		Places: func(places []int, n int) []int {
+			for _, share := range shares {
+				at := share * float64(n-1)
+				places = append(places, int(at), int(math.Ceil(at)))
+			}
+			return places
+		},
+		Finish: func(result, found *vector.Vector, counts []int) {
+			around, out := elements[float64](found), elements[float64](result)
+			for at := range out {
+				n := counts[at/len(shares)]
+				_, part := math.Modf(shares[at%len(shares)] * float64(n-1))
+				if out[at] = between(around[2*at], around[2*at+1], part); n == 0 {
+					result.SetNull(at)
+				}
+			}
+		},
 	}
 }
 

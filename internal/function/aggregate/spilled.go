@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/row"
-	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
@@ -144,33 +142,13 @@ func (c *collector) valuesAt(result *vector.Vector, places []int) error {
 	return err
 }
 
-func spilledPicked(shares []float64) func(*vector.Vector, *collector) error {
-	return func(result *vector.Vector, c *collector) error {
-		var places []int
-		for _, share := range shares {
-			places = append(places, placeOf(share, c.spilled.Len()))
-		}
-		return c.valuesAt(result, places)
+func spilledRanked(result *vector.Vector, c *collector) error {
+	found, n := vector.New(c.args[0]), c.spilled.Len()
+	err := c.valuesAt(found, c.ranked.Places(nil, n))
+	if err == nil {
+		c.ranked.Finish(result, found, []int{n})
 	}
-}
-
-func spilledInterpolated(shares []float64) func(*vector.Vector, *collector) error {
-	return func(result *vector.Vector, c *collector) error {
-		var places []int
-		last := float64(c.spilled.Len() - 1)
-		for _, share := range shares {
-			places = append(places, int(share*last), int(math.Ceil(share*last)))
-		}
-		around := vector.New(types.Float64)
-		if err := c.valuesAt(around, places); err != nil {
-			return err
-		}
-		for i, share := range shares {
-			_, part := math.Modf(share * last)
-			elements[float64](result)[i] = between(elements[float64](around)[2*i], elements[float64](around)[2*i+1], part)
-		}
-		return nil
-	}
+	return err
 }
 
 func spilledOrdered(result *vector.Vector, c *collector, inner function.BoundAggregate) error {

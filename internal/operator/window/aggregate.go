@@ -25,6 +25,7 @@ type framedAggregate struct {
 
 	scan    *scan // nil unless frames only grow
 	tree    tree
+	ranks   *ranks   // nil until a quantile's frames are wide
 	last    fn.Frame // of the rows so far
 	charged int
 }
@@ -91,7 +92,17 @@ func (a *framedAggregate) evaluate(rows *fn.Rows) (*vector.Vector, error) {
 		a.scan = nil
 	}
 	step, finalize := a.groupsAtOnce(widest), a.finalize
-	if a.scan != nil {
+	if a.ranks == nil && a.worthRanking(rows, widest) {
+		if a.scan != nil {
+			a.scan.release()
+		}
+		if a.ranks, err = a.newRanks(); err != nil {
+			return nil, err
+		}
+	}
+	if a.ranks != nil {
+		step, finalize = max(vector.BatchRows/max(len(a.call.ranked.Places(nil, 1)), 1), 1), a.ranks.finalize
+	} else if a.scan != nil {
 		finalize = a.scan.finalize
 	}
 	for chunk := range slices.Chunk(a.frames, step) {
@@ -146,10 +157,15 @@ func (a *framedAggregate) appendResults(accumulator function.Accumulator, n int)
 	if err := accumulator.Finalize(0, a.some); err != nil {
 		return err
 	}
-	size := a.some.Size(0, n)
+	return a.keepSome()
+}
+
+// keepSome appends the results that have just been made.
+func (a *framedAggregate) keepSome() error {
+	size := a.some.Size(0, a.some.Len)
 	a.charged += size
 	a.account.Charge(size)
-	a.results.Append(a.some, 0, n)
+	a.results.Append(a.some, 0, a.some.Len)
 	return a.account.Require(0)
 }
 

@@ -19,6 +19,7 @@ type call struct {
 
 	function  fn.Bound
 	aggregate function.BoundAggregate // if the function has no Evaluate
+	ranked    *function.Ranked        // if the aggregate is a quantile
 	result    *vector.Vector
 
 	counted *marks           // under IGNORE NULLS
@@ -43,6 +44,13 @@ func (c *collector) bind(w expr.WindowCall, order []expr.SortKey) (_ *call, err 
 		bound.function, err = f.Bind(args)
 	} else {
 		bound.aggregate, err = aggregate.Bind(c.query.Functions, w.AggregateCall)
+	}
+	if err == nil && bound.aggregate.Collects {
+		accumulator := bound.aggregate.New(c.account)
+		defer accumulator.Release()
+		if ranker, ok := accumulator.(function.Ranker); ok {
+			bound.ranked = ranker.Ranked()
+		}
 	}
 	return bound, err
 }
@@ -95,7 +103,7 @@ func (b *call) evaluate(c *collector, page int) (*vector.Vector, error) {
 		rows.Counted = b.counted
 	}
 	rows.Pick = func(result *vector.Vector, picked []int, others *vector.Vector) {
-		b.picker.pick(result, c.columns[b.args[0]], picked, others)
+		b.picker.pick(result, c.columns[b.args[0]], &c.pages, picked, others)
 	}
 	b.result.Reset(len(rows.Peers))
 	return b.result, b.function.Evaluate(b.result, rows)
@@ -109,17 +117,17 @@ type picker struct {
 	narrower      vector.Narrower
 }
 
-// pick is [fn.Rows.Pick].
-func (p *picker) pick(result *vector.Vector, from *column, rows []int, others *vector.Vector) {
+// pick is [fn.Rows.Pick], for a column that is cut as given.
+func (p *picker) pick(result *vector.Vector, from *column, cut *pages, rows []int, others *vector.Vector) {
 	p.index = vector.Resize(p.index, len(rows))
 	var source *vector.Vector
-	if from.pages.len() == 1 && others == nil {
+	if cut.len() == 1 && others == nil {
 		source = from.get(0)
 		for i, row := range rows {
 			p.index[i] = uint32(max(row, 0))
 		}
 	} else {
-		source = p.collect(from, rows, others)
+		source = p.collect(from, cut, rows, others)
 	}
 	if source.Len > 0 {
 		result.Gather(source, p.index)
@@ -132,7 +140,7 @@ func (p *picker) pick(result *vector.Vector, from *column, rows []int, others *v
 }
 
 // collect copies the wanted values, visiting each page once, and points the index at the copies.
-func (p *picker) collect(from *column, rows []int, others *vector.Vector) *vector.Vector {
+func (p *picker) collect(from *column, cut *pages, rows []int, others *vector.Vector) *vector.Vector {
 	if p.found == nil {
 		p.found = vector.New(from.typ)
 	}
@@ -142,7 +150,7 @@ func (p *picker) collect(from *column, rows []int, others *vector.Vector) *vecto
 	for i, row := range rows {
 		switch p.index[i], p.pageOf[i] = 0, done; {
 		case row != fn.NoRow:
-			p.pageOf[i] = from.pages.of(row)
+			p.pageOf[i] = cut.of(row)
 		case others != nil:
 			p.pageOf[i] = fn.NoRow
 		}
@@ -158,7 +166,7 @@ func (p *picker) collect(from *column, rows []int, others *vector.Vector) *vecto
 			}
 			place := uint32(i)
 			if page != fn.NoRow {
-				place = uint32(rows[i] - from.pages.starts[page])
+				place = uint32(rows[i] - cut.starts[page])
 			}
 			if last := len(p.places) - 1; last < 0 || p.places[last] != place { // many rows may want one large value
 				p.places = append(p.places, place)

@@ -9,7 +9,6 @@ import (
 	fn "github.com/tailrace-engine/tailrace/internal/function/window"
 	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/operator"
-	"github.com/tailrace-engine/tailrace/internal/pipeline"
 	"github.com/tailrace-engine/tailrace/internal/row"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
@@ -44,8 +43,8 @@ const (
 	poolShare = 8
 )
 
-func newSpool(w *pipeline.Worker, q *operator.Query, account *memory.Account) *spool {
-	return &spool{query: q, account: account, ctx: w.Context, pages: pages{starts: []int{0}}}
+func newSpool(ctx context.Context, q *operator.Query, account *memory.Account) *spool {
+	return &spool{query: q, account: account, ctx: ctx, pages: pages{starts: []int{0}}}
 }
 
 func (s *spool) rowsPerPage() int {

@@ -6,7 +6,8 @@
 // large partition has many, which a [spool] moves to disk and back, so no partition is too large.
 //
 // An aggregate is computed from its mergeable states, so every aggregate works over every frame. Frames that only
-// grow are a running scan, and any others are covered with a few nodes of a tree of states.
+// grow are a running scan, and any others are covered with a few nodes of a tree of states. A quantile's
+// states are as large as their frames, so wide ones are searched through the [ranks] of their rows instead.
 package window
 
 import (
@@ -43,7 +44,7 @@ func (w *Window) String() string {
 func (w *Window) Flow(q *operator.Query, output []expr.Column, inputs []operator.Input) pipeline.Flow {
 	account, carried := q.Pool.Account("window"), output[:len(output)-len(w.Calls)]
 	return inputs[0].Flow.Through(func(worker *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
-		c := &collector{spool: newSpool(worker, q, account), next: next, carried: len(carried)}
+		c := &collector{spool: newSpool(worker.Context, q, account), next: next, carried: len(carried)}
 		for _, column := range carried {
 			c.kept = append(c.kept, column.Ref())
 		}
