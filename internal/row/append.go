@@ -18,7 +18,6 @@ type writer struct {
 	refs                  []Ref
 	long                  []int // for each row: the size of its long values, then where the next one goes
 	buffer                []byte
-	touched               byte // keeps loads that only warm the cache from being optimised away
 }
 
 // openBlock is the block that a partition's next rows go to.
@@ -199,23 +198,13 @@ func (t *Table) AppendRows(src *Table, refs []Ref) {
 	w, width := &t.writer, t.layout.width
 	w.long = vector.Resize(w.long, len(refs))
 	clear(w.long)
-	const cacheLine = 64
-	var touched byte // the rows are far apart, and their misses overlap in loops that do little else
-	for _, ref := range refs {
-		for offset := width - 1; offset >= 0; offset -= cacheLine {
-			touched += *(*byte)(src.starts.field(ref, offset))
-		}
-	}
 	for _, offset := range t.layout.views {
 		for row, ref := range refs {
 			if view := (*vector.View)(src.starts.field(ref, offset)); view.Len > vector.MaxInline {
 				w.long[row] += int(view.Len)
-				values := src.buffers[ref.block()]
-				touched += values[view.Offset] + values[view.Offset+view.Len-1]
 			}
 		}
 	}
-	w.touched = touched
 	t.reserve(len(refs), nil)
 	for row, ref := range refs {
 		copy(unsafe.Slice((*byte)(t.starts.field(w.refs[row], 0)), width), unsafe.Slice((*byte)(src.starts.field(ref, 0)), width))

@@ -39,12 +39,34 @@ func (t *Table) InBatches(entries []Entry, take func([]Ref) error) error {
 		}
 		for refs, n := t.batch, 0; len(refs) > 0; refs = refs[n:] {
 			n = t.Fitting(refs)
+			t.warm(refs[:n])
 			if err := take(refs[:n]); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// warm brings rows into the cache. Sorted ones are far apart, and their misses overlap only in loops that do little else.
+func (t *Table) warm(refs []Ref) {
+	const cacheLine = 64
+	var touched byte
+	for _, ref := range refs {
+		for offset := t.layout.width - 1; offset > 0; offset -= cacheLine {
+			touched += *(*byte)(t.starts.field(ref, offset))
+		}
+		touched += *(*byte)(t.starts.field(ref, 0))
+	}
+	for _, offset := range t.layout.views {
+		for _, ref := range refs {
+			if view := (*vector.View)(t.starts.field(ref, offset)); view.Len > vector.MaxInline {
+				values := t.buffers[ref.block()]
+				touched += values[view.Offset] + values[view.Offset+view.Len-1]
+			}
+		}
+	}
+	t.touched = touched
 }
 
 // Compare orders two rows.

@@ -34,8 +34,9 @@ type Table struct {
 	rows, size, maxRowSize int
 	nulls                  columnSet
 
-	writer writer
-	batch  []Ref // of InBatches, which only one goroutine may call
+	writer  writer
+	batch   []Ref // of InBatches, which only one goroutine may call
+	touched byte  // keeps loads that only warm the cache from being optimised away
 }
 
 // starts holds the address of each block, after one unused entry.
