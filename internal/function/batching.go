@@ -14,6 +14,9 @@ type Batching struct {
 	Least, Most int
 	// Overhead: a call may take long however few its rows are, so a slow one may need more of them and not fewer.
 	Overhead bool `json:",omitempty"`
+	// Apart, with a Most of 1, is for a call whose rows differ widely in time and size, as downloads do. Each row is a call
+	// of its own, later ones go on while it waits, and the kernel takes its memory through [Reserve].
+	Apart bool `json:",omitempty"`
 }
 
 // Waiter is an [Accumulator] that may block.

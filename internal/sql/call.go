@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
@@ -80,6 +81,10 @@ func (p *parser) withinGroup(c *unbound.Call) {
 	}
 }
 
+// takeNames lists the functions with named arguments, each of which becomes two: the name, and the value.
+var takeNames = strings.Fields(`struct_pack struct_insert download upload file audio_file image_file video_file file_size file_exists
+	audio_metadata resample video_metadata video_frames video_keyframes`)
+
 func (p *parser) arguments(c *unbound.Call) {
 	if p.at(")") {
 		return
@@ -94,7 +99,7 @@ func (p *parser) arguments(c *unbound.Call) {
 	}
 	for more := true; more; more = p.accept(",") {
 		if p.atNamedArgument() {
-			if c.Function != "struct_pack" && c.Function != "struct_insert" {
+			if !slices.Contains(takeNames, c.Function) {
 				p.unsupported("a named argument")
 			}
 			c.Args = append(c.Args, text(p.pos(), p.label().Text))

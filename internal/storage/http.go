@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -28,10 +29,17 @@ func newWeb(f *fetcher) *web {
 	return &web{fetcher: f, client: client, numbers: map[string]int{}, spools: map[string]*spool{}}
 }
 
-// checkRedirect keeps one server's secrets from the next.
+// checkRedirect keeps one server's secrets from the next, and a transfer to what it is allowed.
 func checkRedirect(request *http.Request, via []*http.Request) error {
 	if len(via) > maxRedirects {
 		return errors.New("too many redirects")
+	}
+	if request.Method != via[0].Method { // an upload would turn into a GET, and seem to succeed
+		return http.ErrUseLastResponse
+	}
+	allowed, _ := request.Context().Value(allowlistKey{}).(Allowlist)
+	if err := allowed.check(request.URL.String()); err != nil {
+		return fmt.Errorf("the server redirects, and %w", err)
 	}
 	request.Header.Del("Referer")
 	if !sameOrigin(request.URL, via[0].URL) {
@@ -44,6 +52,10 @@ func sameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && a.Host == b
 
 func (w *web) close() {
 	w.client.CloseIdleConnections()
+	w.dropSpools()
+}
+
+func (w *web) dropSpools() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, s := range w.spools {
@@ -55,27 +67,45 @@ func (w *web) close() {
 // resource is a URL and the bearer token, if any, that goes with it.
 type resource struct{ url, token string }
 
-// send makes one attempt at a GET, of a range or of everything, and returns only a response that is a success.
-func (w *web) send(ctx context.Context, at resource, r *Range) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, at.url, nil)
+var errNotURL = errors.New("not a valid URL: write special characters as %XX")
+
+func (at resource) request(ctx context.Context, method string, body io.Reader) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, method, at.url, body)
 	if err != nil || request.URL.Host == "" {
-		return nil, errors.New("not a valid URL: write special characters as %XX")
+		return nil, errNotURL
 	}
 	request.URL.RawQuery = strings.ReplaceAll(request.URL.RawQuery, " ", "%20")
 	request.Header.Set("User-Agent", "tailrace")
 	request.Header.Set("Accept-Encoding", "identity")
-	if r != nil {
-		request.Header.Set("Range", r.header())
-	}
 	if at.token != "" {
 		request.Header.Set("Authorization", "Bearer "+at.token)
+	}
+	return request, nil
+}
+
+// discard reads a short body that is of no use, so that its connection can be used again.
+func discard(response *http.Response) {
+	if 0 < response.ContentLength && response.ContentLength <= minProgress {
+		_, _ = io.Copy(io.Discard, response.Body)
+	}
+	_ = response.Body.Close()
+}
+
+// send makes one attempt at a GET, of a range or of everything, and returns only a response that is a success.
+func (w *web) send(ctx context.Context, at resource, r *Range) (*http.Response, error) {
+	request, err := at.request(ctx, http.MethodGet, nil)
+	if err != nil {
+		return nil, err
+	}
+	if r != nil {
+		request.Header.Set("Range", r.header())
 	}
 	response, err := w.client.Do(request)
 	if err != nil {
 		return nil, withoutURL(err)
 	}
 	if response.StatusCode != http.StatusOK && (response.StatusCode != http.StatusPartialContent || r == nil) {
-		_ = response.Body.Close()
+		discard(response)
 		return nil, refusal(response, "")
 	}
 	return response, nil

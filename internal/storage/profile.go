@@ -1,8 +1,11 @@
 package storage
 
 import (
+	"crypto/rand"
 	"errors"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 )
@@ -21,6 +24,7 @@ type profiles struct {
 	mu       sync.Mutex
 	accesses []Access
 	clients  []*Client
+	prefix   string // of tokens; random
 }
 
 // Profile returns the number under which [Client.As] finds an access.
@@ -52,6 +56,27 @@ func (c *Client) As(profile int) (*Client, error) {
 		return nil, errors.New("its credentials are known only to the session that planned the query")
 	}
 	return c.profiles.clients[profile-1], nil
+}
+
+// Token returns a name for a profile that rows can hold. It means nothing to any other session.
+func (c *Client) Token(profile int) string { return c.profiles.key() + strconv.Itoa(profile) }
+
+// AsToken returns the client of the profile that a token names, or c if it is no token of this session's.
+func (c *Client) AsToken(token string) (*Client, error) {
+	number, ours := strings.CutPrefix(token, c.profiles.key())
+	if profile, err := strconv.Atoi(number); ours && err == nil {
+		return c.As(profile)
+	}
+	return c, nil
+}
+
+func (p *profiles) key() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.prefix == "" {
+		p.prefix = rand.Text() + "-"
+	}
+	return p.prefix
 }
 
 func (p *profiles) close() {

@@ -17,6 +17,9 @@ import (
 // request could not suit both a slow line and a large file, and one that any byte renewed would let a trickle last for ever.
 const minProgress = 16 << 10
 
+// maxIdle is enough for a download with many connections to reuse them, and keeps a column of many hosts from using up descriptors.
+const maxIdle = 512
+
 // newTransport returns a pool of connections. It speaks HTTP/1.1, so that parallel requests get a connection each
 // and a retry does not land on one that has stalled.
 func newTransport() *http.Transport {
@@ -25,7 +28,7 @@ func newTransport() *http.Transport {
 	return &http.Transport{
 		Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{}, Protocols: &protocols,
 		DialContext: (&net.Dialer{Timeout: defaultTimeout}).DialContext, TLSHandshakeTimeout: defaultTimeout,
-		MaxIdleConnsPerHost: maxRequests, IdleConnTimeout: time.Minute,
+		MaxIdleConns: maxIdle, MaxIdleConnsPerHost: maxIdle, IdleConnTimeout: time.Minute,
 		DisableCompression: true, // ranges count the bytes as they are stored
 	}
 }

@@ -4,6 +4,7 @@ import typing
 
 from tailrace import _compatibility
 from tailrace.io._config import HTTPConfig, HuggingFaceConfig, IOConfig, S3Config, S3Credentials
+from tailrace.io._files import from_files
 from tailrace.io._readers import (
     from_glob_path,
     read_blob,
@@ -28,6 +29,7 @@ __all__ = [
     "IOConfig",
     "S3Config",
     "S3Credentials",
+    "from_files",
     "from_glob_path",
     "read_blob",
     "read_csv",

@@ -6,7 +6,7 @@ import os
 import sys
 from typing import Any
 
-from tailrace import _engine, _process
+from tailrace import _engine, _open_file, _process
 from tailrace.udf import _relay
 
 _sent: object = None
@@ -31,6 +31,7 @@ def _tell(call: str) -> None:
         directory = os.getcwd()  # noqa: PTH109
     path = [entry or directory for entry in sys.path if isinstance(entry, str)]
     env = [f"{name}={value}" for name, value in os.environ.copy().items()]
+    env.append(f"{_open_file.ADDRESS}={_process.engine().address}")
     levels, modules = _levels(), _count_reloads()
     state = _process.engine(), directory, path, env, levels, modules
     if state != _sent:

@@ -1,0 +1,202 @@
+"""References to files, as functions get them. The engine does the reading."""
+
+from __future__ import annotations
+
+import io
+import os
+from typing import IO, TYPE_CHECKING, Any, TypeVar
+
+from tailrace import _engine
+from tailrace._open_file import OpenFile, RawFile
+
+if TYPE_CHECKING:
+    from tailrace._media import MediaType
+    from tailrace.datatype import DataType
+    from tailrace.io import IOConfig
+
+__all__ = ["AudioFile", "File", "ImageFile", "VideoFile", "open_file"]
+
+_Kind = TypeVar("_Kind", bound="File")
+
+
+class File:
+    """A file on disk, in S3 or behind HTTP, or size bytes of one from position on."""
+
+    _media = "unknown"
+
+    def __init__(
+        self,
+        url: str | os.PathLike[str],
+        io_config: IOConfig | None = None,
+        media_type: MediaType | None = None,
+        position: int | None = None,
+        size: int | None = None,
+    ) -> None:
+        from tailrace.io._config import locate
+
+        (self._url,), self._profile = locate(url, io_config)
+        self._token: str | None = None
+        self._position, self._size = position, size
+        if media_type is not None:
+            self.__class__ = _CLASSES.get(media_type._name, File)
+
+    @staticmethod
+    def _from_storage(row: dict[str, Any], dtype: DataType) -> File:
+        file = object.__new__(_CLASSES.get(dtype._parts["media_type"]._name, File))
+        file._url, file._profile, file._token = row["url"], None, row["profile"]
+        file._position, file._size = row["position"], row["size"]
+        return file
+
+    def _to_storage(self) -> dict[str, Any]:
+        token = _engine.call("file_token", profile=self._profile) if self._profile else self._token
+        return {"url": self._url, "profile": token, "position": self._position, "size": self._size}
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self._url.partition('?')[0].rpartition('@')[2]!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, File) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def _key(self) -> tuple[str, int | None, int | None]:
+        return self._url, self._position, self._size
+
+    @property
+    def path(self) -> str:
+        """The path or URL."""
+        return self._url
+
+    @property
+    def name(self) -> str:
+        """The last part of the path."""
+        is_web = self._url.lower().startswith(("http://", "https://"))
+        path = self._url.partition("#")[0].partition("?")[0] if is_web else self._url
+        return path.replace(os.sep, "/").rstrip("/").rpartition("/")[2]
+
+    @property
+    def position(self) -> int | None:
+        """Where the part starts, if this is one."""
+        return self._position
+
+    def open(self, buffer_size: int | None = None) -> OpenFile:
+        """Open it to read and seek. Only what is read is fetched, and a little more."""
+        return OpenFile(RawFile(self._to_storage(), own_engine=bool(self._profile)), buffer_size)
+
+    def size(self) -> int:
+        """Return how many bytes it has."""
+        with self.open() as file:
+            return file.size()
+
+    def exists(self) -> bool:
+        """Test whether there is such a file."""
+        try:
+            self.size()
+        except FileNotFoundError:
+            return False
+        return True
+
+    def mime_type(self) -> str:
+        """Return the media type that the first bytes show, or else the name."""
+        import mimetypes
+
+        try:
+            with self.open() as file:
+                found = file.guess_mime_type()
+        except FileNotFoundError:
+            found = None
+        return found or mimetypes.guess_type(self.name)[0] or "application/octet-stream"
+
+    def to_tempfile(self, buffer_size: int = 1 << 20) -> IO[bytes]:
+        """Return a named copy on disk, which is removed when closed."""
+        import shutil
+        import tempfile
+
+        copy = tempfile.NamedTemporaryFile(prefix="tailrace-")  # noqa: SIM115
+        with self.open() as file:
+            shutil.copyfileobj(file, copy, buffer_size)
+        copy.seek(0)
+        return copy
+
+    def readable(self) -> bool:
+        """Return True."""
+        return True
+
+    def seekable(self) -> bool:
+        """Return True."""
+        return True
+
+    def writable(self) -> bool:
+        """Return False."""
+        return False
+
+    def isatty(self) -> bool:
+        """Return False."""
+        return False
+
+    def is_audio(self) -> bool:
+        """Test whether `mime_type` is one of audio."""
+        return self.mime_type().startswith("audio/")
+
+    def is_image(self) -> bool:
+        """Test whether `mime_type` is one of an image."""
+        return self.mime_type().startswith("image/")
+
+    def is_video(self) -> bool:
+        """Test whether `mime_type` is one of video."""
+        return self.mime_type().startswith("video/")
+
+    def _as(self, kind: type[_Kind]) -> _Kind:
+        if not self.mime_type().startswith(kind._media + "/"):
+            raise ValueError(f"{self} does not hold {kind._media} data")
+        file = object.__new__(kind)
+        vars(file).update(vars(self))
+        return file
+
+    def as_audio(self) -> AudioFile:
+        """Return it as audio, which it must be."""
+        return self._as(AudioFile)
+
+    def as_image(self) -> ImageFile:
+        """Return it as an image, which it must be."""
+        return self._as(ImageFile)
+
+    def as_video(self) -> VideoFile:
+        """Return it as video, which it must be."""
+        return self._as(VideoFile)
+
+
+class AudioFile(File):
+    """A file of sound."""
+
+    _media = "audio"
+
+
+class ImageFile(File):
+    """A file of an image."""
+
+    _media = "image"
+
+
+class VideoFile(File):
+    """A file of video."""
+
+    _media = "video"
+
+
+_CLASSES: dict[str, type[File]] = {kind._media: kind for kind in (AudioFile, ImageFile, VideoFile)}
+
+
+def open_file(
+    url: str,
+    mode: str = "r",
+    buffering: int = -1,
+    encoding: str | None = None,
+    io_config: IOConfig | None = None,
+) -> IO[Any]:
+    """Open a path or URL for reading, as the built-in `open` does."""
+    if mode not in ("r", "rt", "rb"):
+        raise ValueError(f"mode must be 'r', 'rt' or 'rb', not {mode!r}: write with `upload`")
+    file = File(url, io_config).open(buffering if buffering > 1 else None)
+    return file if mode == "rb" else io.TextIOWrapper(file, encoding)
