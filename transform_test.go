@@ -165,6 +165,40 @@ func TestTransformsAndMatricesReadTheSameNumbers(t *testing.T) {
 	failsWith(t, "is not a number")(s.SQL("SELECT '0x1p4'").ToMatrix(t.Context(), MatrixOptions{}))
 }
 
+func TestDecodingByPositionRefusesMisplacedFeatures(t *testing.T) {
+	s := newSession(t, Options{})
+	fitted := fit(t, s.SQL(`SELECT unnest(['x', 'y']) AS "C1", 5 AS "C2"`), "{dummycode:[C1]}")
+	expectTable(t, fitted.Decode(s.SQL(`SELECT 0 AS "C1", 1 AS "C2", 7 AS "C3"`)), "C1 C2; y 7")
+	expectTable(t, fitted.Decode(s.SQL(`SELECT 0 AS "C1_x", 1 AS other, 7 AS "C2"`)), "C1 C2; y 7")
+	expectError[struct{}](t, fitted.Decode(s.SQL(`SELECT 1 AS "C1_y", 0 AS "C1_z", 7 AS "C2"`)), `column "C1_y" is not in the place of that feature`)
+}
+
+func TestKeptColumnsHaveNoPositionsInSystemDSMetadata(t *testing.T) {
+	s, path, spec := newSession(t, Options{}), t.TempDir()+"/meta", "{ids:true, keep:[1]}"
+	check(t, fit(t, s.SQL("SELECT 1 AS id, 2 AS a, 3 AS b"), spec).Export(t.Context(), path))
+	failsWith(t, "keep names column 1")(s.ImportTransform(t.Context(), path, TransformSpec{JSON: spec}))
+}
+
+func TestServingTakesAnyNumberOfRowsAndNilOnes(t *testing.T) {
+	type row struct{ A string }
+	e, err := NewRowEncoder[*row](fit(t, newSession(t, Options{}).SQL(`SELECT 'x' AS "A"`), "{dummycode:[A]}"), UnseenAsMissing)
+	check(t, err)
+	rows := slices.Repeat([]*row{{"x"}, nil}, 5000)
+	for range 2 {
+		dense, err := e.Dense(rows)
+		if err != nil || !slices.Equal(dense.Values, slices.Repeat([]float64{1, 0}, 5000)) {
+			t.Errorf("got %v and %v", dense.Values[:4], err)
+		}
+		if sparse, err := e.Sparse(rows); err != nil || len(sparse.Values) != 5000 || sparse.Starts[10000] != 5000 {
+			t.Errorf("got %d values and %v", len(sparse.Values), err)
+		}
+		slices.Reverse(rows)
+		_, err = e.Dense(rows) // which leaves a value where the next call has a nil row
+		check(t, err)
+		slices.Reverse(rows)
+	}
+}
+
 func TestWordEmbeddings(t *testing.T) {
 	s := newSession(t, Options{})
 	df, rows := s.SQL("FROM (VALUES ('b'), ('a'), (NULL), ('c')) AS t(w)"), [][]float64{{1, 2}, {3, 4}, {5, 6}}

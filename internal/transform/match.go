@@ -3,6 +3,7 @@ package transform
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
@@ -90,16 +91,23 @@ func (m *Model) matchFeatures(table types.Schema, places map[string]int, others 
 	} else if len(others) == 1 && table[others[0]].Type.IsNested() {
 		return others, m.checkVector(table[others[0]])
 	}
+	var misplaced error // why positions cannot be trusted
 	if m.Width() <= len(table) {
-		for _, name := range m.featureNames() {
-			if at, found := places[name]; found {
-				inputs = append(inputs, at)
+		for i, name := range m.featureNames() {
+			at, found := places[name]
+			if !found {
+				continue
+			}
+			if inputs = append(inputs, at); misplaced == nil && i < len(others) && others[i] != at && !isDefaultName(name, at) {
+				misplaced = fmt.Errorf("column %q is not in the place of that feature, and the table lacks others: is this the metadata that encoded it?", name)
 			}
 		}
 	}
 	if len(inputs) < m.Width() {
 		if inputs = others; len(others) != m.Width() {
 			return nil, fmt.Errorf("the transform gives %d features, but the table has %d columns", m.Width(), len(others))
+		} else if misplaced != nil {
+			return nil, misplaced
 		}
 	}
 	for _, at := range inputs {
@@ -108,6 +116,11 @@ func (m *Model) matchFeatures(table types.Schema, places map[string]int, others 
 		}
 	}
 	return inputs, nil
+}
+
+// isDefaultName reports whether a name is what a matrix, or CSV with no header, gives the column at a place.
+func isDefaultName(name string, at int) bool {
+	return name == "C"+strconv.Itoa(at+1) || name == "column"+strconv.Itoa(at)
 }
 
 func (m *Model) checkVector(f types.Field) error {

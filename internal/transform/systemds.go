@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,7 +42,9 @@ func (m *Model) ToSystemDS() *systemds.TextFrame {
 func FromSystemDS(frame *systemds.TextFrame, spec Spec) (*Model, error) {
 	names := slices.Clone(frame.Names)
 	for _, rule := range spec.Rules { // SystemDS never sees a kept column
-		if rule.Step == Keep && rule.Position == 0 && !slices.Contains(names, rule.Name) {
+		if rule.Step == Keep && rule.Position > 0 {
+			return nil, fmt.Errorf("keep names column %d, but kept columns are not in this metadata: name it, and count the others' positions without it", rule.Position)
+		} else if rule.Step == Keep && !slices.Contains(names, rule.Name) {
 			names = append(names, rule.Name)
 		}
 	}

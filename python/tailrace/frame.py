@@ -48,9 +48,9 @@ class Frame:
     def _of(table: Frame | DataFrame) -> Frame:
         if isinstance(table, Frame):
             return table
-        if not isinstance(table, DataFrame):
-            raise TypeError(f"expected a Frame or a DataFrame, but got {type(table).__name__}")
-        return Frame._from("frame", plan=table._node.plan())
+        if not _is_table(table):
+            raise TypeError(f"expected a Frame or a table, but got {type(table).__name__}")
+        return Frame._from("frame", plan=_table(table)._node.plan())
 
     def _derive(self, how: str, *others: Frame | DataFrame, **args: Any) -> Frame:
         frames = [self._rows, *(Frame._of(other)._rows for other in others)]
@@ -131,9 +131,8 @@ class Frame:
         if not places or places != list(range(places[0], places[0] + len(places))):
             raise ValueError(f"the columns must be neighbours, in order, but are at {places}")
         left, right = places[0], places[-1] + 1
-        if not isinstance(values, Frame):
-            fields = list(self.schema())[left:right]
-            values = _table(values) if _is_table(values) else _filled(values, bottom - top, fields)
+        if not _is_table(values):
+            values = _filled(values, bottom - top, list(self.schema())[left:right])
         return self._derive("assign", values, top=top, bottom=bottom, left=left, right=right)
 
     def rename(self, names: Sequence[str]) -> Frame:
@@ -249,7 +248,7 @@ def _bounds(key: Any, size: int, what: str) -> tuple[int, int]:
 
 
 def _is_table(data: Any) -> bool:
-    return isinstance(data, DataFrame) or (
+    return isinstance(data, Frame | DataFrame) or (
         hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns")
     )
 
