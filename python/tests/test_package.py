@@ -1,7 +1,6 @@
 """Installs the package as users do, outside the checkout, and runs the first example with it."""
 
 import os
-import shutil
 import subprocess
 import sys
 import zipfile
@@ -30,23 +29,9 @@ def run(*command, cwd):
     return subprocess.check_output(command, cwd=cwd, env=environment, text=True)
 
 
-@pytest.fixture(scope="module")
-def clone(tmp_path_factory):
-    """A repository of the files as they are now, committed or not."""
-    clone = tmp_path_factory.mktemp("clone")
-    listed = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
-    for name in listed.split("\0"):
-        if (ROOT / name).is_file():
-            (clone / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, clone / name)
-    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    for step in (["init", "-q"], ["add", "."], ["commit", "-qm", "Test"]):
-        run(*git, *step, cwd=clone)
-    return clone
-
-
-def wheel(clone, directory):
-    run(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", directory, ".", cwd=clone)
+def wheel(directory):
+    """Build in the checkout itself, whose packages Go has in its cache."""
+    run(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", directory, ".", cwd=ROOT)
     (built,) = directory.glob("tailrace-*-py3-none-*.whl")
     names = zipfile.ZipFile(built).namelist()
     assert not built.stem.endswith("any") and "tailrace/py.typed" in names
@@ -54,13 +39,22 @@ def wheel(clone, directory):
     return built
 
 
-@pytest.mark.parametrize(
-    "source", [wheel, lambda clone, _: f"git+{clone.as_uri()}"], ids=["wheel", "git"]
-)
-def test_the_example_runs_once_installed(source, clone, tmp_path):
-    run(sys.executable, "-m", "venv", "env", cwd=tmp_path)
+def git_url(directory):
+    """Make a repository of the files as they are now, committed or not."""
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    run(*git, "init", "-q", "--bare", "repository", cwd=directory)
+    git += ["--git-dir", directory / "repository", "--work-tree", ROOT]
+    run(*git, "add", ".", cwd=ROOT)
+    run(*git, "commit", "-qm", "Test", cwd=ROOT)
+    return f"git+{(directory / 'repository').as_uri()}"
+
+
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_the_example_runs_once_installed(source, tmp_path):
+    run(sys.executable, "-m", "venv", "--without-pip", "env", cwd=tmp_path)
     programs = tmp_path / "env" / ("Scripts" if sys.platform == "win32" else "bin")
-    run(programs / "python", "-m", "pip", "install", "-q", source(clone, tmp_path), cwd=tmp_path)
+    pip = [sys.executable, "-m", "pip", "--python", "env"]
+    run(*pip, "install", "-q", "--no-compile", source(tmp_path), cwd=tmp_path)
     (tmp_path / "data").mkdir()
     rows = pa.table({"id": range(200), "name": [f"n{i}" for i in range(200)], "other": [0] * 200})
     pyarrow.parquet.write_table(rows, tmp_path / "data/rows.parquet")
