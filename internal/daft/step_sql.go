@@ -27,7 +27,7 @@ type Outline struct {
 
 // Outlines describes each statement of a text.
 func Outlines(text string) ([]Outline, error) {
-	statements, err := sql.ParseDotted(text)
+	statements, err := dialect.Parse(text)
 	return mapped(statements, outline), err
 }
 
@@ -96,7 +96,7 @@ type sqlStep struct {
 }
 
 func (s sqlStep) relation(b *builder) unbound.Relation {
-	statements, err := sql.ParseDotted(s.Text)
+	statements, err := dialect.Parse(s.Text)
 	if err == nil && (s.Statement < 0 || s.Statement >= len(statements)) {
 		err = errors.New("internal error: the text has no such statement")
 	}
@@ -104,6 +104,7 @@ func (s sqlStep) relation(b *builder) unbound.Relation {
 		return nil
 	}
 	with := &unbound.With{Body: outline(statements[s.Statement]).relation}
+	truncateCasts(with)
 	for _, name := range slices.Sorted(maps.Keys(s.Tables)) {
 		with.Tables = append(with.Tables, &unbound.Alias{Input: b.frame(s.Tables[name]), Name: exact(name)})
 	}
@@ -223,6 +224,8 @@ func nameOfExpr(e term) string {
 			return strings.ToLower(e.Function)
 		}
 		return nameOfExpr(e.Args[0])
+	case *unbound.Template:
+		return nameOfExpr(e.Args[0])
 	case *unbound.Logic:
 		return nameOfExpr(e.Operands[0])
 	}
@@ -250,11 +253,11 @@ func ExprName(text string) (string, error) {
 
 // parseItem reads an expression, which may have an alias.
 func parseItem(text string) (unbound.Item, error) {
-	e, err := sql.ParseExpr(text)
+	e, err := dialect.ParseExpr(text)
 	if err == nil {
 		return unbound.Item{Expr: e}, nil
 	}
-	if statements, _ := sql.Parse("SELECT " + text); len(statements) == 1 {
+	if statements, _ := dialect.Parse("SELECT " + text); len(statements) == 1 {
 		block, ok := outline(statements[0]).relation.(*unbound.Select)
 		if ok && len(block.Items) == 1 && reflect.DeepEqual(block, &unbound.Select{Pos: block.Pos, Items: block.Items}) {
 			return block.Items[0], nil
@@ -268,5 +271,6 @@ type sqlExpr struct{ Text string }
 func (s sqlExpr) expr(b *builder) unbound.Expr {
 	item, err := parseItem(s.Text)
 	b.fail(err)
+	truncateCasts(item.Expr)
 	return item.Expr
 }

@@ -147,7 +147,7 @@ func (p *parser) bareTable() unbound.Relation {
 
 func (p *parser) tableName() unbound.Name {
 	pos, name := p.pos(), p.name()
-	for p.dotted && p.accept(".") {
+	for p.dialect.Dotted && p.accept(".") {
 		part := p.name()
 		name = unbound.Name{Text: name.Text + "." + part.Text, Exact: name.Exact || part.Exact}
 	}

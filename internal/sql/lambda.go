@@ -1,6 +1,8 @@
 package sql
 
 import (
+	"slices"
+
 	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
@@ -83,24 +85,34 @@ func (p *parser) comprehension(pos unbound.Pos, element unbound.Expr) unbound.Ex
 
 // subscript parses what follows list[: an index, or [from]:[to][:step].
 func (p *parser) subscript(pos unbound.Pos, of unbound.Expr) unbound.Expr {
-	open := false
-	bound := func(otherwise int64) unbound.Expr {
-		if p.at(":") || otherwise < 0 && p.at("]") {
-			open = true
-			return &unbound.Literal{Pos: pos, Value: types.IntValue(types.Int32, otherwise)}
-		}
-		return p.expr()
+	bounds := []unbound.Expr{nil}
+	if !p.at(":") {
+		bounds[0] = p.expr()
 	}
-	c := call(pos, "element_at", of, bound(1))
 	if p.accept(":") {
-		c.Function, c.Args = "array_slice", append(c.Args, bound(-1))
-		if open && p.sees(":") {
+		if bounds = append(bounds, nil); !p.at(":") && !p.at("]") {
+			bounds[1] = p.expr()
+		}
+		if p.sees(":") && p.dialect.Subscript != nil {
+			p.unsupported("a slice with a step")
+		} else if p.sees(":") && slices.Contains(bounds, nil) {
 			p.unsupported("a slice with a step but without both ends")
 		}
 		if p.accept(":") {
-			c.Args = append(c.Args, p.expr())
+			bounds = append(bounds, p.expr())
 		}
 	}
 	p.expect("]")
-	return c
+	switch {
+	case p.dialect.Subscript != nil:
+		return p.dialect.Subscript(pos, of, bounds...)
+	case len(bounds) == 1:
+		return call(pos, "element_at", of, bounds[0])
+	}
+	for i, end := range []int64{1, -1} {
+		if bounds[i] == nil {
+			bounds[i] = &unbound.Literal{Pos: pos, Value: types.IntValue(types.Int32, end)}
+		}
+	}
+	return call(pos, "array_slice", append([]unbound.Expr{of}, bounds...)...)
 }

@@ -13,7 +13,7 @@ type parser struct {
 	stream
 	next       int
 	parameters parameters
-	dotted     bool // a table's name may have dots
+	dialect    Dialect
 
 	windows     windows
 	windowCalls int // how many times OVER has been read

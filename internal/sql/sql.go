@@ -24,12 +24,29 @@ func Parse(text string, arguments ...Argument) ([]Statement, error) {
 	return parse(text, (*parser).statements, arguments...)
 }
 
-// ParseDotted is [Parse] for a front end that has namespaces. A table's name may then have dots, which its text keeps.
-func ParseDotted(text string) ([]Statement, error) {
-	return parse(text, func(p *parser) []Statement {
-		p.dotted = true
-		return p.statements()
-	})
+// Dialect is how a front end's SQL differs.
+type Dialect struct {
+	// Dotted lets a table's name have dots, which its text keeps.
+	Dotted bool
+	// Subscript, unless nil, gives the meaning of of[index], and of of[from:to], in which an open end is nil.
+	Subscript func(pos unbound.Pos, of unbound.Expr, bounds ...unbound.Expr) unbound.Expr
+}
+
+// Parse is [Parse] in the dialect.
+func (d Dialect) Parse(text string) ([]Statement, error) {
+	return parse(text, in(d, (*parser).statements))
+}
+
+// ParseExpr is [ParseExpr] in the dialect.
+func (d Dialect) ParseExpr(text string) (unbound.Expr, error) {
+	return parse(text, in(d, (*parser).expr))
+}
+
+func in[T any](d Dialect, rule func(*parser) T) func(*parser) T {
+	return func(p *parser) T {
+		p.dialect = d
+		return rule(p)
+	}
 }
 
 // ParseExpr reads one expression.
