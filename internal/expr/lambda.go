@@ -63,6 +63,7 @@ func Apply(use LambdaUse, operands []*Expr, parameters []Column, body *Expr, isC
 		CanFail:   l.Body.CanFail() || use == Reduce && len(operands) == 1,
 		Volatile:  l.Body.Volatile(),
 		Expensive: l.Body.Expensive(),
+		Waits:     l.Body.Any(func(e *Expr) bool { return e.Properties.Waits }),
 	}
 	return e
 }

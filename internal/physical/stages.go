@@ -38,7 +38,7 @@ func (s *stages) hoist(e *expr.Expr) *expr.Expr {
 	}
 	column := s.planner.env.NewColumn(e.String(), e.Type)
 	op := &stream.Wait{Item: expr.Named{Column: column, Expr: staged}}
-	s.suit(op)
+	s.suit(op, staged)
 	s.bound(op)
 	s.input = node(op, append(slices.Clip(s.input.Columns), column), s.input)
 	s.hoisted = append(s.hoisted, expr.Named{Column: column, Expr: e})
@@ -71,11 +71,14 @@ func (s *stages) reuse(e *expr.Expr) *expr.Expr {
 	return e.MapArgs(s.reuse)
 }
 
-// suit gives a stage the least concurrency, and the smallest batches, that any of its calls asks for.
-func (s *stages) suit(op *stream.Wait) {
+// suit gives a stage the least concurrency, and the smallest batches, that any of the calls in item asks for.
+func (s *stages) suit(op *stream.Wait, item *expr.Expr) {
 	isLess := func(asked, least int) bool { return asked > 0 && (least == 0 || asked < least) }
-	op.Item.Expr.Any(func(e *expr.Expr) bool {
-		if !e.Properties.Waits {
+	item.Any(func(e *expr.Expr) bool {
+		if e.Op == expr.OpLambda {
+			s.suit(op, e.Lambda.Body)
+		}
+		if e.Op == expr.OpLambda || !e.Properties.Waits {
 			return false
 		}
 		bound, _, err := expr.BindScalar(s.planner.env.Functions.Scalar(e.Name), e.Args)

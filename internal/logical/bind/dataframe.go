@@ -18,7 +18,7 @@ func (b *binder) withColumns(r *unbound.WithColumns, in enclosing) relation {
 	s := b.newScope(input.fields, in, "")
 	items := s.items(r.Items, false)
 	if len(s.calls) > 0 {
-		b.failf(r.Pos, "aggregate %s is not allowed in a new column", s.calls[0].Function)
+		b.failf(r.Pos, "aggregate %s is not allowed in a new column; compute it over a window, or in agg", s.calls[0].Function)
 	}
 	for _, item := range items {
 		if i := slices.IndexFunc(outputs, func(o output) bool { return o.name == item.name }); i >= 0 {

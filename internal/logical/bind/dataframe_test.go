@@ -30,12 +30,12 @@ func TestDataFrameSteps(t *testing.T) {
 		"l INTEGER, s STRUCT(Inner STRUCT(x INTEGER))":                 &unbound.Explode{Input: c["deep"], Columns: []unbound.Name{exact("l")}},
 		"d BIGINT": &unbound.Repartition{Input: c["v"], Keys: []unbound.Expr{col("d")}, Count: 3},
 
-		`column "b" must be a group key or inside an aggregate`:        &unbound.Aggregate{Input: c["t"], Keys: byA, Items: []unbound.Item{{Expr: col("b")}}},
-		`a key and an aggregate are both named "a"; give one an alias`: &unbound.Aggregate{Input: c["t"], Keys: byA, Items: []unbound.Item{as(call("min", "b"), "a")}},
-		`two columns are named "a"; give one an alias`:                 &unbound.Select{From: c["t"], Items: append(byA, as(col("b"), "a"))},
-		`unknown column "id"; did you mean "Id"?`:                      &unbound.Select{From: c["cased"], Items: []unbound.Item{{Expr: col("id")}}},
-		"aggregate min is not allowed in a new column":                 &unbound.WithColumns{Input: c["t"], Items: []unbound.Item{as(call("min", "b"), "m")}},
-		"only a list can be unnested, not INTEGER":                     &unbound.Explode{Input: c["t"], Columns: []unbound.Name{exact("a")}},
+		`column "b" must be a group key or inside an aggregate`:                             &unbound.Aggregate{Input: c["t"], Keys: byA, Items: []unbound.Item{{Expr: col("b")}}},
+		`a key and an aggregate are both named "a"; give one an alias`:                      &unbound.Aggregate{Input: c["t"], Keys: byA, Items: []unbound.Item{as(call("min", "b"), "a")}},
+		`two columns are named "a"; give one an alias`:                                      &unbound.Select{From: c["t"], Items: append(byA, as(col("b"), "a"))},
+		`unknown column "id"; did you mean "Id"?`:                                           &unbound.Select{From: c["cased"], Items: []unbound.Item{{Expr: col("id")}}},
+		"aggregate min is not allowed in a new column; compute it over a window, or in agg": &unbound.WithColumns{Input: c["t"], Items: []unbound.Item{as(call("min", "b"), "m")}},
+		"only a list can be unnested, not INTEGER":                                          &unbound.Explode{Input: c["t"], Columns: []unbound.Name{exact("a")}},
 	} {
 		root, err := c.bind(t, query)
 		got := fmt.Sprint(err)

@@ -150,12 +150,6 @@ func (b *binder) applyLambda(pos unbound.Pos, use expr.LambdaUse, parameters []e
 		})
 		return !readsParameter && (!delicate(part) || b.once[part] == always)
 	})
-	e.Lambda.Body.Any(func(part *expr.Expr) bool {
-		if part.Properties.Waits {
-			b.failf(pos, "%s waits, so it cannot be called in a lambda; unnest the list", part.Name)
-		}
-		return false
-	})
 	b.spendType(pos, e.Type)
 	return e
 }
