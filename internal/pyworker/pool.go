@@ -179,6 +179,7 @@ func (c *Crew) find(ctx context.Context, async bool, size int, since time.Time, 
 	c.noteUser(ctx)
 	var free *worker
 	var count, leaving int
+	var starting bool // more workers would only slow down those that are not up yet
 	for _, w := range p.workers {
 		switch {
 		case w.crew != c.own():
@@ -187,6 +188,7 @@ func (c *Crew) find(ctx context.Context, async bool, size int, since time.Time, 
 		case w.retiring:
 			leaving++
 		default:
+			starting = starting || !w.up.Load()
 			if count++; w.calls == 0 && free == nil {
 				free = w
 			}
@@ -198,7 +200,7 @@ func (c *Crew) find(ctx context.Context, async bool, size int, since time.Time, 
 	full := count+leaving >= size
 	if c.own() == nil {
 		size = max(size, p.threads())
-		full = count >= size && (time.Since(since) < patience || count >= crowd*size && p.lastFree.After(since))
+		full = count >= size && (starting || time.Since(since) < patience || count >= crowd*size && p.lastFree.After(since))
 	}
 	if full {
 		return nil, nil

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tailrace-engine/tailrace/internal/function"
@@ -31,6 +32,7 @@ type process struct {
 	kill  context.CancelFunc
 	gone  chan struct{} // closed once it has exited and all that it said has been read
 	death error         // set by then
+	up    atomic.Bool   // Python has started
 
 	mu        sync.Mutex
 	calls     map[int64]*call
@@ -107,7 +109,8 @@ func (p *process) watch(command *exec.Cmd, output *os.File) {
 	read := make(chan struct{})
 	go func() {
 		defer close(read)
-		for err := p.skipToGreeting(output); err == nil; {
+		err := p.skipToGreeting(output)
+		for p.up.Store(true); err == nil; {
 			err = p.receive()
 		}
 		p.stop()
