@@ -20,6 +20,7 @@ from tailrace import _wire
 from tailrace.exceptions import EngineError
 
 _EXIT_SECONDS = 5
+_FOLLOWED = ("AWS_", "HF_")  # How the variables start that the engine's stores read.
 
 # SET's values by name, for an engine that starts later.
 settings: dict[str, str | None] = {}
@@ -85,7 +86,8 @@ class Engine:
 
     def header(self, name: str, args: dict[str, Any]) -> dict[str, Any]:
         """Return the header of a call."""
-        header = {**args, "call": name, "client": self._client}
+        followed = {key: os.getenv(key) for key in os.environ if key.startswith(_FOLLOWED)}
+        header = {**args, "call": name, "client": self._client, "environment": followed}
         with contextlib.suppress(OSError):  # The directory may have been removed.
             header["directory"] = str(Path.cwd())
         return header
