@@ -80,9 +80,6 @@ type state struct {
 	runs    *row.Runs
 	cutoff  *hint.Slot // nil unless only the first rows are wanted
 	mu      sync.Mutex // held to tighten it
-
-	giants    sync.Mutex // see giantPart
-	giantKeys *row.SortKeys
 }
 
 // Flow implements [operator.Operator].
@@ -137,7 +134,7 @@ func (s *state) source(m *row.Merge) pipeline.Source {
 }
 
 func (s *Sort) newState(q *operator.Query, input, output []expr.Column) *state {
-	shared := &state{Sort: s, query: q, account: q.Pool.Account("sort"), input: input, output: output, giantKeys: s.newKeys()}
+	shared := &state{Sort: s, query: q, account: q.Pool.Account("sort"), input: input, output: output}
 	stored := append([]types.Type{types.Binary}, expr.Types(output)...)
 	if first := s.Keys[0].Expr.Type; s.Count != operator.NoLimit && !first.IsNested() {
 		stored, shared.cutoff = append(stored, first), &hint.Slot{}

@@ -33,24 +33,13 @@ type sorter struct {
 	narrower vector.Narrower
 }
 
-// A row is a giant if it is larger than this part of a worker's share. Workers take turns with those, so that
-// only one is being copied at a time, and make room for the next before it comes.
-const giantPart = 4
-
 // ordinalBits is the part of a position that counts rows within a split.
 const ordinalBits = 36
 
-func (s *Sort) newKeys() *row.SortKeys {
-	exprs, orders := operator.SortKeys(s.Keys)
-	keys := row.NewSortKeys(expr.TypesOf(exprs), orders)
-	keys.Leading = s.Together
-	return keys
-}
-
 func (s *state) newSorter(w *pipeline.Worker) (pipeline.Stream, error) {
-	exprs, _ := operator.SortKeys(s.Keys)
-	result := &sorter{state: s, worker: w, keys: s.newKeys(), rows: s.newTable()}
-	if s.cutoff != nil {
+	exprs, orders := operator.SortKeys(s.Keys)
+	result := &sorter{state: s, worker: w, keys: row.NewSortKeys(expr.TypesOf(exprs), orders), rows: s.newTable()}
+	if result.keys.Leading = s.Together; s.cutoff != nil {
 		result.tester = hint.NewTester(exprs[0].Type)
 	}
 	for _, column := range s.output {
@@ -71,17 +60,11 @@ func (s *sorter) Push(b *vector.Batch) error {
 	if b = s.withinCutoff(b); b.Len == 0 {
 		return nil
 	}
-	keys, coming := s.keys, 0
-	if size := b.MaxRowSize(); int64(size) > s.account.Limit()/int64(giantPart*s.worker.Peers) {
-		s.giants.Lock()
-		defer s.giants.Unlock()
-		keys, coming = s.giantKeys, size
-	}
-	s.stored = vector.Batch{Len: b.Len, Columns: append(append(s.stored.Columns[:0], keys.Encode(b)), b.Columns[len(s.Keys):]...)}
+	s.stored = vector.Batch{Len: b.Len, Columns: append(append(s.stored.Columns[:0], s.keys.Encode(b)), b.Columns[len(s.Keys):]...)}
 	if s.cutoff != nil {
 		s.stored.Columns = append(s.stored.Columns, b.Columns[0])
 	} else if s.hasPartitions() {
-		s.lens = vector.Vector{Type: types.Uint32, Len: b.Len, Data: vector.BytesOf(keys.LeadingLens)}
+		s.lens = vector.Vector{Type: types.Uint32, Len: b.Len, Data: vector.BytesOf(s.keys.LeadingLens)}
 		s.stored.Columns = append(s.stored.Columns, &s.lens)
 	}
 	for _, ref := range s.rows.Append(&s.stored, nil) {
@@ -94,7 +77,7 @@ func (s *sorter) Push(b *vector.Batch) error {
 			return err
 		}
 	}
-	if s.reserve(s.rows.Len() * row.EntrySize); s.query.MustSpill(s.account, s.rows.Size()+s.reserved, coming) {
+	if s.reserve(s.rows.Len() * row.EntrySize); s.query.MustSpill(s.account, s.rows.Size()+s.reserved, 0) {
 		return s.makeRoom()
 	}
 	return nil
