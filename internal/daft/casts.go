@@ -125,6 +125,8 @@ func (v conversion) ofTimes(e term, from, t types.Type) term {
 
 func (v conversion) toNested(e term, from, t types.Type) term {
 	switch {
+	case isImage(t) || isImage(from) && (isTensor(t) || isList(t)):
+		return v.ofImages(e, t)
 	case isTensor(from) || isTensor(t):
 		return v.ofTensors(e, from, t)
 	case from.Kind == types.KindMap:

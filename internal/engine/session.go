@@ -37,6 +37,8 @@ type Settings struct {
 	SpillDir    string // by default, the system's temporary directory
 	SpillLimit  int64  // how many bytes all spill files may take; by default, any number
 	Storage     storage.Config
+	// NoScaledDecode has images decoded in full before they are resized, which changes their pixels a little.
+	NoScaledDecode bool
 
 	// The rest let tests reach paths that small data would not.
 	BatchRows       int

@@ -34,6 +34,7 @@ func settable() map[string]setting {
 		"temp_directory":          spillDir,
 		"spill_limit":             spillLimit,
 		"max_temp_directory_size": spillLimit,
+		"scaled_decode":           {setScaledDecode, func(s, initial *Settings) { s.NoScaledDecode = initial.NoScaledDecode }},
 		"timezone":                {checkZone, func(_, _ *Settings) {}},
 	}
 }
@@ -41,6 +42,14 @@ func settable() map[string]setting {
 func setThreads(s *Settings, value string) (err error) {
 	if s.Threads, err = strconv.Atoi(value); err != nil || s.Threads < 1 || s.Threads > MaxThreads {
 		return fmt.Errorf("give a whole number from 1 to %d", MaxThreads)
+	}
+	return nil
+}
+
+func setScaledDecode(s *Settings, value string) error {
+	on, err := strconv.ParseBool(value)
+	if s.NoScaledDecode = !on; err != nil {
+		return errors.New("give true or false")
 	}
 	return nil
 }

@@ -35,6 +35,11 @@ type Properties struct {
 	// Field, unless empty, says that the result is this field of the first argument, a struct, and that the
 	// call reads no other.
 	Field string `json:",omitempty"`
+	// Scales: the call only brings its first argument to the size that the others, which are constants, give.
+	Scales bool `json:",omitempty"`
+	// Scaled, unless empty, names a function that gives nearly what scaling the result would, for less. It takes the
+	// size, and then the arguments of this call.
+	Scaled string `json:",omitempty"`
 }
 
 // Doc is a function's entry in docs/functions.md, which is generated from the declarations.
@@ -65,6 +70,8 @@ type Scalar struct {
 	Name    string
 	Aliases []string
 	Doc     Doc
+	// Digest, if known, stands for the code of a user's function, and is the same in every process.
+	Digest string
 	// Bind checks the arguments and prepares the call. Given the types that it asked for, it must
 	// ask for the same again. Its error need not name the function.
 	Bind func(args []Arg) (Bound, error)

@@ -53,6 +53,8 @@ type Env struct {
 	Context   context.Context
 	Functions *function.Registry
 	Tables    *format.Tables
+	// NoScaledDecode keeps the optimizer from trading a little accuracy for speed.
+	NoScaledDecode bool
 
 	lastColumn expr.ColumnID
 	lastShared int

@@ -54,6 +54,7 @@ var stages = []stage{
 	}},
 	{once, []rule{
 		{"prune columns", wholePlan, pruneColumns},
+		{"fuse scaling", topDown, fuseScaling},
 		{"merge projections", bottomUp, mergeProjections},
 		{"drop identity projections", bottomUp, dropIdentity},
 		{"prune struct fields", wholePlan, pruneFields},

@@ -34,8 +34,6 @@ _FRAMES: dict[str, tuple[str | None, str, str | None, str | None]] = {
     "plain": (None, "    ", None, None),
 }
 
-# Each entry gives HTML for the values of the types that it accepts, such as an image's thumbnail.
-HTML_OF_TYPES: list[tuple[Callable[[DataType], bool], Callable[[Any], str]]] = []
 _html_of_classes: dict[type, Callable[[Any], str]] = {}
 
 
@@ -169,11 +167,13 @@ def _escaped(value: Any) -> str:
 
 
 def _html(value: Any, dtype: DataType) -> str:
-    if value is not None:
-        hooks = [hook for accepts, hook in HTML_OF_TYPES if accepts(dtype)]
-        hooks += [hook for klass, hook in _html_of_classes.items() if isinstance(value, klass)]
-        if hooks:
-            return hooks[0](value)
+    if value is not None and "image_mode" in dtype._parts:
+        from tailrace import _images
+
+        return _images.thumbnail(value)
+    for klass, hook in _html_of_classes.items():
+        if value is not None and isinstance(value, klass):
+            return hook(value)
     return _escaped(value)
 
 

@@ -1,5 +1,8 @@
 """NumPy's arrays and Pillow's images to the storage of images, and back, an image at a time."""
 
+import base64
+import struct
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +16,8 @@ from tailrace.datatype import DataType
 # The samples and channels of each mode, in their order.
 _PIXELS = [(np.dtype(kind), channels) for kind in ("u1", "<u2") for channels in (1, 2, 3, 4)]
 _PIXELS += [(np.dtype("<f4"), 3), (np.dtype("<f4"), 4)]
+
+_THUMBNAIL_SIDE = 128
 
 
 def mode_of(picture: Any) -> ImageMode:
@@ -66,3 +71,26 @@ def from_storage(storage: pa.Array) -> list[Any]:
 def _array(data: pa.Scalar, height: int, width: int, mode: int) -> Any:
     kind, channels = _PIXELS[ImageMode(mode).value - 1]
     return np.frombuffer(data.as_buffer(), kind).reshape(height, width, channels).copy()
+
+
+def thumbnail(image: Any) -> str:
+    """Return the HTML of a small copy of an image, in which each pixel is the mean of a square."""
+    height, width, channels = image.shape
+    full = 1 if image.dtype.kind == "f" else np.iinfo(image.dtype).max
+    step = -(-max(height, width) // _THUMBNAIL_SIDE)
+    tops, lefts = np.arange(0, height, step), np.arange(0, width, step)
+    rows = np.stack([image[top : top + step].mean(0) for top in tops])
+    means = np.add.reduceat(rows, lefts, 1) / np.diff(lefts, append=width)[:, None]
+    small = (np.nan_to_num(means / full).clip(0, 1) * 255).round().astype("u1")
+    colors = (0, 4, 2, 6)[channels - 1]
+    chunks = {
+        b"IHDR": struct.pack(">IIBB3x", len(lefts), len(tops), 8, colors),
+        b"IDAT": zlib.compress(b"".join(b"\0" + row.tobytes() for row in small)),
+        b"IEND": b"",
+    }
+    png = b"\x89PNG\r\n\x1a\n" + b"".join(
+        len(data).to_bytes(4) + name + data + zlib.crc32(name + data).to_bytes(4)
+        for name, data in chunks.items()
+    )
+    source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+    return f'<img alt="an image of {width} by {height} pixels" src="{source}">'

@@ -13,7 +13,7 @@ from tailrace import _engine, _process
 _MIB = 1 << 20
 
 # Those that the engine has, under the same names.
-_ENGINE_SETTINGS = ("threads", "memory_limit", "spill_dir", "spill_limit")
+_ENGINE_SETTINGS = ("threads", "memory_limit", "spill_dir", "spill_limit", "scaled_decode")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,6 +40,7 @@ class ExecutionConfig(_Config):
     memory_limit: int | str | None = None  # By default, 80% of the machine's or the container's.
     spill_dir: str | os.PathLike[str] | None = None  # By default, the temporary directory.
     spill_limit: int | str | None = None
+    scaled_decode: bool | None = None  # By default, an image that is only resized is decoded small.
 
     num_preview_rows: int = 8
     parquet_target_filesize: int = 512 * _MIB

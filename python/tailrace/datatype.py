@@ -59,7 +59,7 @@ class TimeUnit:
 
 
 class UnionMode(enum.Enum):
-    """How Arrow lays out a union: with a place in each member for every row, or only for its own."""
+    """How Arrow lays out a union: each member has a place for every row, or only for its own."""
 
     Sparse = 1
     Dense = 2

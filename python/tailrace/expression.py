@@ -153,6 +153,7 @@ class Expression(functions._Methods):
     as_float16 = _cast_to("float16")
     as_float32 = _cast_to("float32")
     as_float64 = _cast_to("float64")
+    as_image = _cast_to("image")
     as_int8 = _cast_to("int8")
     as_int16 = _cast_to("int16")
     as_int32 = _cast_to("int32")

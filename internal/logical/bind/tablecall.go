@@ -8,6 +8,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/function/image"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -60,7 +61,20 @@ func (b *binder) scan(table opened, name string) relation {
 	for i, f := range table.schema {
 		scan.Columns = append(scan.Columns, logical.ScanColumn{Column: b.env.NewColumn(f.Name, f.Type), Field: i})
 	}
-	return relationOf(logical.New(scan), name)
+	return b.adoptDafts(relationOf(logical.New(scan), name), name)
+}
+
+// adoptDafts gives our types to the columns that Daft stored as its own.
+func (b *binder) adoptDafts(read relation, name string) relation {
+	if !slices.ContainsFunc(read.node.Columns, func(c expr.Column) bool { return image.IsDafts(c.Type) }) {
+		return read
+	}
+	return relationOf(b.project(read.node, mapSlice(read.outputs(), func(o output) output {
+		if image.IsDafts(o.value.Type) {
+			o.value, _ = expr.Call(b.env.Functions.Scalar(image.FromDaft), o.value) // IsDafts has bound it
+		}
+		return o
+	})).node, name)
 }
 
 // series binds generate_series, which includes its end, and range, which does not.
