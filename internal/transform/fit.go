@@ -224,7 +224,7 @@ func (l *learner) addCategory(key []byte, count int64) error {
 	if !utf8.Valid(l.token) {
 		return l.fail("%.64q is not UTF-8 text: cast the column to BLOB", l.token)
 	}
-	if l.Impute == mode && count > l.most && !(l.ReadsNumbers() && spellsNaN(string(l.token))) {
+	if l.Impute == mode && count > l.most && (!l.ReadsNumbers() || !spellsNaN(string(l.token))) {
 		l.commonest, l.most = string(l.token), count
 	}
 	if l.learned == nil {
