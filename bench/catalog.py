@@ -47,6 +47,7 @@ CONTESTS = {
     "python": "bench.interop",
     "udf": "bench.udfs",
     "transforms": "bench.transforms",
+    "images": "bench.images",
     "spill": "bench.spill",
     "growth": "bench.growth",
 }

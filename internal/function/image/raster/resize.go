@@ -71,7 +71,10 @@ const stripRows = 32
 // strips yields the first row of each strip. The last one overlaps the one before, so that all are as high.
 func strips(height int) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for y := 0; y < height && yield(max(0, min(y, height-stripRows))); y += stripRows {
+		for y := 0; y < height; y += stripRows {
+			if !yield(max(0, min(y, height-stripRows))) {
+				return
+			}
 		}
 	}
 }
