@@ -29,6 +29,10 @@ type WriteOptions struct {
 	PartitionBy []string
 	// FileSize is about how many bytes each file of a directory gets: 256 MiB by default.
 	FileSize int64
+	// Checkpoint is a directory in which finished splits are recorded, so that the same write, run again after a
+	// failure or a crash, does only the rest. The plan may only scan files and map their rows. The code of a [Func]
+	// is not recorded, so give one that changes another name, or the job another checkpoint.
+	Checkpoint string
 	// FormatOptions are the format's own, named as in SQL's COPY: {"compression": "zstd"}, for one.
 	FormatOptions map[string]any
 }
@@ -58,6 +62,9 @@ func (df DataFrame) Write(ctx context.Context, path string, options WriteOptions
 	}
 	if options.FileSize != 0 {
 		set("file_size", options.FileSize)
+	}
+	if options.Checkpoint != "" {
+		set("checkpoint", options.Checkpoint)
 	}
 	for _, name := range slices.Sorted(maps.Keys(options.FormatOptions)) {
 		set(name, options.FormatOptions[name])

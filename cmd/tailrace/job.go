@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -14,6 +15,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/engine"
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/format/printer"
+	"github.com/tailrace-engine/tailrace/internal/operator/write"
 	"github.com/tailrace-engine/tailrace/internal/sql"
 )
 
@@ -74,6 +76,7 @@ func (j *job) execute(ctx context.Context, stdout, stderr io.Writer) error {
 		limitHeap(session.Pool().Limit()) // which SET may have changed
 		var skipped []format.Skipped
 		ctx := engine.WithBadRows(withCountsOn(ctx, stderr), func(file format.Skipped) { skipped = append(skipped, file) })
+		ctx = write.WithProgress(ctx, func(p write.Progress) { _, _ = fmt.Fprintf(stderr, "tailrace: %s\n", p) })
 		result, err := session.Execute(ctx, statement)
 		switch {
 		case err != nil, result.Batches == nil:

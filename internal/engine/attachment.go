@@ -20,7 +20,7 @@ type Attachment struct {
 }
 
 // attachedFormat is the format of a source that names an attachment.
-const attachedFormat = "memory"
+const attachedFormat = format.InMemory
 
 var lastAttachment atomic.Uint64
 

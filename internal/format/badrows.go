@@ -89,6 +89,9 @@ type BadRows struct {
 	nulled  int64
 	skipped map[tally]*Skipped
 	rejects map[string]*rejects // by path
+
+	following bool
+	followed  []Noted
 }
 
 // Skipped sums up the bad rows that were left out of one file, or else those that were passed over, or else
@@ -113,17 +116,23 @@ func (b *BadRows) Reject(row BadRow, options Options) error {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.count(row, false)
-	if !options.Has("rejects") {
+	n := Noted{Row: row, Rejects: options.String("rejects", "")}
+	b.follow(n)
+	return b.leaveOut(n)
+}
+
+func (b *BadRows) leaveOut(n Noted) error {
+	if b.count(n.Row, n.PassedOver); n.Rejects == "" {
 		return nil
 	}
-	return b.rejectsAt(options.String("rejects", "")).add(row)
+	return b.rejectsAt(n.Rejects).add(n.Row)
 }
 
 // PassOver counts a row that a reader leaves out under any policy, as it seems to be a gap or a title but may be data.
 func (b *BadRows) PassOver(row BadRow) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	b.follow(Noted{Row: row, PassedOver: true})
 	b.count(row, true)
 }
 

@@ -24,6 +24,9 @@ type Source struct {
 	Roots []string `json:",omitempty"`
 }
 
+// InMemory is the format of a source that names rows of this process.
+const InMemory = "memory"
+
 // SetFiles sets the source's files and their digest.
 func (s *Source) SetFiles(files []storage.File) {
 	hash := xxh3.New()

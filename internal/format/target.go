@@ -14,6 +14,8 @@ type Target struct {
 	Mode    storage.Mode
 	// FileSize is about how many bytes each file of the directory at Path gets. If it is 0, Path is one file.
 	FileSize int64
+	// Checkpoint, if set, is where finished splits are recorded. See [storage.Checkpoint].
+	Checkpoint string `json:",omitempty"`
 	Layout
 }
 
@@ -23,6 +25,8 @@ type Layout struct {
 	OneFile   bool   `json:",omitempty"` // whatever the path ends in
 	Extension string `json:",omitempty"` // of a directory's files, in place of the format's usual one
 	Marker    string `json:",omitempty"` // the path of an empty file to write after the commit
+
+	CheckpointProfile int `json:",omitempty"`
 }
 
 func (t Target) String() string {

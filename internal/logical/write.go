@@ -9,7 +9,8 @@ import (
 type Write struct {
 	Target format.Target
 	Items  []expr.Named // the columns of the table that is written
-	// PartitionBy is the places of the items whose values name directories. The input is sorted by them.
+	// PartitionBy is the places of the items whose values name directories. The input is sorted by them, unless
+	// the target has a checkpoint.
 	PartitionBy []int
 	Columns     []expr.Column // a file's path, rows and bytes
 }

@@ -26,7 +26,7 @@ const planVersion = 1
 var operators = []operator.Operator{
 	(*scan.Scan)(nil), (*scan.Values)(nil),
 	(*stream.Project)(nil), (*stream.Wait)(nil), (*stream.Filter)(nil), (*stream.Limit)(nil), (*stream.Union)(nil), (*stream.Explode)(nil), (*stream.Expand)(nil),
-	(*stream.Batches)(nil),
+	(*stream.Batches)(nil), (*write.Split)(nil), (*write.Gauge)(nil),
 	(*exchange.Exchange)(nil), (*exchange.Gather)(nil), (*exchange.With)(nil), (*exchange.Shared)(nil), (*exchange.Recursive)(nil),
 	(*aggregate.Aggregate)(nil), (*join.Join)(nil), (*sort.Sort)(nil), (*window.Window)(nil), (*window.Number)(nil), (*write.Write)(nil),
 	(*features.Tally)(nil), (*features.Transform)(nil),

@@ -52,6 +52,7 @@ const (
 type Definition struct {
 	Name   string
 	Code   []byte `json:"-"` // a pickle
+	Digest string // of its code and its owner's, which unlike a pickle is the same in every process
 	Kind   Kind
 	Async  bool
 	Result wire.Type

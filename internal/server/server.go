@@ -22,6 +22,7 @@ import (
 	"sync"
 
 	"github.com/tailrace-engine/tailrace/internal/engine"
+	"github.com/tailrace-engine/tailrace/internal/operator/write"
 	"github.com/tailrace-engine/tailrace/internal/pyworker"
 	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/wire"
@@ -121,6 +122,11 @@ func (c *call) answer() {
 	})
 	var skipped skippedRows
 	c.ctx = engine.WithBadRows(withTransformCounts(c.ctx), skipped.add)
+	c.ctx = write.WithProgress(c.ctx, func(p write.Progress) {
+		if p.Finished {
+			wire.Notify(c.ctx, "warning", p.String())
+		}
+	})
 	c.heap.calls.Add(1)
 	result, err := c.dispatch()
 	c.heap.calls.Add(-1)

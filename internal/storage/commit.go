@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,6 +53,10 @@ type Transaction struct {
 	tidy func()
 	// recorded is set while a record may name the staged files, which must then stay.
 	recorded bool
+
+	// These are set for the commit of a [Checkpoint].
+	receipt string
+	check   func() error // asked after each plan, whose failure it may explain
 }
 
 // Staged is a file of a transaction, and may be written by another goroutine.
@@ -59,7 +64,9 @@ type Staged struct {
 	// Path is set by the transaction's Commit, unless the file turns out not to be needed.
 	Path string
 	Size int64
+	Rows int64 // counted by its writer
 
+	name      string // within the journal
 	writer    Writer // nil once the file is in the store
 	alone     bool   // it is the destination itself, so closing must not show it yet
 	partition string // its directory within the destination, with a final slash, or nothing
@@ -124,7 +131,8 @@ func (t *Transaction) CreateEmpty() (*Staged, error) { return t.create(&Staged{i
 func (t *Transaction) create(file *Staged) (_ *Staged, err error) {
 	path := t.Path
 	if file.alone = t.OneFile; !file.alone {
-		path = t.journal.stagedPath(t.id, len(t.files))
+		file.name = stagedName(t.id, len(t.files))
+		path = t.journal.entryPath(file.name)
 	}
 	if file.writer, err = t.journal.store.create(t.ctx, path); err != nil {
 		return nil, err
@@ -148,6 +156,25 @@ func (s *Staged) Close() error {
 	err := s.writer.Commit()
 	s.writer = nil
 	return err
+}
+
+// IsEmpty reports whether no file has been created.
+func (t *Transaction) IsEmpty() bool { return len(t.files) == 0 }
+
+// Written is a file that has been committed.
+type Written struct {
+	Path       string
+	Rows, Size int64
+}
+
+// Written returns the files that Commit has made appear.
+func (t *Transaction) Written() (files []Written) {
+	for _, file := range t.files {
+		if file.Path != "" {
+			files = append(files, Written{file.Path, file.Rows, file.Size})
+		}
+	}
+	return files
 }
 
 // Commit makes the files appear. All must have been closed.
@@ -183,6 +210,9 @@ func (t *Transaction) commitOneFile() error {
 func (t *Transaction) record() (*record, error) {
 	for {
 		r, err := t.plan()
+		if t.check != nil {
+			err = cmp.Or(t.check(), err)
+		}
 		if err != nil || len(r.Added) == 0 {
 			return nil, err
 		}
@@ -204,11 +234,11 @@ func (t *Transaction) record() (*record, error) {
 // Abort discards the files, unless they are committed. What it cannot remove stays hidden until a later write does.
 func (t *Transaction) Abort() {
 	var staged []string
-	for i, file := range t.files {
+	for _, file := range t.files {
 		if file.writer != nil {
 			file.writer.Abort()
 		}
-		staged = append(staged, t.journal.stagedPath(t.id, i))
+		staged = append(staged, t.journal.entryPath(file.name))
 	}
 	if !t.OneFile && !t.recorded && len(staged) > 0 {
 		_ = t.journal.store.remove(context.WithoutCancel(t.ctx), staged...)

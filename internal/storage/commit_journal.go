@@ -17,6 +17,7 @@ import (
 //
 //	00000007      a record, named after its generation; emptied once it has been carried out
 //	WRITER.12     a staged file, with no extension for a glob to match
+//	job_ID/       the staged files of a [Checkpoint]
 //
 // Only the highest record counts. A writer commits by creating the next, which only one can do, and it first
 // carries out the one before if that is not empty. Carrying out a record twice, or from two processes at once,
@@ -31,6 +32,8 @@ type journal struct {
 const (
 	journalName   = ".tailrace"
 	recordVersion = 1
+	// jobRecordVersion is that of a record with a receipt.
+	jobRecordVersion = 2
 	// maxRecordBytes is room for millions of files.
 	maxRecordBytes = 1 << 30
 )
@@ -41,6 +44,11 @@ type record struct {
 	Writer  string
 	Added   []string // the i'th is the writer's i'th staged file
 	Removed []string
+
+	// A job's files have many writers, so Staged names them within the journal. Written is kept there as Receipt.
+	Staged  []string  `json:",omitempty"`
+	Written []Written `json:",omitempty"`
+	Receipt string    `json:",omitempty"`
 
 	generation int
 }
@@ -83,8 +91,16 @@ func (j journal) path(name string) string {
 	return filepath.Join(j.dir, name)
 }
 
-func (j journal) stagedPath(writer string, i int) string {
-	return j.path(fmt.Sprintf("%s/%s.%d", journalName, writer, i))
+func (j journal) entryPath(name string) string { return j.path(journalName + "/" + name) }
+
+func stagedName(writer string, i int) string { return fmt.Sprintf("%s.%d", writer, i) }
+
+// stagedPath returns where the i'th file that a record adds was staged.
+func (j journal) stagedPath(r *record, i int) string {
+	if i < len(r.Staged) {
+		return j.entryPath(r.Staged[i])
+	}
+	return j.entryPath(stagedName(r.Writer, i))
 }
 
 func (j journal) recordPath(generation int) string {
@@ -128,29 +144,51 @@ func (j journal) load(ctx context.Context, generation int) (*record, error) {
 	return nil, fmt.Errorf("cannot read the commit record %s: %w", file.Path, err)
 }
 
-func (j journal) decode(ctx context.Context, file File, r *record) error {
+func (j journal) readFile(ctx context.Context, path string) ([]byte, error) {
+	file, err := j.store.stat(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return j.readAll(ctx, file)
+}
+
+func (j journal) readAll(ctx context.Context, file File) ([]byte, error) {
 	reader, err := j.store.open(ctx, file)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer func() { _ = reader.Close() }()
-	data, err := io.ReadAll(io.NewSectionReader(reader, 0, min(file.Size, maxRecordBytes)))
+	return io.ReadAll(io.NewSectionReader(reader, 0, min(file.Size, maxRecordBytes)))
+}
+
+func (j journal) decode(ctx context.Context, file File, r *record) error {
+	data, err := j.readAll(ctx, file)
 	if err != nil {
 		return err
 	}
 	if err := json.Unmarshal(data, r); err != nil {
 		return err
 	}
-	if r.Version != recordVersion {
-		return fmt.Errorf("it is of version %d, and this build reads version %d", r.Version, recordVersion)
+	if r.Version != recordVersion && r.Version != jobRecordVersion {
+		return fmt.Errorf("it is of version %d, and this build reads up to version %d", r.Version, jobRecordVersion)
 	}
 	for _, name := range slices.Concat(r.Added, r.Removed, []string{r.Writer}) {
-		partition, base := path.Split(name)
-		if _, ok := partitionColumns(partition); !ok || !filepath.IsLocal(name) || isHidden(base, false, nil) {
+		if !isOfTable(name) {
 			return fmt.Errorf("it names %q, which is not a file of the table", name)
 		}
 	}
+	for _, name := range append(r.Staged, r.Receipt) {
+		if name != "" && !filepath.IsLocal(name) {
+			return fmt.Errorf("it names %q, which is not a staged file", name)
+		}
+	}
 	return nil
+}
+
+func isOfTable(name string) bool {
+	partition, base := path.Split(name)
+	_, ok := partitionColumns(partition)
+	return ok && filepath.IsLocal(name) && !isHidden(base, false, nil)
 }
 
 // contents carries out any pending record. It returns the last generation, and the sorted names of the

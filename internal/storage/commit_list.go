@@ -149,7 +149,7 @@ func (l *lister) apply(ctx context.Context, j journal, generation int, files []F
 	}
 	for i, name := range r.Added {
 		// One that has been copied but is still staged may be copied again, and so change.
-		file, isStaged := all[j.stagedPath(r.Writer, i)]
+		file, isStaged := all[j.stagedPath(r, i)]
 		if _, listed := byPath[j.path(name)]; listed && !isStaged || !l.matches(j.path(name)) {
 			continue
 		}

@@ -65,6 +65,12 @@ func (t *Transaction) plan() (*record, error) {
 			r.Added = append(r.Added, t.name(file, r.generation, i))
 		}
 	}
+	if t.receipt != "" {
+		r.Version, r.Writer, r.Receipt = jobRecordVersion, path.Base(t.id), t.receipt
+		for i, name := range r.Added {
+			r.Staged, r.Written = append(r.Staged, t.files[i].name), append(r.Written, Written{name, t.files[i].Rows, t.files[i].Size})
+		}
+	}
 	return r, t.journal.checkCase(slices.Concat(names, r.Added))
 }
 

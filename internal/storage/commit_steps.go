@@ -22,8 +22,8 @@ func (j journal) checkStaged(ctx context.Context, r *record) error {
 		return err
 	}
 	for i := range r.Added {
-		if _, ok := all[j.stagedPath(r.Writer, i)]; !ok {
-			return fmt.Errorf("the staged file %s has been removed: run the write again", j.stagedPath(r.Writer, i))
+		if _, ok := all[j.stagedPath(r, i)]; !ok {
+			return fmt.Errorf("the staged file %s has been removed: run the write again", j.stagedPath(r, i))
 		}
 	}
 	return syncDirectories(j.path(journalName))
@@ -59,7 +59,7 @@ func (j journal) holds(ctx context.Context, r *record) (bool, error) {
 			return err == nil && pending.Writer == r.Writer, err
 		}
 	}
-	_, err = j.store.stat(ctx, j.stagedPath(r.Writer, 0))
+	_, err = j.store.stat(ctx, j.stagedPath(r, 0))
 	return err != nil, ignoring(fs.ErrNotExist, err)
 }
 
@@ -81,6 +81,9 @@ func (j journal) finish(ctx context.Context, r *record) error {
 	if err := j.removeReplaced(ctx, r); err != nil {
 		return err
 	}
+	if err := j.leaveReceipt(ctx, r); err != nil {
+		return err
+	}
 	emptied, err := j.store.create(ctx, j.recordPath(r.generation))
 	if err != nil {
 		return err
@@ -94,12 +97,22 @@ func (j journal) finish(ctx context.Context, r *record) error {
 	})
 }
 
+func (j journal) leaveReceipt(ctx context.Context, r *record) error {
+	if r.Receipt == "" {
+		return nil
+	}
+	if _, err := (ledger{j}).put(ctx, journalName+"/"+r.Receipt, r.Written); err != nil {
+		return err
+	}
+	return syncDirectories(j.entryPath(path.Dir(r.Receipt)))
+}
+
 func (j journal) moveAdded(ctx context.Context, r *record, all entries) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelMoves)
 	for i, name := range r.Added {
 		group.Go(func() error {
-			if staged, ok := all[j.stagedPath(r.Writer, i)]; ok {
+			if staged, ok := all[j.stagedPath(r, i)]; ok {
 				err := j.store.move(ctx, staged, j.path(name))
 				if err == nil || !j.isGone(ctx, staged) { // if it is, another writer has moved it
 					return err

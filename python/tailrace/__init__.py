@@ -5,6 +5,12 @@ import typing
 from tailrace import _compatibility, context, exceptions, functions, io, recordbatch, runners
 from tailrace._display import register_viz_hook
 from tailrace.catalog import Catalog, Identifier, Table
+from tailrace.checkpoint import (
+    CheckpointConfig,
+    CheckpointStore,
+    IdempotentCommit,
+    KeyFilteringSettings,
+)
 from tailrace.context import (
     execution_config_ctx,
     get_context,
@@ -91,12 +97,16 @@ from tailrace.window import Window
 
 __all__ = [
     "Catalog",
+    "CheckpointConfig",
+    "CheckpointStore",
     "DataFrame",
     "DataType",
     "Expression",
     "Frame",
     "IOConfig",
+    "IdempotentCommit",
     "Identifier",
+    "KeyFilteringSettings",
     "Matrix",
     "ResourceRequest",
     "Schema",

@@ -85,6 +85,14 @@ both: any_value approx_count_distinct approx_percentiles arccos arccosh arcsin a
 
 DIFFERENT = [
     Row(
+        "CheckpointConfig CheckpointStore IdempotentCommit KeyFilteringSettings"
+        " DataFrame: skip_existing",
+        "They work on one machine, with the writers of files, where Daft's need Ray. A write that"
+        " was cut short resumes only with the same plan and input. A store has no methods for"
+        " catalogs' commits, and the sizes of actors have no effect.",
+        "See [Resuming jobs](resuming.md).",
+    ),
+    Row(
         "DataFrame: write_parquet write_csv write_json",
         "Without a `write_mode`, a write to where there is data is an error, and does not append.",
         'Pass `write_mode="append"`.',
@@ -200,13 +208,6 @@ REFUSED = [
         "set_runner_ray from_ray_dataset DataFrame: to_ray_dataset",
         "Running on Ray is not built yet.",
         "Run on one machine, which spills to disk, and exchange data with Ray as Arrow or Parquet.",
-    ),
-    # Until checkpoints are built.
-    Row(
-        "CheckpointConfig CheckpointStore IdempotentCommit KeyFilteringSettings"
-        " DataFrame: skip_existing",
-        "Checkpoints are not built yet.",
-        'Leave out what is done with `df.join(read_parquet(output), on=key, how="anti")`.',
     ),
 ]
 

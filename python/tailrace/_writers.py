@@ -13,9 +13,12 @@ from tailrace.datatype import DataType
 from tailrace.expression import col
 
 if TYPE_CHECKING:
+    from tailrace.checkpoint import CheckpointStore, IdempotentCommit
     from tailrace.dataframe import DataFrame
     from tailrace.io._config import IOConfig, Path
     from tailrace.io.sink import DataSink
+
+    Checkpoint = Path | CheckpointStore | IdempotentCommit | None
 
 WriteMode = Literal["append", "overwrite", "overwrite-partitions"] | None
 
@@ -39,6 +42,8 @@ class Writers:
         io_config: IOConfig | None = None,
         column_compression: dict[str, str] | None = None,
         single_file: bool = False,
+        *,
+        checkpoint: Checkpoint = None,
     ) -> DataFrame:
         """Write a directory of Parquet files, or with single_file one file at that path.
 
@@ -51,6 +56,8 @@ class Writers:
             io_config: How to reach the store.
             column_compression: Other codecs for some columns, by their dotted paths.
             single_file: Write one file, and not a directory.
+            checkpoint: Where to record finished splits, so that the same write, run again after
+                a crash, does only the rest.
         """
         if single_file and (partition_cols or write_mode == "overwrite-partitions"):
             raise ValueError("a single file cannot have partitions")
@@ -58,7 +65,9 @@ class Writers:
         if column_compression:
             options["column_compression"] = [f"{k}={v}" for k, v in column_compression.items()]
         place = root_dir, write_mode, partition_cols, io_config
-        return self._write(*place, options, one_file=single_file, mark=write_success_file)
+        return self._write(
+            *place, options, one_file=single_file, mark=write_success_file, checkpoint=checkpoint
+        )
 
     def write_csv(
         self,
@@ -72,11 +81,19 @@ class Writers:
         header: bool | None = True,
         date_format: str | None = None,
         timestamp_format: str | None = None,
+        *,
+        checkpoint: Checkpoint = None,
     ) -> DataFrame:
         """Write a directory of CSV files. Formats are as in strftime. See `write_parquet` too."""
         options = {"format": "csv", "separator": delimiter, "quote": quote, "escape": escape}
         place = root_dir, write_mode, partition_cols, io_config
-        return self._write(*place, {**options, "header": header}, date_format, timestamp_format)
+        return self._write(
+            *place,
+            {**options, "header": header},
+            date_format,
+            timestamp_format,
+            checkpoint=checkpoint,
+        )
 
     def write_json(
         self,
@@ -87,11 +104,13 @@ class Writers:
         ignore_null_fields: bool | None = False,
         date_format: str | None = None,
         timestamp_format: str | None = None,
+        *,
+        checkpoint: Checkpoint = None,
     ) -> DataFrame:
         """Write a directory of JSON lines. Formats are as in strftime. See `write_parquet` too."""
         options = {"format": "json", "omit_nulls": ignore_null_fields}
         place = root_dir, write_mode, partition_cols, io_config
-        return self._write(*place, options, date_format, timestamp_format)
+        return self._write(*place, options, date_format, timestamp_format, checkpoint=checkpoint)
 
     def _write(
         self,
@@ -105,7 +124,9 @@ class Writers:
         *,
         one_file: bool = False,
         mark: bool = False,
+        checkpoint: Checkpoint = None,
     ) -> DataFrame:
+        from tailrace._resuming import resume
         from tailrace.io._config import locate
 
         one_of("write_mode", mode, None, "append", "overwrite", "overwrite-partitions")
@@ -121,17 +142,26 @@ class Writers:
         directory = path[: path.rfind("/") + 1] if one_file else path and path.rstrip("/") + "/"
         if mode and not (one_file and mode == "append"):
             options["mode"] = mode.replace("-", "_")
-        written = df._then(
-            "write",
-            path=path if one_file else directory,
-            keys=typed.column_names(),
-            options=_sized(options, one_file),
-            profile=profile,
-            oneFile=one_file,
-            extension=".json" if options["format"] == "json" else None,
-            marker=directory + "_SUCCESS" if mark else None,
-        )
-        return _files(written.to_arrow()["path"].to_pylist(), {f.name: f.dtype for f in typed})
+
+        def write(rows: DataFrame, job: CheckpointStore | None, follows: bool) -> list[str]:
+            (kept,), keeper = (
+                locate([job.path], job.io_config or io_config) if job else ([None], None)
+            )
+            more = {"checkpoint": kept, "mode": "append" if follows else None}
+            written = rows._then(
+                "write",
+                path=path if one_file else directory,
+                keys=typed.column_names(),
+                options=_sized(more | options, one_file),
+                profile=profile,
+                checkpointProfile=keeper,
+                oneFile=one_file,
+                extension=".json" if options["format"] == "json" else None,
+                marker=directory + "_SUCCESS" if mark else None,
+            )
+            return list(written.to_arrow()["path"].to_pylist())
+
+        return _files(resume(df, checkpoint, write), {f.name: f.dtype for f in typed})
 
     def write_sink(self, sink: DataSink[Any]) -> DataFrame:
         """Stream the rows through a sink of your own, in this process, and return its report."""

@@ -15,6 +15,7 @@ from tailrace._node import Node
 from tailrace._results import Results
 from tailrace._wildcards import Column, Columns, Expansion
 from tailrace._writers import Writers
+from tailrace.checkpoint import KeyFilteringSettings
 from tailrace.datatype import DataType
 from tailrace.expression import Expression, col
 from tailrace.grouped import Aggregates, GroupedDataFrame
@@ -22,6 +23,7 @@ from tailrace.schema import Schema
 
 if TYPE_CHECKING:
     from tailrace.frame import Frame
+    from tailrace.io._config import IOConfig, Path
     from tailrace.matrix import Matrix
 
 P = ParamSpec("P")
@@ -412,6 +414,38 @@ class DataFrame(Results, Aggregates, Writers, Display):
             )
         names = _affixes(prefix, suffix)
         return self._then("join", right=other._node, how=how, keys=keys, **names)
+
+    def skip_existing(
+        self,
+        existing_path: Path | list[Path],
+        key_column: str | list[str],
+        file_format: str,
+        io_config: IOConfig | None = None,
+        num_workers: int = 4,
+        cpus_per_worker: float = 0.5,
+        keys_load_batch_size: int = 100000,
+        max_concurrency_per_worker: int = 1,
+        filter_batch_size: int = 10000,
+        **reader_args: Any,
+    ) -> DataFrame:
+        """Keep, in no order, the rows whose keys some parquet, csv or json files do not have.
+
+        A path that has no data is logged and passed over. reader_args go to the format's reader.
+        The arguments that size Daft's actors have no effect.
+        """
+        from tailrace import _resuming
+
+        KeyFilteringSettings(
+            num_workers,
+            cpus_per_worker,
+            keys_load_batch_size,
+            max_concurrency_per_worker,
+            filter_batch_size,
+        )
+        paths = existing_path if isinstance(existing_path, list) else [existing_path]
+        keys = key_column if isinstance(key_column, list) else [key_column]
+        options = {"io_config": io_config, **reader_args}
+        return _resuming.skip_existing(self, list(map(str, paths)), keys, file_format, options)
 
     def join_asof(
         self,

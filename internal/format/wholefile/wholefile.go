@@ -129,7 +129,7 @@ func (r *reader) Column(i int, _ []uint32) (*vector.Vector, error) {
 			if !r.table.options.Bool("null_if_unreadable", false) || r.request.Context.Err() != nil {
 				return nil, err
 			}
-			return vector.FromValues(t, types.NullValue(t)), r.table.env.BadRows.Null(function.BadValue{Function: "read_blob", Reason: err.Error()}, "")
+			return vector.FromValues(t, types.NullValue(t)), r.badValues().Null(function.BadValue{Function: "read_blob", Reason: err.Error()}, "")
 		}
 	}
 	views := []vector.View{vector.NewView(r.content, 0, 0)}
@@ -195,4 +195,12 @@ func (r *reader) Close() {
 		r.release()
 	}
 	r.content, r.release = nil, nil
+}
+
+// badValues is the query's, unless the split has a place of its own for them.
+func (r *reader) badValues() function.BadValues {
+	if own := function.BadValuesOf(r.request.Context); own != nil {
+		return own
+	}
+	return r.table.env.BadRows
 }

@@ -27,6 +27,7 @@ func targetOptions() []format.Option {
 		{Name: "format", Type: types.String, Choices: mapSlice(writable, func(f format.Format) string { return f.Name })},
 		{Name: "mode", Type: types.String, Choices: storage.Modes()},
 		{Name: "file_size", Aliases: []string{"file_size_bytes"}, Type: types.String},
+		{Name: "checkpoint", Type: types.String},
 	}
 }
 
@@ -42,7 +43,7 @@ func (b *binder) write(r *unbound.Write, in enclosing) relation {
 			b.env.NewColumn("path", types.String), b.env.NewColumn("rows", types.Int64), b.env.NewColumn("bytes", types.Int64),
 		},
 	}
-	if len(op.PartitionBy) > 0 {
+	if len(op.PartitionBy) > 0 && op.Target.Checkpoint == "" { // a resumable write sorts each split
 		keys := mapSlice(op.PartitionBy, func(i int) expr.SortKey { return expr.SortKey{Expr: op.Items[i].Expr} })
 		table.node = logical.New(&logical.Sort{Keys: keys}, table.node)
 	}
@@ -86,6 +87,9 @@ func (b *binder) target(r *unbound.Write) format.Target {
 	f := b.targetFormat(r, byExtension)
 	options := b.options("the "+f.Name+" writer", slices.Concat(targetOptions(), f.WriteOptions), r.Options)
 	target := format.Target{Format: f.Name, Path: r.Path, Options: options, Mode: storage.Mode(options.String("mode", string(storage.ErrorIfExists)))}
+	if target.Checkpoint = options.String("checkpoint", ""); options.Has("checkpoint") && target.Checkpoint == "" {
+		b.failf(r.Pos, "option checkpoint takes the path of a directory")
+	}
 	if target.Layout = r.Layout; oneFile || r.Layout.OneFile {
 		b.checkOneFile(r, f, target)
 	} else {
@@ -109,8 +113,8 @@ func (b *binder) targetFormat(r *unbound.Write, byExtension format.Format) forma
 
 // checkOneFile refuses what only a directory can do, and has the file's name decide its compression.
 func (b *binder) checkOneFile(r *unbound.Write, f format.Format, target format.Target) {
-	if r.PartitionBy != nil || target.Options.Has("file_size") || target.Mode == storage.Append || target.Mode == storage.OverwritePartitions {
-		b.failf(r.Pos, "this path names one file, but partition_by, file_size and the modes append and overwrite_partitions "+
+	if r.PartitionBy != nil || target.Options.Has("file_size") || target.Checkpoint != "" || target.Mode == storage.Append || target.Mode == storage.OverwritePartitions {
+		b.failf(r.Pos, "this path names one file, but partition_by, file_size, checkpoint and the modes append and overwrite_partitions "+
 			"need a directory; drop the extension, or end the path with /")
 	}
 	b.check(r.Pos, printer.ApplyName(f, r.Path, target.Options))

@@ -37,12 +37,17 @@ func (w *Wait) Flow(q *operator.Query, output []expr.Column, inputs []operator.I
 	project.Items = append(project.Items, w.Item)
 	input, workers := inputs[0], cmp.Or(w.Concurrency, q.Threads)
 	in, out := q.Link("waiting stage", input.Columns), q.Link("waiting stage", output)
+	turns := &turns{slots: make(chan struct{}, workers)}
 	if w.Batching == (function.Batching{}) {
-		input.Flow = in.Spread(input.Flow, workers)
-		return out.Spread(project.Flow(q, output, []operator.Input{input}), q.Threads)
+		input.Flow = in.Spread(input.Flow, workers).Through(turns.take)
+		return out.Spread(project.Flow(q, output, []operator.Input{input}).Through(turns.give), q.Threads)
+	}
+	if w.Batching.Apart {
+		return out.Spread(w.apart(q, in, input, output, workers), q.Threads)
 	}
 	pace := newPace(w.Batching, int(in.Account.Limit()/8)/workers)
-	return out.Spread(in.Recut(input.Flow, workers, pace.next).Through(paced(q, input.Columns, project, pace)), q.Threads)
+	calls := in.Recut(input.Flow, workers, pace.next).Through(turns.take).Through(paced(q, input.Columns, project, pace))
+	return out.Spread(calls.Through(turns.give), q.Threads)
 }
 
 // paced is a projection that tells pace how its last column went, and passes on batches of the usual size.

@@ -3,6 +3,7 @@ package write_test
 import (
 	"context"
 	"io/fs"
+	"log/slog"
 	"os"
 	"strings"
 	"testing"
@@ -13,7 +14,10 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/sql"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	slog.SetLogLoggerLevel(slog.LevelWarn)
+	goleak.VerifyTestMain(m)
+}
 
 // session runs statements in an empty directory of its own.
 type session struct {

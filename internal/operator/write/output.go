@@ -9,7 +9,6 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/memory"
-	"github.com/tailrace-engine/tailrace/internal/operator"
 	"github.com/tailrace-engine/tailrace/internal/pipeline"
 	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -36,7 +35,6 @@ const (
 type file struct {
 	staged *storage.Staged
 	writer format.FileWriter
-	rows   int64
 
 	appended chan struct{} // closed when the last part that was begun is in the file
 	// The bytes of its runs that have been handed out, of those that have been encoded, and of the latter's parts.
@@ -79,18 +77,19 @@ type output struct {
 
 	partition []types.Value
 	current   *file // nil between files
-	files     []*file
 }
 
 // newOutput returns an output, and a context that ends if its work fails.
-func newOutput(ctx context.Context, w *Write, q *operator.Query, encoder format.Encoder, transaction *storage.Transaction) (*output, context.Context) {
-	o := &output{Write: w, encoder: encoder, transaction: transaction, account: q.Pool.Account("write"), stored: w.stored()}
-	o.runRows, o.runBytes = encoder.PartRows(), int(min(maxRunBytes, q.Pool.Limit()/runsInLimit))
+func newOutput(ctx context.Context, w *writing, transaction *storage.Transaction) (*output, context.Context) {
+	q := w.query
+	limit := q.Pool.Limit() / int64(w.sharers)
+	o := &output{Write: w.Write, encoder: w.encoder, transaction: transaction, account: q.Pool.Account("write"), stored: w.stored()}
+	o.runRows, o.runBytes = w.encoder.PartRows(), int(min(maxRunBytes, limit/runsInLimit))
 	if w.Target.FileSize > 0 {
 		o.runBytes = int(min(int64(o.runBytes), w.Target.FileSize/runsInFile))
 	}
-	encoders := int(min(int64(q.Threads), max(q.Pool.Limit()/limitPerEncoder, 1)))
-	o.minShare = 1 + int(min(2*q.Pool.Limit()/runsInLimit/int64(encoders), maxRunBytes))
+	encoders := int(min(int64(q.Threads), max(limit/limitPerEncoder, 1)))
+	o.minShare = 1 + int(min(2*limit/runsInLimit/int64(encoders), maxRunBytes))
 	o.encoding, o.closing = semaphore.NewWeighted(int64(o.minShare*encoders)), semaphore.NewWeighted(maxClosing)
 	o.ctx, o.cancel = context.WithCancelCause(ctx)
 	return o, o.ctx
@@ -111,7 +110,7 @@ func (o *output) encode(r run) error {
 		}
 	}
 	f, previous, appended := o.current, o.current.appended, make(chan struct{})
-	f.rows, f.begun, f.appended = f.rows+int64(r.rows), f.begun+int64(r.bytes), appended
+	f.staged.Rows, f.begun, f.appended = f.staged.Rows+int64(r.rows), f.begun+int64(r.bytes), appended
 	o.background(func() error {
 		defer o.encoding.Release(share)
 		return o.writePart(f, r, previous, appended)
@@ -136,7 +135,7 @@ func (o *output) startFile() error {
 	}
 	f, err := newFile(staged, o.encoder)
 	if err == nil {
-		o.current, o.files = f, append(o.files, f)
+		o.current = f
 	}
 	return err
 }

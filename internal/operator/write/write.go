@@ -8,6 +8,10 @@
 // ever open, however many partitions there are, and it is the sort that spills.
 //
 // Nothing can be seen of the files until all are whole and their [storage.Transaction] commits.
+//
+// A write with a [storage.Checkpoint] runs the whole flow beneath it once for each split, several at a time, and
+// records each split's files as it ends. A waiting stage can then number its batches as it likes, and a split that
+// gives no rows still finishes.
 package write
 
 import (
@@ -31,8 +35,9 @@ import (
 // Write puts its input in files, and gives the path, rows and bytes of each, in sorted path order.
 type Write struct {
 	Target      format.Target
-	Names       []string // of the input's columns
-	PartitionBy []int    // the places of the columns that name directories, and that the files leave out
+	Names       []string   // of the input's columns
+	PartitionBy []int      // the places of the columns that name directories, and that the files leave out
+	Resumable   *Resumable `json:",omitempty"` // set if the target has a checkpoint
 }
 
 func (w *Write) String() string {
@@ -40,59 +45,84 @@ func (w *Write) String() string {
 	if len(w.PartitionBy) > 0 {
 		text += "; partitioned by " + strings.Join(at(w.Names, w.PartitionBy), ", ")
 	}
+	if w.Target.Checkpoint != "" {
+		text += "; checkpoint: " + storage.Redact(w.Target.Checkpoint)
+	}
 	return text
 }
 
 // Flow implements [operator.Operator].
 func (w *Write) Flow(q *operator.Query, output []expr.Column, inputs []operator.Input) pipeline.Flow {
 	return func(ctx context.Context, to pipeline.Outlet) error {
-		written, err := w.run(ctx, q, inputs[0])
+		writing, err := w.prepare(q, inputs[0])
+		if err != nil {
+			return w.failure(err)
+		}
+		run := writing.run
+		if w.Resumable != nil {
+			run = writing.resume
+		}
+		files, err := run(ctx)
+		if err == nil {
+			err = w.mark(ctx, writing.client)
+		}
 		if err != nil {
 			return err
 		}
-		return (&scan.Values{Rows: written}).Flow(q, output, nil)(ctx, to)
+		return (&scan.Values{Rows: report(files)}).Flow(q, output, nil)(ctx, to)
 	}
 }
 
-func (w *Write) run(ctx context.Context, q *operator.Query, input operator.Input) ([][]types.Value, error) {
-	f, _ := formats.Named(w.Target.Format)
-	if f.NewEncoder == nil {
+// writing is one run of a write.
+type writing struct {
+	*Write
+	query   *operator.Query
+	input   operator.Input
+	format  format.Format
+	schema  types.Schema
+	encoder format.Encoder
+	client  *storage.Client
+	sharers int // how many outputs share the memory limit
+}
+
+func (w *Write) prepare(q *operator.Query, input operator.Input) (_ *writing, err error) {
+	r := &writing{Write: w, query: q, input: input, sharers: 1}
+	if r.format, _ = formats.Named(w.Target.Format); r.format.NewEncoder == nil {
 		return nil, fmt.Errorf("the format %q cannot be written", w.Target.Format)
 	}
-	schema := make(types.Schema, len(w.Names))
 	for i, name := range w.Names {
-		schema[i] = types.Field{Name: name, Type: input.Columns[i].Type}
+		r.schema = append(r.schema, types.Field{Name: name, Type: input.Columns[i].Type})
 	}
-	encoder, err := f.NewEncoder(at(schema, w.stored()), w.Target.Options)
-	if err != nil {
-		return nil, w.failure(err)
+	if r.encoder, err = r.format.NewEncoder(at(r.schema, w.stored()), w.Target.Options); err != nil {
+		return nil, err
 	}
-	client, err := q.Tables.Env.Storage.As(w.Target.Profile)
-	if err != nil {
-		return nil, w.failure(err)
+	r.client, err = q.Tables.Env.Storage.As(w.Target.Profile)
+	return r, err
+}
+
+func (w *writing) destination() storage.Destination {
+	return storage.Destination{
+		Path: w.Target.Path, OneFile: w.Target.FileSize == 0, Mode: w.Target.Mode, PartitionBy: at(w.Names, w.PartitionBy),
+		Extension: cmp.Or(w.Target.Extension, printer.Extension(w.format, w.Target.Options)), IsData: w.format.Matches,
 	}
-	transaction, err := client.Begin(ctx, storage.Destination{
-		Path: w.Target.Path, OneFile: w.Target.FileSize == 0, Mode: w.Target.Mode,
-		PartitionBy: at(w.Names, w.PartitionBy), Extension: cmp.Or(w.Target.Extension, printer.Extension(f, w.Target.Options)), IsData: f.Matches,
-	})
+}
+
+func (w *writing) run(ctx context.Context) ([]storage.Written, error) {
+	transaction, err := w.client.Begin(ctx, w.destination())
 	if err != nil {
 		return nil, w.failure(err)
 	}
 	defer transaction.Abort()
-
-	files, err := w.stage(ctx, q, input, encoder, transaction)
-	if err != nil {
+	if err := w.stage(ctx, transaction); err != nil {
 		return nil, err
 	}
-	if len(files) == 0 {
-		if files, err = w.stageEmpty(f, schema, transaction); err != nil {
-			return nil, w.failure(err)
-		}
+	if transaction.IsEmpty() {
+		err = w.stageEmpty(transaction)
 	}
-	if err := transaction.Commit(); err != nil {
-		return nil, w.failure(err)
+	if err == nil {
+		err = transaction.Commit()
 	}
-	return report(files), w.mark(ctx, client)
+	return transaction.Written(), w.failure(err)
 }
 
 func (w *Write) mark(ctx context.Context, client *storage.Client) error {
@@ -120,46 +150,46 @@ func (w *Write) stored() (places []int) {
 }
 
 // stage writes the input's rows to files of the transaction.
-func (w *Write) stage(ctx context.Context, q *operator.Query, input operator.Input, encoder format.Encoder, transaction *storage.Transaction) ([]*file, error) {
-	out, ctx := newOutput(ctx, w, q, encoder, transaction)
-	in := newCutter(w, input.Columns, out)
+func (w *writing) stage(ctx context.Context, transaction *storage.Transaction) error {
+	out, ctx := newOutput(ctx, w, transaction)
+	in := newCutter(w.Write, w.input.Columns, out)
 	defer in.release()
-	err := q.Link("write", input.Columns).InOrder(ctx, input.Flow, in.push)
+	err := w.query.Link("write", w.input.Columns).InOrder(ctx, w.input.Flow, in.push)
 	if err == nil {
 		err = in.endPartition()
 	}
-	return out.files, out.wait(err)
+	return out.wait(err)
 }
 
 // stageEmpty writes a file with no rows, so that the table can still be read. There is no directory to hold
 // the partition columns, so the file does.
-func (w *Write) stageEmpty(f format.Format, schema types.Schema, transaction *storage.Transaction) ([]*file, error) {
-	encoder, err := f.NewEncoder(schema, w.Target.Options)
+func (w *writing) stageEmpty(transaction *storage.Transaction) error {
+	encoder, err := w.format.NewEncoder(w.schema, w.Target.Options)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	staged, err := transaction.CreateEmpty()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	empty, err := newFile(staged, encoder)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return []*file{empty}, empty.close()
+	return empty.close()
 }
 
+// failure names the target in an error, if there is one.
 func (w *Write) failure(err error) error {
+	if err == nil {
+		return nil
+	}
 	return fmt.Errorf("cannot write %s: %w", storage.Redact(w.Target.Path), err)
 }
 
-func report(files []*file) (rows [][]types.Value) {
+func report(files []storage.Written) (rows [][]types.Value) {
 	for _, f := range files {
-		if f.staged.Path != "" {
-			rows = append(rows, []types.Value{
-				types.StringValue(f.staged.Path), types.IntValue(types.Int64, f.rows), types.IntValue(types.Int64, f.staged.Size),
-			})
-		}
+		rows = append(rows, []types.Value{types.StringValue(f.Path), types.IntValue(types.Int64, f.Rows), types.IntValue(types.Int64, f.Size)})
 	}
 	slices.SortFunc(rows, func(a, b []types.Value) int { return a[0].Compare(b[0]) })
 	return rows

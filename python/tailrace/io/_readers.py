@@ -12,9 +12,9 @@ import operator
 from collections.abc import Callable
 from typing import Any, Literal
 
-from tailrace import _compatibility
 from tailrace._checks import at_least, one_of
 from tailrace._node import Node
+from tailrace.checkpoint import CheckpointConfig
 from tailrace.dataframe import DataFrame, concat
 from tailrace.datatype import DataType, TimeUnit
 from tailrace.expression import Expression, col, lit
@@ -36,11 +36,9 @@ def _read(
     *,
     infer: bool = True,
     schema: Types = None,
-    checkpoint: None = None,
+    checkpoint: CheckpointConfig | None = None,
     **fields: Any,
 ) -> DataFrame:
-    if checkpoint is not None:
-        raise _compatibility.missing("tailrace", "CheckpointConfig")
     if not infer and not schema:
         raise ValueError("with infer_schema=False, a schema is needed")
     paths, profile = locate(path, io_config)
@@ -58,7 +56,15 @@ def _read(
         **fields,
     )
     node.fields["checked"] = node.checked()
-    return DataFrame(node)
+    return _tracked(DataFrame(node), checkpoint)
+
+
+def _tracked(df: DataFrame, checkpoint: CheckpointConfig | None) -> DataFrame:
+    if checkpoint is None:
+        return df
+    from tailrace._resuming import track
+
+    return track(df, checkpoint)
 
 
 def range(start: int, end: int | None = None, step: int = 1, partitions: int = 1) -> DataFrame:
@@ -81,7 +87,7 @@ def read_parquet(
     ignore_corrupt_files: bool = False,
     _multithreaded_io: bool | None = None,
     _chunk_size: int | None = None,
-    checkpoint: None = None,
+    checkpoint: CheckpointConfig | None = None,
 ) -> DataFrame:
     """Read Parquet files, uniting their columns by name.
 
@@ -95,7 +101,7 @@ def read_parquet(
         hive_partitioning: Make a column of each key=value directory.
         coerce_int96_timestamp_unit: Only "us", in which such columns are always read.
         ignore_corrupt_files: Leave out, with a warning, the files that are not Parquet at all.
-        checkpoint: Must be None.
+        checkpoint: Leave out the rows whose keys an earlier write has dealt with.
     """
     if coerce_int96_timestamp_unit not in (None, "us", TimeUnit.us()):
         raise ValueError("INT96 timestamps are read in microseconds: give another unit in schema")
@@ -106,16 +112,14 @@ def read_parquet(
         options={"filename": file_path_column, "hive_partitioning": hive_partitioning},
         infer=infer_schema,
         schema=schema,
-        checkpoint=checkpoint,
         skipCorrupt=ignore_corrupt_files,
     )
     if row_groups is None:
-        return read(path)
+        return read(path, checkpoint=checkpoint)
     if not isinstance(path, list) or len(path) != len(row_groups):
         raise ValueError("row_groups needs a list of paths, and a list of groups for each")
-    return concat(
-        read(file, rowGroups=groups) for file, groups in zip(path, row_groups, strict=True)
-    )
+    parts = (read(file, rowGroups=groups) for file, groups in zip(path, row_groups, strict=True))
+    return _tracked(concat(parts), checkpoint)
 
 
 def read_csv(
@@ -135,7 +139,7 @@ def read_csv(
     ignore_corrupt_files: bool = False,
     _buffer_size: int | None = None,
     _chunk_size: int | None = None,
-    checkpoint: None = None,
+    checkpoint: CheckpointConfig | None = None,
 ) -> DataFrame:
     """Read CSV files. What is not said of their dialect is found out. See `read_parquet` too.
 
@@ -177,7 +181,7 @@ def read_json(
     skip_empty_files: bool = False,
     _buffer_size: int | None = None,
     _chunk_size: int | None = None,
-    checkpoint: None = None,
+    checkpoint: CheckpointConfig | None = None,
 ) -> DataFrame:
     """Read JSON lines or arrays. An empty file always gives no rows. See `read_parquet` too."""
     options = {"filename": file_path_column, "hive_partitioning": hive_partitioning}
@@ -245,7 +249,7 @@ def read_warc(
     io_config: IOConfig | None = None,
     file_path_column: str | None = None,
     _multithreaded_io: bool | None = None,
-    checkpoint: None = None,
+    checkpoint: CheckpointConfig | None = None,
 ) -> DataFrame:
     """Read web archives: a row for each record, with its content and its other headers as JSON."""
     df = _read("warc", path, io_config, {"filename": file_path_column}, checkpoint=checkpoint)

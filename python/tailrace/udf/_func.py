@@ -118,12 +118,21 @@ class Owner:
         code = pickled(self.build, "a class, with its arguments,") if self.build else b""
         return _engine.Recipe("python_owner", code, needs)
 
+    @functools.cached_property
+    def _digest(self) -> str:
+        from tailrace.udf._digest import digest
+
+        return digest(self.build)
+
     def define(self, call: Call, kind: str, batch_size: int | None = None) -> _engine.Recipe:
         """Return the function that the engine is to hold for a call."""
+        from tailrace.udf._digest import digest
+
         _setting.follow()
         definition = {
             "owner": self._held,
             "name": call.name,
+            "digest": digest(self._digest, call),
             "kind": kind,
             "async": call.is_async,
             "result": call.dtype._to_text(),
