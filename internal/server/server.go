@@ -33,6 +33,7 @@ type Server struct {
 	session *engine.Session
 	heap    *heap
 	python  *pyworker.Pool
+	env     environment
 	holdings
 }
 
@@ -51,7 +52,7 @@ func handle[A any](f func(c *call, args A) (any, error)) handler {
 }
 
 // families lists the handlers, by the names of their calls.
-var families = []map[string]handler{queryCalls, planCalls, heldCalls, settingCalls, typeCalls, udfCalls, transformCalls, frameCalls}
+var families = []map[string]handler{queryCalls, planCalls, fileCalls, heldCalls, settingCalls, typeCalls, udfCalls, transformCalls, frameCalls}
 
 // call is one request that is being served.
 type call struct {
@@ -64,7 +65,7 @@ type call struct {
 }
 
 // Serve answers calls until ctx ends, and then waits for them to stop. It takes the process as its own: it
-// follows Python's working directory, and calls limitHeap whenever the session's memory limit changes.
+// follows Python's working directory and credentials, and calls limitHeap whenever the session's memory limit changes.
 func Serve(ctx context.Context, listener net.Listener, session *engine.Session, limitHeap func(int64)) error {
 	s := &Server{session: session, heap: newHeap(session.Pool(), limitHeap), python: pyworker.NewPool(session.Threads)}
 	defer s.heap.stop()
@@ -151,12 +152,16 @@ func (c *call) dispatch() (_ any, err error) {
 	var head struct {
 		Call, Directory string
 		Client          int64
+		Environment     map[string]string
 	}
 	if err := json.Unmarshal(c.Header, &head); err != nil {
 		return nil, err
 	}
 	if c.client = head.Client; head.Directory != "" {
 		_ = os.Chdir(head.Directory) // only a relative path needs it, and that will be reported as missing
+	}
+	if head.Environment != nil { // a worker that opens a file sends none
+		c.env.follow(head.Environment, c.session.Storage().Reconnect)
 	}
 	for _, family := range families {
 		if handler := family[head.Call]; handler != nil {

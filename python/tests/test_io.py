@@ -3,10 +3,7 @@
 import csv
 import datetime as dt
 import io
-import os
 import pickle
-import subprocess
-import sys
 import tarfile
 
 import daft
@@ -60,6 +57,24 @@ def test_each_read_and_write_has_its_own_credentials():
         assert all("TWO" in h["Authorization"] and not h["X-Amz-Request-Payer"] for h in two.seen)
 
 
+def test_credentials_that_are_set_after_the_first_query_are_used(monkeypatch):
+    assert tr.range(1).count_rows() == 1
+    with serving("NEW", {"/b/a.parquet": parquet()}) as store:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", store.url)
+        monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "SECRET")
+        monkeypatch.setenv("AWS_SESSION_TOKEN", "TOKEN")
+        monkeypatch.setenv("AWS_ACCESS_KEY_ID", "OLD")
+        configs = None, IOConfig(s3=S3Config(endpoint_url=store.url, region_name="us-east-1"))
+        for config in configs:
+            with pytest.raises(PermissionError):
+                tr.read_parquet("s3://b/a.parquet", io_config=config)
+        monkeypatch.setenv("AWS_ACCESS_KEY_ID", "NEW")
+        monkeypatch.delenv("AWS_SESSION_TOKEN")
+        for config in configs:
+            assert tr.read_parquet("s3://b/a.parquet", io_config=config).count_rows() == 3
+            assert not store.seen[-1]["X-Amz-Security-Token"]
+
+
 def test_secrets_do_not_show(capsys):
     with serving("KEY", {"/b/a.parquet": parquet()}) as store:
         config = s3(tr, store, session_token="SECRET").replace(http=HTTPConfig("SECRET"))
@@ -85,20 +100,14 @@ def test_a_provider_is_asked_again_when_its_keys_expire():
 
 
 @pytest.mark.parametrize("rows", [ROWS, ROWS.slice(0, 0)], ids=["nulls", "empty"])
-def test_read_huggingface(rows):
+def test_read_huggingface(rows, monkeypatch):
     """Daft can reach only the real Hub, so it is given the same file by its URL."""
     path = "/datasets/me/set/resolve/c0/train.parquet"
-    program = (
-        "import tailrace as tr; config = tr.IOConfig(hf=tr.io.HuggingFaceConfig(token='KEY'));"
-        "print(tr.read_huggingface('me/set', config).to_pylist())"
-    )
     with serving("KEY", {path: parquet(rows)}) as store:
-        env = os.environ | {"HF_ENDPOINT": store.url, "PYTHONPATH": os.pathsep.join(sys.path)}
-        ours = subprocess.check_output([sys.executable, "-c", program], env=env, text=True)
+        monkeypatch.setenv("HF_ENDPOINT", store.url)
+        ours = tr.read_huggingface("me/set", IOConfig(hf=tr.io.HuggingFaceConfig(token="KEY")))
         config = daft.IOConfig(http=daft.io.HTTPConfig(bearer_token="KEY"))
-        assert ours.strip() == str(
-            daft.read_parquet(store.url + path, io_config=config).to_pylist()
-        )
+        assert ours.to_pylist() == daft.read_parquet(store.url + path, io_config=config).to_pylist()
 
 
 def test_parquet_options(tmp_path):
