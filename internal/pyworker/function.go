@@ -92,6 +92,14 @@ func (f *Function) newKernel(ctx context.Context, args []types.Type) function.Ke
 	if f.Nulls && badValues != nil {
 		badValues.Expect(f.Rejects)
 	}
+	run := func(rows *vector.Batch, result *vector.Vector) error {
+		bad, err := step.run(ctx, rows, result, rows.Len)
+		for i := 0; i < len(bad) && err == nil && badValues != nil; i++ {
+			bad[i].Function = f.Name
+			err = badValues.Null(bad[i], f.Rejects)
+		}
+		return err
+	}
 	return func(result *vector.Vector, args []*vector.Vector) error {
 		rows := &vector.Batch{Len: result.Len}
 		for _, arg := range args {
@@ -99,11 +107,18 @@ func (f *Function) newKernel(ctx context.Context, args []types.Type) function.Ke
 			column.Len = rows.Len
 			rows.Columns = append(rows.Columns, &column)
 		}
-		bad, err := step.run(ctx, rows, result, rows.Len)
-		for i := 0; i < len(bad) && err == nil && badValues != nil; i++ {
-			bad[i].Function = f.Name
-			err = badValues.Null(bad[i], f.Rejects)
+		if f.BatchSize == 0 || rows.Len <= f.BatchSize {
+			return run(rows, result)
 		}
-		return err
+		// A stage bounds its rows, but not the elements of their lists, which a lambda passes here.
+		part, results := &vector.Batch{}, vector.New(f.Result.Type)
+		result.Reset(0)
+		for from := 0; from < rows.Len; from += f.BatchSize {
+			if err := run(part.Slice(rows, from, min(from+f.BatchSize, rows.Len)), results); err != nil {
+				return err
+			}
+			result.Append(results, 0, results.Len)
+		}
+		return nil
 	}
 }

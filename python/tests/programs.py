@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -11,6 +12,9 @@ from pathlib import Path
 import psutil
 
 from tailrace import _engine
+
+# A shell has its background jobs ignore Ctrl-C, and the tests of that would then never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 PRELUDE = """
 import os, signal, sys, time

@@ -343,3 +343,15 @@ def test_the_manual():
     examples = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
     assert examples
     exec("\n".join(examples), {"__name__": "manual"})
+
+
+def test_a_function_of_elements_keeps_its_batch_size_and_names_the_one_at_fault():
+    df = tr.from_pydict({"x": [[*range(7)], None, [], [7, 8, 9]]})
+    sizes = tr.func.batch(return_dtype=int, batch_size=3)(lambda v: [len(v)] * len(v))
+    assert max(df.select(x.list_map(sizes(tr.element())).list_max().max()).to_pydict()["x"]) == 3
+    plus = tr.func.batch(return_dtype=int, batch_size=3)(lambda v: [n + 1 for n in v])
+    results = df.select(x.list_map(plus(tr.element()))).to_pydict()["x"]
+    assert results == [[*range(1, 8)], None, [], [8, 9, 10]]
+    inverse = tr.func(lambda n: 1 / n, return_dtype=float)
+    with pytest.raises(ZeroDivisionError, match=r"element\(\)=0"):
+        df.select(x.list_map(inverse(tr.element()))).collect()

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import psutil
 import pytest
 
 import tailrace as tr
+from programs import has_ended, output
 from tailrace.exceptions import TailraceError
 from test_udf import numbers, values, x
 
@@ -24,13 +26,6 @@ def until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
-
-
-def has_ended(number):
-    try:
-        return psutil.Process(number).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def meet(folder, parties):
@@ -219,3 +214,15 @@ def test_gpus_are_shared_out(tmp_path, monkeypatch):
         values(numbers(5000), halves(both(x)))
     with pytest.raises(TailraceError, match="3 workers, but the number of GPUs is 2"):
         values(numbers(1), devices(tmp_path / "d", 1, gpus=1, max_concurrency=3)(x))
+
+
+def test_a_process_that_only_unpickled_a_function_can_run_it(tmp_path):
+    df = tr.from_pydict({"x": [-1, -1]})
+    size = tr.func.batch(return_dtype=int)(lambda group: [len(group)])
+    for plan, want in (
+        (df.select(tr.func(abs, return_dtype=int)(x)), {"x": [1, 1]}),
+        (df.groupby(x.alias("k")).map_groups(size(x)), {"k": [-1], "x": [2]}),
+    ):
+        (path := tmp_path / "plan").write_bytes(pickle.dumps(plan))
+        program = f"import pickle; print(pickle.load(open({str(path)!r}, 'rb')).to_pydict())"
+        assert output(program) == [str(want)]

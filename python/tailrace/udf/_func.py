@@ -88,6 +88,17 @@ class Options:
         return dataclasses.replace(self, **{name: getattr(defaults, name) for name in unset})
 
 
+class Held(_engine.Recipe):
+    """A function in the engine. Any process that has one, even from a pickle, can run it."""
+
+    def __init__(self, code: bytes, definition: dict[str, Any]) -> None:
+        _setting.follow()
+        super().__init__("python_function", code, definition)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Held, self._recipe[1:]
+
+
 @dataclass
 class Owner:
     """What the calls of one function, or of one instance's methods, have in common."""
@@ -128,7 +139,6 @@ class Owner:
         """Return the function that the engine is to hold for a call."""
         from tailrace.udf._digest import digest
 
-        _setting.follow()
         definition = {
             "owner": self._held,
             "name": call.name,
@@ -142,7 +152,7 @@ class Owner:
             "nulls": call.on_error != "raise",
             "rejects": call.rejects,
         }
-        return _engine.Recipe("python_function", pickled(call, call.name), definition)
+        return Held(pickled(call, call.name), definition)
 
 
 def applied(
@@ -155,7 +165,7 @@ def applied(
         if not isinstance(value, Expression):
             return value
         columns.append(value)
-        return Column(len(columns) - 1, value._name)
+        return Column(len(columns) - 1, value._name or "element()")
 
     args, kwargs = tuple(map(place, args)), {key: place(value) for key, value in kwargs.items()}
     if not columns:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tailrace import _engine
 from tailrace.expression import Expression
+from tailrace.udf._func import Held
 
 if TYPE_CHECKING:
     from tailrace.dataframe import DataFrame
@@ -23,7 +23,7 @@ def map_groups(df: DataFrame, keys: list[Expression], udf: Expression) -> DataFr
     if not takes_batches(udf):
         raise ValueError("map_groups takes a call of what func.batch or method.batch has made")
     call = udf._node.fields
-    name, code, definition = call["held"]._recipe
-    held = _engine.Recipe(name, code, {**definition, "kind": "groups"})
+    _, code, definition = call["held"]._recipe
+    held = Held(code, {**definition, "kind": "groups"})
     items = [key._item() for key in keys]
     return df._then("map_groups", keys=items, held=held, args=call["args"], name=udf._name)

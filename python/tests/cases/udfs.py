@@ -177,7 +177,20 @@ def of_sql(e, df):
     return result
 
 
+def of_elements(e, df):
+    @e.func
+    def bigger(a: int) -> int:
+        return (a or 0) + 1
+
+    @e.func
+    def is_odd(a: int) -> bool:
+        return bool(a and a % 2)
+
+    return [df["l"].list_map(bigger(e.element())), df["l"].list_filter(is_odd(e.element()))]
+
+
 CASES = [
+    Case("func Expression.list_map Expression.list_filter", ROWS, of_elements),
     Case("func Expression.apply", ROWS, of_rows),
     Case("func", ROWS, of_batches),
     Case("cls method", ROWS, of_classes),
