@@ -22,15 +22,10 @@ func aggregateFunctions() []family {
 			}),
 			"list_agg":          unary(listOfRows),
 			"list_agg_distinct": unary(distinctRows),
-			"string_agg": unary(func(c *site, x operand) term {
-				if delimiter := option[*string](c, "delimiter"); delimiter != nil {
-					return c.aggregate("string_agg", x, varchar(*delimiter))
-				}
-				return choose(compare(c.aggregate("count"), types.Eq, bigint(0)), varchar(""), c.aggregate("string_agg", x, varchar("")))
-			}),
-			"var":    unary(variance),
-			"stddev": unary(func(c *site, x operand) term { return fn("daft.sqrt", variance(c, x)) }),
-			"skew":   unary(skew),
+			"string_agg":        unary(concatenation),
+			"var":               unary(variance),
+			"stddev":            unary(func(c *site, x operand) term { return fn("daft.sqrt", variance(c, x)) }),
+			"skew":              unary(skew),
 			"percentile": unary(func(c *site, x operand) term {
 				return c.aggregate("quantile_cont", to(x, types.Float64), double(option[float64](c, "percentage")))
 			}),
@@ -46,6 +41,23 @@ func (c *site) aggregate(name string, args ...term) *unbound.Call {
 
 func plainAggregate(name string) meaning {
 	return unary(func(c *site, x operand) term { return c.aggregate(name, x) })
+}
+
+// concatenation joins texts, or lists. Of no rows it is empty, unless there is a delimiter.
+func concatenation(c *site, x operand) term {
+	delimiter, noRows := option[*string](c, "delimiter"), compare(c.aggregate("count"), types.Eq, bigint(0))
+	switch {
+	case isList(x.Type) && delimiter != nil:
+		return c.failf("lists are joined without a delimiter")
+	case isList(x.Type):
+		joined := choose(compare(c.aggregate("count", x), types.Gt, bigint(0)), fn("list_flatten", c.aggregate("list", x)), nil)
+		return choose(noRows, emptyList(x.Type.Elem()), joined)
+	case x.Type.Kind != types.KindString && !isUntyped(x.Type):
+		return c.wants("text or lists", x)
+	case delimiter != nil:
+		return c.aggregate("string_agg", x, varchar(*delimiter))
+	}
+	return choose(noRows, varchar(""), c.aggregate("string_agg", x, varchar("")))
 }
 
 func sumType(t types.Type) types.Type {

@@ -47,6 +47,8 @@ func arithmetic(c *site, op string, x, y operand) term {
 		sides = []term{to(x, t), to(y, t)}
 	}
 	switch {
+	case op == "*" && either(types.KindDecimal) && either(types.KindFloat32):
+		return to(fn(op, sides...), types.Float32)
 	case isUntyped(t):
 		return x
 	case t.Kind == types.KindDecimal:

@@ -549,7 +549,11 @@ def concat(dfs: Iterable[DataFrame]) -> DataFrame:
 
 def _frame(value: object) -> DataFrame:
     if not isinstance(value, DataFrame):
-        raise TypeError(f"a DataFrame is needed here, not {type(value).__name__}")
+        kind = type(value)
+        raise TypeError(
+            f"a DataFrame of Tailrace's is needed here, not {kind.__module__}.{kind.__name__}:"
+            " make one with from_pandas, from_arrow or from_pydict"
+        )
     return value
 
 

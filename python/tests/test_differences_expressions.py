@@ -12,6 +12,7 @@ from sample import ROWS, both, columns, nan
 from tailrace.exceptions import TailraceError
 
 NAMES = both("cast sum product list_sum negate abs shift_left mean avg is_in").split()
+NAMES += ["DataFrame.drop_nan"]
 
 LARGEST = 2**63 - 1
 
@@ -100,3 +101,27 @@ def test_decimals_are_not_refused_for_their_types():
         daft.from_arrow(rows).select(daft.col("x") * daft.col("x"))
     squares = tailrace.from_arrow(rows).select(tailrace.col("x") * tailrace.col("x"))
     assert squares.to_pydict() == {"x": [Decimal("2.25")]}
+
+
+def test_a_column_is_no_set_of_values():
+    def found(engine, size):
+        df = engine.from_pydict({"a": [1, 2], "b": [2, 1]}).into_batches(size)
+        return df.select(df["a"].is_in(df["b"])).to_pydict()["a"]
+
+    assert (found(daft, 2), found(daft, 1)) == ([True, True], [False, False])
+    with pytest.raises(TailraceError, match='how="semi"'):
+        found(tailrace, 2)
+
+
+def test_lists_and_structs_that_hold_null_compare_as_in_sql():
+    def equal(engine):
+        df = engine.from_pydict({"l": [[3, None], []], "r": [{"a": 1, "b": None}, {"b": 2}]})
+        return df.select(df["l"] == df["l"], df["r"] == df["r"]).to_pylist()[:1]
+
+    assert (equal(daft), equal(tailrace)) == ([{"l": None, "r": None}], [{"l": True, "r": True}])
+
+
+def test_drop_nan_keeps_null():
+    rows = {"x": [1.0, None, nan]}
+    assert daft.from_pydict(rows).drop_nan().to_pydict() == {"x": [1.0]}
+    assert tailrace.from_pydict(rows).drop_nan().to_pydict() == {"x": [1.0, None]}

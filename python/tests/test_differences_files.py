@@ -132,6 +132,24 @@ def test_the_dialects_share_names_and_types(rows):
     agree(lambda e, _: [e.sql_expr(text) for text in ("k + 1", "x AS y", "*", "s IS NULL")], rows)
 
 
+def test_positions_and_casts_in_sql_are_dafts():
+    rows = pa.table({"l": [[1, 2, 3], [4], [], None], "x": [2.7, -2.7, 0.5, None]})
+    texts = ["l[0]", "l[1]", "l[-1]", "l[1:3]", "l[0:2]", "CAST(x AS INT)", "CAST(2.7 AS BIGINT)"]
+    texts += ["TRY_CAST(x AS INT)", "CAST(l[0] AS INT)"]
+    agree(lambda e, df: [e.sql(f"SELECT {text} FROM t", t=df) for text in texts], rows)
+    agree(lambda e, df: e.sql_expr("CAST(x AS INT)"), rows)
+    df = tailrace.from_pydict({"l": [[1, 2, 3]], "r": [{"a": 5}]})
+    texts = ["l[1:]", "l[:-1]", "r['a']", "element_at(l, 1)", "'7'::INT", "l[0]"]
+    columns = [tailrace.sql_expr(text).alias(text) for text in texts]
+    assert [*df.select(*columns).to_pylist()[0].values()] == [[2, 3], [1, 2], 5, 1, 7, 1]
+
+
+def test_the_names_in_a_csv_header_are_tidied(tmp_path):
+    (path := tmp_path / "a.csv").write_text("a,A,b ,\n1,2,3,4\n")
+    assert daft.read_csv(str(path)).column_names == ["a", "A", "b ", ""]
+    assert tailrace.read_csv(str(path)).column_names == ["a", "A_1", "b", "column3"]
+
+
 def test_the_dialects_differ():
     def value(e, text):
         df = e.from_pydict({"k": [1]})

@@ -7,6 +7,8 @@ import io
 import pickle
 from decimal import Decimal
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -170,3 +172,9 @@ def test_an_expression_is_neither_true_nor_iterable():
         _ = 0 < col("x") < 1
     with pytest.raises(TypeError, match="not iterable"):
         list(col("x"))
+
+
+def test_values_of_numpy_and_arrow_are_taken_as_pythons():
+    assert values(c.ints.get(np.int64(1))) == [1, None, None, None, None]
+    for others in (pa.array([1, 5]), pa.chunked_array([[1], [5]]), np.array([1, 5])):
+        assert values(c.id.is_in(others)) == [True, False, False, True, False]

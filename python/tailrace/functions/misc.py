@@ -67,7 +67,7 @@ def is_in(expr: Expression, other: Iterable[Any] | Expression) -> Expression:
     """Test whether a value equals one of the others. A NULL among them leaves that unknown."""
     if isinstance(other, tailrace.expression.Expression | str | bytes):
         return call("is_in", expr, other)
-    items = list(other)
+    items = other.to_pylist() if hasattr(other, "to_pylist") else list(other)
     if any(isinstance(item, tailrace.expression.Expression) for item in items):
         return call("is_in", expr, *items, separate=True)
     return call("is_in", expr, items)
@@ -90,7 +90,7 @@ def concat(left: Expression | str | bytes, right: Expression | str | bytes) -> E
 
 def get(expr: Expression, key: int | str | Expression, default: Any = None) -> Expression:
     """Return a struct's field, or a list's element: from 0, or from the end if key is negative."""
-    if isinstance(key, int | tailrace.expression.Expression):
+    if isinstance(key, tailrace.expression.Expression) or hasattr(type(key), "__index__"):
         return call("list_get", expr, key, default)
     if not isinstance(key, str):
         raise TypeError(f"the key must be a position or a field's name, not {key!r}")

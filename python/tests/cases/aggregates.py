@@ -91,7 +91,7 @@ CASES = [
     aggregates("bool_and bool_or", lambda tr, c: [(c.b,), (c.c,)]),
     aggregates("any_value", lambda tr, c: [(c.c,), (c.c, True), (c.s,)]),
     aggregates("list_agg", lambda tr, c: [(c.i,), (c.ints,)]),
-    aggregates("string_agg", lambda tr, c: [(c.s,), (c.key, ", ")]),
+    aggregates("string_agg", lambda tr, c: [(c.s,), (c.key, ", "), (c.ints,), (c.texts,)]),
     each_way("list_agg_distinct", lambda tr, c: [(c.j,), (c.key,)], run=as_sets),
     case("Expression.sum", lambda tr, c: [c.i.sum() / c.j.count() + 1], run=summarised),
     Case(both("approx_percentiles"), ROWS, estimates),

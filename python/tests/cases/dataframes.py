@@ -156,7 +156,7 @@ CASES = [
         lambda _, df: [df.where(df["k"] > 1), df.filter("k > 1 AND s = 'b' OR x IS NULL")],
     ),
     case(
-        "drop_null drop_nan",
+        "drop_null",
         lambda _, df: [
             df.drop_null(),
             df.drop_null("r"),

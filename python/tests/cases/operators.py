@@ -32,6 +32,7 @@ def arithmetic(tr, c):
             for x, y in [(c.d, c.d), (c.d, c.i), (c.i8, c.d)]
         ),
         *(f(2, x) for f in (op.add, op.sub, op.mul) for x in (c.i8, c.u64, c.g)),
+        *(c.d * c.f32, c.f32 * c.d, c.d + c.f32, c.f32 - c.d, c.d / c.f32, c.f32 / c.d),
         *(c.d + 1.5, c.b + 1, c.i + c.nothing, c.v + c.w, c.v * c.w, c.v / c.w),
     ]
 
