@@ -551,7 +551,7 @@ def _frame(value: object) -> DataFrame:
     if not isinstance(value, DataFrame):
         kind = type(value)
         raise TypeError(
-            f"a DataFrame of Tailrace's is needed here, not {kind.__module__}.{kind.__name__}:"
+            f"a DataFrame is needed here, not {kind.__module__}.{kind.__name__}:"
             " make one with from_pandas, from_arrow or from_pydict"
         )
     return value
