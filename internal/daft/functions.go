@@ -28,7 +28,7 @@ var meanings = family{}
 // Meanings call one another through the table, so it cannot be a plain initialiser.
 func init() {
 	for _, f := range slices.Concat(
-		textFunctions(), documentFunctions(), calendarFunctions(), clockFunctions(), partitionFunctions(),
+		textFunctions(), imageFunctions(), documentFunctions(), calendarFunctions(), clockFunctions(), partitionFunctions(), fileFunctions(),
 		operatorFunctions(), castFunctions(), valueFunctions(), numberFunctions(), listFunctions(), aggregateFunctions(), windowFunctions(),
 	) {
 		maps.Copy(meanings, f)

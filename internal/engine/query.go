@@ -18,6 +18,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/optimize"
 	"github.com/tailrace-engine/tailrace/internal/physical"
 	"github.com/tailrace-engine/tailrace/internal/sql"
+	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -75,8 +76,8 @@ func (s *Session) newQuery(ctx context.Context, c *catalog, attachments []*Attac
 		"series":       series.Open,
 		attachedFormat: q.noting(all.open),
 	})
-	ctx = function.WithBadValues(ctx, env.BadRows)
-	q.env = &logical.Env{Context: function.WithStartTime(ctx, time.Now()), Functions: all.extend(c.functions), Tables: tables}
+	ctx = storage.WithClient(function.WithBadValues(ctx, env.BadRows), s.storage)
+	q.env = &logical.Env{Context: function.WithStartTime(ctx, time.Now()), Functions: all.extend(c.functions), Tables: tables, NoScaledDecode: c.settings.NoScaledDecode}
 	return q
 }
 

@@ -4,6 +4,7 @@ import typing
 
 from tailrace import _compatibility, context, exceptions, functions, io, recordbatch, runners
 from tailrace._display import register_viz_hook
+from tailrace._media import ImageFormat, ImageMode, ImageProperty, MediaType
 from tailrace.catalog import Catalog, Identifier, Table
 from tailrace.checkpoint import (
     CheckpointConfig,
@@ -25,9 +26,11 @@ from tailrace.convert import from_arrow, from_pandas, from_pydict, from_pylist
 from tailrace.dataframe import DataFrame, concat
 from tailrace.datatype import DataType, TimeUnit, UnionMode
 from tailrace.expression import Expression, col, element, interval, lit
+from tailrace.file import AudioFile, File, ImageFile, VideoFile, open_file
 from tailrace.frame import Frame, bytes_exchanged, read_systemds
 from tailrace.io import (
     IOConfig,
+    from_files,
     from_glob_path,
     read_blob,
     read_csv,
@@ -36,6 +39,7 @@ from tailrace.io import (
     read_mcap,
     read_parquet,
     read_text,
+    read_video_frames,
     read_warc,
     read_webdataset,
 )
@@ -96,18 +100,25 @@ from tailrace.udf import (
 from tailrace.window import Window
 
 __all__ = [
+    "AudioFile",
     "Catalog",
     "CheckpointConfig",
     "CheckpointStore",
     "DataFrame",
     "DataType",
     "Expression",
+    "File",
     "Frame",
     "IOConfig",
     "IdempotentCommit",
     "Identifier",
+    "ImageFile",
+    "ImageFormat",
+    "ImageMode",
+    "ImageProperty",
     "KeyFilteringSettings",
     "Matrix",
+    "MediaType",
     "ResourceRequest",
     "Schema",
     "Series",
@@ -116,6 +127,7 @@ __all__ = [
     "TimeUnit",
     "Transform",
     "UnionMode",
+    "VideoFile",
     "Window",
     "attach",
     "attach_catalog",
@@ -145,6 +157,7 @@ __all__ = [
     "exceptions",
     "execution_config_ctx",
     "from_arrow",
+    "from_files",
     "from_glob_path",
     "from_pandas",
     "from_pydict",
@@ -169,6 +182,7 @@ __all__ = [
     "lit",
     "method",
     "metrics",
+    "open_file",
     "planning_config_ctx",
     "range",
     "read_blob",
@@ -182,6 +196,7 @@ __all__ = [
     "read_systemds",
     "read_table",
     "read_text",
+    "read_video_frames",
     "read_warc",
     "read_webdataset",
     "recordbatch",

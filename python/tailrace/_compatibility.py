@@ -81,9 +81,21 @@ both: any_value approx_count_distinct approx_percentiles arccos arccosh arcsin a
     total_milliseconds total_minutes total_nanoseconds total_seconds translate try_cast
     try_compress try_decode try_decompress try_deserialize try_encode unnest upper value_counts
     var week_of_year year
+tailrace: AudioFile File ImageFile VideoFile from_files open_file
+both: download file_exists file_path file_size upload
+functions: audio_file file guess_mime_type image_file video_file
+tailrace: ImageFormat ImageMode ImageProperty MediaType
+Expression: as_image
+both: crop image_attribute image_channel image_height image_mode image_to_tensor image_width
 """
 
 DIFFERENT = [
+    Row(
+        "both: decode_image encode_image resize convert_image image_hash",
+        "Pixels follow Pillow's: EXIF orientation is honoured, grey has its weights, and resizing"
+        " weighs colours by alpha. Hashes follow ImageHash's, and differ from Daft's by some bits.",
+        "Pass `orientation=False` for images as they are stored. See [Images](images.md).",
+    ),
     Row(
         "CheckpointConfig CheckpointStore IdempotentCommit KeyFilteringSettings"
         " DataFrame: skip_existing",
@@ -136,6 +148,13 @@ DIFFERENT = [
         "Integer overflow is an error, and does not wrap around.",
         "Cast to a wider type first.",
     ),
+    Row(
+        "read_video_frames both: video_frames video_keyframes video_metadata"
+        " functions: audio_metadata resample",
+        "They run an installed ffmpeg, and need no Python package. Scaled frames keep sharper"
+        " colours, resampled sound differs a little, and `frame_dts` is NULL.",
+        "See [Audio and video](audio-and-video.md).",
+    ),
     Row("both: mean avg", "The mean of decimals is a float."),
     Row(
         "both: is_in",
@@ -182,18 +201,16 @@ REFUSED = [
         "These are hooks into Daft's own engine.",
         "Write functions with `tailrace.func`, and follow a query with `explain` and `metrics`.",
     ),
-    # Until media and File are built.
     Row(
-        "AudioFile File Hdf5File ImageFile ImageFormat ImageMode ImageProperty MediaType VideoFile"
-        " from_files open_file read_video_frames"
-        " both: convert_image crop decode_image decode_image_file download encode_image file_exists"
-        " file_path file_size hdf5_attrs hdf5_keys hdf5_metadata image_attribute image_channel"
-        " image_file_metadata image_hash image_height image_mode image_to_tensor image_width resize"
-        " upload video_frames video_keyframes video_metadata Expression: as_file as_image"
-        " functions: audio_file audio_metadata file guess_mime_type hdf5_file image_file resample"
-        " video_file",
-        "Images, audio, video and `File` are not built yet.",
-        "Read the bytes with `read_blob`, and decode them in a `tailrace.func`.",
+        "Hdf5File both: hdf5_attrs hdf5_keys hdf5_metadata functions: hdf5_file",
+        "Tailrace does not read the HDF5 format.",
+        "Give h5py the `open()` of a `File` in a `tailrace.func`.",
+    ),
+    # Until they are built.
+    Row(
+        "both: decode_image_file image_file_metadata Expression: as_file",
+        "These are not built yet.",
+        "Use `decode_image` on what `download` gives, and make references with `functions.file`.",
     ),
     # Until AI is built.
     Row(

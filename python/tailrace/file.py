@@ -147,6 +147,13 @@ class File:
         """Test whether `mime_type` is one of video."""
         return self.mime_type().startswith("video/")
 
+    def _compute(self, function: str, **options: Any) -> Any:
+        from tailrace.convert import from_pydict
+        from tailrace.functions._calls import call
+
+        df = from_pydict({"file": [self]})
+        return df.select(call(function, df["file"], **options)).to_pydict()["file"][0]
+
     def _as(self, kind: type[_Kind]) -> _Kind:
         if not self.mime_type().startswith(kind._media + "/"):
             raise ValueError(f"{self} does not hold {kind._media} data")
@@ -172,6 +179,18 @@ class AudioFile(File):
 
     _media = "audio"
 
+    def metadata(self) -> dict[str, Any]:
+        """Return sample_rate, channels, frames, format and subtype."""
+        return dict(self._compute("audio_metadata"))
+
+    def to_numpy(self) -> Any:
+        """Return the sound as frames by channels, or only frames if it has one channel."""
+        return self._compute("resample")
+
+    def resample(self, sample_rate: int) -> Any:
+        """Return `to_numpy` at another rate."""
+        return self._compute("resample", sample_rate=sample_rate)
+
 
 class ImageFile(File):
     """A file of an image."""
@@ -183,6 +202,10 @@ class VideoFile(File):
     """A file of video."""
 
     _media = "video"
+
+    def metadata(self) -> dict[str, Any]:
+        """Return width, height, fps, frame_count and time_base."""
+        return dict(self._compute("video_metadata"))
 
 
 _CLASSES: dict[str, type[File]] = {kind._media: kind for kind in (AudioFile, ImageFile, VideoFile)}

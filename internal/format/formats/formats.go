@@ -14,6 +14,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/format/matrix/systemds"
 	"github.com/tailrace-engine/tailrace/internal/format/parquet"
 	"github.com/tailrace-engine/tailrace/internal/format/records"
+	"github.com/tailrace-engine/tailrace/internal/format/video"
 	"github.com/tailrace-engine/tailrace/internal/format/wholefile"
 )
 
@@ -22,7 +23,7 @@ func All() []format.Format {
 	return []format.Format{
 		parquet.Format(), csv.Format(), json.Format(), ipc.Format(), ipc.StreamFormat(),
 		lines.Format(), wholefile.Binary(), wholefile.Text(), wholefile.Listing(), systemds.Format(),
-		records.WARC(), records.WebDataset(), records.MCAP(),
+		records.WARC(), records.WebDataset(), records.MCAP(), video.Format(),
 	}
 }
 

@@ -8,15 +8,18 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/function/aggregate"
+	"github.com/tailrace-engine/tailrace/internal/function/av"
 	"github.com/tailrace-engine/tailrace/internal/function/codec"
 	"github.com/tailrace-engine/tailrace/internal/function/dialect"
 	"github.com/tailrace-engine/tailrace/internal/function/digest"
+	"github.com/tailrace-engine/tailrace/internal/function/image"
 	"github.com/tailrace-engine/tailrace/internal/function/jsondoc"
 	"github.com/tailrace-engine/tailrace/internal/function/nested"
 	"github.com/tailrace-engine/tailrace/internal/function/numeric"
 	"github.com/tailrace-engine/tailrace/internal/function/regex"
 	"github.com/tailrace-engine/tailrace/internal/function/temporal"
 	"github.com/tailrace-engine/tailrace/internal/function/text"
+	"github.com/tailrace-engine/tailrace/internal/function/transfer"
 	"github.com/tailrace-engine/tailrace/internal/function/uuids"
 	"github.com/tailrace-engine/tailrace/internal/function/weburl"
 	"github.com/tailrace-engine/tailrace/internal/function/window"
@@ -52,11 +55,15 @@ func Families() []Family {
 				"one key, or an index from 0. A path that leads nowhere gives NULL. A list of paths, or a literal path with `*`, gives a list. " +
 				"Any type can be cast to JSON and from it."},
 		{Title: "URLs", Scalars: weburl.Functions()},
+		{Title: "Files", Scalars: transfer.Functions(), Notes: "[Downloads, uploads and files](transfer.md) has the options. A path will do for a file."},
+		{Title: "Audio and video", Scalars: av.Functions(), Notes: "These need ffmpeg. [Audio and video](audio-and-video.md) has the options."},
 		{Title: "Hashes", Scalars: digest.Functions(),
 			Notes: "Data is text or a BLOB. Every hash is the same on every machine and in every version."},
 		{Title: "Encodings and compression", Scalars: codec.Functions(), Notes: "Data is text or a BLOB."},
 		{Title: "UUIDs", Scalars: uuids.Functions(),
 			Notes: "The type UUID is Arrow's and Parquet's. It can be cast to and from text, and a BLOB of 16 bytes."},
+		{Title: "Images", Scalars: image.Functions(),
+			Notes: "An image has the fields `data`, `height`, `width` and `mode`. Modes, formats and options are constants. See [Images](images.md)."},
 		{Title: "Dates and times", Scalars: temporal.Functions()},
 		{Title: "Lists, structs and maps", Scalars: nested.Functions()},
 		{Title: "Lambdas", Others: entriesOf(nested.LambdaFunctions()),
@@ -79,7 +86,7 @@ func windowEntries() []Entry {
 func Registry() *function.Registry { return registry() }
 
 var registry = sync.OnceValue(func() *function.Registry {
-	scalars := [][]function.Scalar{dialect.Functions()}
+	scalars := [][]function.Scalar{dialect.Functions(), image.Unlisted()}
 	var aggregates []function.Aggregate
 	for _, family := range Families() {
 		scalars, aggregates = append(scalars, family.Scalars), append(aggregates, family.Aggregates...)

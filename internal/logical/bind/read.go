@@ -22,6 +22,7 @@ var readers = map[string]string{
 	"read_text": "lines", "read_lines": "lines",
 	"read_whole_text": "text", "read_blob": "blob", "glob": "glob",
 	"read_systemds": "systemds", "read_warc": "warc", "read_webdataset": "webdataset", "read_mcap": "mcap",
+	"read_video_frames": "video_frames",
 }
 
 // read scans files. The table is named after the first path, without its directory and extension.

@@ -10,6 +10,8 @@ from tailrace.functions import (
     bitwise,
     distance,
     documents,
+    files,
+    image,
     list,
     misc,
     numeric,
@@ -18,14 +20,19 @@ from tailrace.functions import (
     struct,
     temporal,
     text,
+    url,
+    video,
     window,
 )
 from tailrace.functions.agg import *
+from tailrace.functions.audio import *
 from tailrace.functions.binary import *
 from tailrace.functions.bitwise import *
 from tailrace.functions.columnar import *
 from tailrace.functions.distance import *
 from tailrace.functions.documents import *
+from tailrace.functions.files import *
+from tailrace.functions.image import *
 from tailrace.functions.list import *
 from tailrace.functions.misc import *
 from tailrace.functions.numeric import *
@@ -36,6 +43,8 @@ from tailrace.functions.spatial import *
 from tailrace.functions.struct import *
 from tailrace.functions.temporal import *
 from tailrace.functions.text import *
+from tailrace.functions.url import *
+from tailrace.functions.video import *
 from tailrace.functions.window import *
 
 
@@ -43,6 +52,7 @@ class _Methods(
     agg._Methods,
     bitwise._Methods,
     distance._Methods,
+    image._Methods,
     list._Methods,
     misc._Methods,
     numeric._Methods,
@@ -51,6 +61,9 @@ class _Methods(
     window._Methods,
     binary._Methods,
     documents._Methods,
+    files._Methods,
+    url._Methods,
+    video._Methods,
     partition._Methods,
     temporal._Methods,
     text._Methods,

@@ -4,7 +4,7 @@ import typing
 
 from tailrace import _compatibility
 from tailrace.io._config import HTTPConfig, HuggingFaceConfig, IOConfig, S3Config, S3Credentials
-from tailrace.io._files import from_files
+from tailrace.io._files import from_files, read_video_frames
 from tailrace.io._readers import (
     from_glob_path,
     read_blob,
@@ -38,6 +38,7 @@ __all__ = [
     "read_mcap",
     "read_parquet",
     "read_text",
+    "read_video_frames",
     "read_warc",
     "read_webdataset",
 ]
