@@ -14,6 +14,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/engine"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/transform"
 )
 
 // Plan is the nodes that Python sends.
@@ -23,6 +24,7 @@ type Plan []json.RawMessage
 type Held struct {
 	Table       unbound.Relation
 	Function    string
+	Transform   *transform.Model
 	Attachments []*engine.Attachment
 }
 

@@ -67,7 +67,7 @@ func (s *scope) items(items []unbound.Item, isSQL bool) []output {
 		}
 		value := s.expr(item.Expr)
 		name := item.Alias.Text
-		if name == "" {
+		if item.Alias == (unbound.Name{}) {
 			name = s.label(item.Expr, value)
 		} else if isSQL {
 			s.aliases = append(s.aliases, alias{item, value})
