@@ -1,5 +1,6 @@
-import parity
 import pytest
+
+import parity
 
 CASES = [pytest.param(case, id=case.names.split()[0]) for case in parity.all_cases()]
 
