@@ -12,7 +12,7 @@ import (
 )
 
 // mostDecodes bounds a batch, since small images say nothing of the ones that follow.
-const mostDecodes = 32
+const mostDecodes = 8
 
 // reading is the options of a function that reads files.
 type reading struct {
