@@ -85,7 +85,8 @@ func (c *cutter) add(b *vector.Batch, from, to int) error {
 		c.keep(b, from, from+rows)
 		c.pending.rows, c.pending.bytes, from = c.pending.rows+rows, c.pending.bytes+rows*rowSize, from+rows
 		c.out.account.Charge(rows * rowSize)
-		if c.pending.rows >= c.out.runRows || c.pending.bytes >= c.out.runBytes {
+		ofMedia := c.pending.bytes >= max(mediaRunBytes, c.pending.rows*mediaRowBytes)
+		if c.pending.rows >= c.out.runRows || c.pending.bytes >= c.out.runBytes || ofMedia {
 			if err := c.flush(); err != nil {
 				return err
 			}
