@@ -56,7 +56,7 @@ func (in Input) Frames(ctx context.Context, s Selection) (_ *Frames, err error) 
 	f := &Frames{Selection: s, notes: make(chan frameNote, maxNotes), due: s.Start}
 	filters := "showinfo=checksum=0"
 	if s.Width > 0 {
-		filters += fmt.Sprintf(",scale=%d:%d:flags=bilinear+full_chroma_int", s.Width, s.Height)
+		filters += fmt.Sprintf(",format=rgb24,scale=%d:%d:flags=bilinear", s.Width, s.Height)
 	}
 	var note frameNote
 	base, frame := logPatterns()

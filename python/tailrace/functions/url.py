@@ -49,7 +49,7 @@ def download(
     where they may lead, as in `["https://*.example.com", "s3://bucket"]`.
     """
     bounds = {"timeout": timeout, "max_bytes": max_bytes, "allow": _allowed(allow)}
-    options = bounds | _policy(on_error, rejects) | _profiles(io_config)
+    options: dict[str, Any] = bounds | _policy(on_error, rejects) | _profiles(io_config)
     return call("download", expr, max_connections=max_connections, **options)
 
 
@@ -75,7 +75,7 @@ def upload(
             "/"
         ) + "/"
     bounds = {"timeout": timeout, "max_bytes": max_bytes, "allow": _allowed(allow)}
-    options = bounds | _policy(on_error, rejects) | _profiles(io_config)
+    options: dict[str, Any] = bounds | _policy(on_error, rejects) | _profiles(io_config)
     return call("upload", expr, location, max_connections=max_connections, **options)
 
 
