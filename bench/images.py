@@ -29,7 +29,7 @@ DISTINCT, LARGE_EVERY = 64, 1_000
 
 def jpegs() -> tuple[list[bytes], bytes]:
     """Return the usual files, and the large one."""
-    from PIL import Image
+    from PIL import Image  # type: ignore[import-not-found]
     from sklearn.datasets import load_sample_images
 
     def saved(picture: Any) -> bytes:
@@ -78,12 +78,12 @@ def with_engine(who: str, urls: list[str], folder: str) -> None:
 def with_pillow(urls: list[str], folder: str) -> None:
     import pyarrow as pa
     import pyarrow.parquet
-    import urllib3
+    import urllib3  # type: ignore[import-not-found]
     from PIL import Image
 
     client, group = urllib3.PoolManager(maxsize=CONNECTIONS), 256
 
-    def fetch(url: str) -> bytes:
+    def fetch(url: str) -> Any:
         picture = Image.open(io.BytesIO(client.request("GET", url).data))
         picture.draft("RGB", (SIDE, SIDE))
         return picture.resize((SIDE, SIDE), Image.Resampling.BILINEAR).tobytes()
