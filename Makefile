@@ -30,9 +30,12 @@ test-go: $(TEST_DEPS)
 test-python: build $(TEST_DEPS) .cache/venv/python/ready
 	.cache/venv/python/bin/python -m pytest
 
-# The race detector needs cgo, and so a C compiler.
+# The race detector needs cgo, and so a C compiler. It makes tests ten times slower, so it takes the packages
+# that share memory between goroutines, and the queries that run every operator in parallel and spill.
+RACY = . ./sqldriver $(addprefix ./internal/,engine function/transfer memory operator/scan operator/stream pipeline row wire)
 test-race: $(TEST_DEPS)
-	CGO_ENABLED=1 go test -race -timeout 30m ./...
+	CGO_ENABLED=1 go test -race $(RACY)
+	CGO_ENABLED=1 go test -race ./internal/sqltest -run 'Corpus/^(aggregates|spilled_joins|spilling)$$/(four-threads|forced-spill)|QueriesShareASmallPool'
 
 # The tests that need a real S3 server have S3Server in their names, and start their own.
 test-s3: $(TEST_DEPS) $(WEED)
