@@ -48,9 +48,12 @@ func (q *query) settling(batches iter.Seq2[*vector.Batch, error]) iter.Seq2[*vec
 func reportSkipped(ctx context.Context, files []format.Skipped) {
 	report, _ := ctx.Value(badRowsKey{}).(func(format.Skipped))
 	for _, file := range files {
-		if report != nil {
+		switch {
+		case report != nil:
 			report(file)
-		} else {
+		case file.Nulled:
+			slog.WarnContext(ctx, "tailrace: made values NULL", "rows", file.Rows, "first", file.First.String())
+		default:
 			slog.WarnContext(ctx, "tailrace: skipped bad rows", "rows", file.Rows, "first", file.First.String())
 		}
 	}
