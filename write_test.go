@@ -26,7 +26,7 @@ func TestWrite(t *testing.T) {
 		`unknown column "A"`:          {PartitionBy: []string{"A"}},
 		"takes a positive size":       {FileSize: -1},
 		"option mode is given twice":  {Mode: Append, FormatOptions: map[string]any{"mode": "overwrite"}},
-		`did you mean "compression"?`: {FormatOptions: map[string]any{"compressio": "zstd"}},
+		`did you mean "compression"?`: {FormatOptions: map[string]any{"kompression": "zstd"}},
 	} {
 		if _, err := df.Write(t.Context(), "out", options); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: got %v, want %s", options, err, want)

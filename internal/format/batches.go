@@ -22,9 +22,11 @@ func Batches(table Table, request Request) iter.Seq2[*vector.Batch, error] {
 				if err != nil {
 					yield(nil, err)
 					return
-				} else if batch.Len == 0 {
+				}
+				if batch.Len == 0 {
 					break
-				} else if !yield(batch, nil) {
+				}
+				if !yield(batch, nil) {
 					return
 				}
 			}

@@ -154,7 +154,9 @@ func TestFaultsInCopy(t *testing.T) {
 				s := variant{settings: settings}.open(t, viewsOver(t, tables))
 				s.engine.Pool().InjectFaults(func(memory.Step) error { return f.step() })
 				target := "'" + filepath.Join(dir, c.target) + "'"
-				copyFrom := func(rows string) string { return "COPY " + rows + " TO " + target + " (MODE overwrite" + c.options + ")" }
+				copyFrom := func(rows string) string {
+					return "COPY " + rows + " TO " + target + " (MODE overwrite" + c.options + ")"
+				}
 				reset := func() int {
 					if a := s.run(t, copyFrom(old)); a.Error != "" {
 						t.Fatal(a.Error)

@@ -186,11 +186,12 @@ func (g *generator) literal(k kind) string {
 // aggregate returns a call over columns, which never holds a subquery. over is "" or an OVER clause.
 func (g *generator) aggregate(columns []column, k kind, over string) string {
 	template, inexact := pick(g, anyKindAggregates), k == "float" && g.oneIn(2)
-	if inexact {
+	switch {
+	case inexact:
 		template = pick(g, statistics)
-	} else if aggregateTemplates[k] != nil && !g.oneIn(3) {
+	case aggregateTemplates[k] != nil && !g.oneIn(3):
 		template = pick(g, aggregateTemplates[k])
-	} else if k == "int" && over == "" && g.oneIn(4) {
+	case k == "int" && over == "" && g.oneIn(4):
 		template = "mode() WITHIN GROUP (ORDER BY <int>)" // DuckDB has no way to break this one's ties over a window
 	}
 	// Over a window, DuckDB takes first and last for first_value and last_value, which have no FILTER.

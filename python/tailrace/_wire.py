@@ -18,6 +18,9 @@ Body: TypeAlias = pa.Buffer | bytes
 _LENGTHS = struct.Struct("<IQ")
 _SEND_BUFFER = 1 << 20  # Holds a message of rows, so that the next is made while it is read.
 
+# A signal need not end a read: another thread may get it, or a library may have asked for restarts.
+_WAKE_EVERY = struct.pack("ll", 0, 100_000)  # Seconds and microseconds.
+
 
 class _Pipe:
     """A Windows named pipe, with those methods of a socket that a connection needs."""
@@ -65,7 +68,10 @@ class Connection:
     def _fill(self, buffer: Any) -> Any:
         rest = memoryview(buffer)
         while rest:
-            count = self._stream.recv_into(rest)
+            try:
+                count = self._stream.recv_into(rest)
+            except BlockingIOError:  # Time to let signal handlers run.
+                continue
             if not count:
                 raise EOFError
             rest = rest[count:]
@@ -90,6 +96,7 @@ def connect(address: str) -> Connection:
     try:
         stream.settimeout(None)  # Whatever socket.setdefaulttimeout has been told.
         stream.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
+        stream.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, _WAKE_EVERY)
         stream.connect(address)
     except BaseException:
         stream.close()

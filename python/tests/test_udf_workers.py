@@ -148,6 +148,8 @@ def test_a_worker_that_dies_is_replaced(tmp_path):
 @pytest.mark.parametrize("is_async", [False, True])
 def test_ctrl_c_stops_a_stuck_worker(tmp_path, is_async):
     user = os.getpid()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
+    signal.siginterrupt(signal.SIGINT, False)  # As some libraries leave it.
 
     def stuck(_):
         (tmp_path / "worker").write_text(str(os.getpid()))

@@ -21,7 +21,10 @@ func keep(t *testing.T, limit int64, batches []*vector.Batch) (*Table, format.Re
 		schema, request.Columns = append(schema, types.Field{Type: column.Type}), append(request.Columns, i)
 	}
 	table, err := New(schema, func(yield func(*vector.Batch, error) bool) {
-		for i := 0; i < len(batches) && yield(batches[i], nil); i++ {
+		for _, batch := range batches {
+			if !yield(batch, nil) {
+				return
+			}
 		}
 	}, pool.Account("table"))
 	if err != nil {

@@ -193,7 +193,9 @@ func interleaveRGB() {
 		chroma := func(plane reg.Register) reg.VecVirtual {
 			return apply(VPSLLW, U8(2), apply(VPSUBW, middle, apply(VPMOVZXBW, element(plane, at, 1))))
 		}
-		add := func(to, v, factor reg.VecVirtual) reg.VecVirtual { return apply(VPADDW, to, apply(VPMULHRSW, v, factor)) }
+		add := func(to, v, factor reg.VecVirtual) reg.VecVirtual {
+			return apply(VPADDW, to, apply(VPMULHRSW, v, factor))
+		}
 		y, cb, cr := apply(VPMOVZXBW, element(luma, at, 1)), chroma(blue), chroma(red)
 		var channels []reg.VecVirtual
 		for _, wide := range []reg.VecVirtual{add(y, cr, rr), add(add(y, cr, rg), cb, bg), add(y, cb, bb)} {

@@ -24,23 +24,25 @@ const (
 // runUntilKilled is the job's process. It logs the rows that its model sees, and is killed at one of its steps.
 func runUntilKilled(t *testing.T, at int64) {
 	var steps atomic.Int64
-	step := func(string) error {
+	step := func() {
 		if steps.Add(1) == at {
 			self, _ := os.FindProcess(os.Getpid())
 			_ = self.Kill()
 			select {}
 		}
-		return nil
 	}
 	log, err := os.OpenFile("seen.log", os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := session{t, engine.NewSession(engine.Settings{Threads: killThreads, BatchRows: 4, Storage: storage.Config{Faults: step}})}
+	s := session{t, engine.NewSession(engine.Settings{Threads: killThreads, BatchRows: 4, Storage: storage.Config{Faults: func(string) error {
+		step()
+		return nil
+	}}})}
 	s.defineModel(func(_ context.Context, id int64) (err error) {
 		if id < 1000 {
 			_, err = fmt.Fprintln(log, id)
-			_ = step("")
+			step()
 		}
 		return err
 	})
@@ -67,7 +69,7 @@ func TestResumeAfterKills(t *testing.T) {
 		_, _ = os.RemoveAll("out"), os.RemoveAll("ck")
 		s.do(fmt.Sprintf(first, "out"))
 		for committed := false; ; kills++ {
-			done := recorded("ck")
+			done := recorded()
 			_ = os.WriteFile("seen.log", nil, 0o600)
 			job := exec.CommandContext(t.Context(), program, "-test.run=^TestResumeAfterKills$")
 			job.Env = append(os.Environ(), fmt.Sprint(killVariable, "=", 1+random.IntN(130)))
@@ -90,7 +92,7 @@ func TestResumeAfterKills(t *testing.T) {
 
 // expectOnlyInFlightLost checks the rows that a run saw against the splits that were done before it.
 func (s session) expectOnlyInFlightLost(before map[int]bool) {
-	after, seen, lost := recorded("ck"), map[int]bool{}, map[int]bool{}
+	after, seen, lost := recorded(), map[int]bool{}, map[int]bool{}
 	for text := range strings.FieldsSeq(s.contents("seen.log")) {
 		id, _ := strconv.Atoi(text)
 		if before[id/splitRows] || seen[id] {

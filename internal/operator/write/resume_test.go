@@ -62,15 +62,16 @@ func (s session) stopAt(stop int64) {
 		if id != stop {
 			return nil
 		}
-		for ; !recorded("ck")[int(id/splitRows)-1] && ctx.Err() == nil; time.Sleep(time.Millisecond) {
+		for !recorded()[int(id/splitRows)-1] && ctx.Err() == nil {
+			time.Sleep(time.Millisecond)
 		}
 		return errStop
 	})
 }
 
-func recorded(checkpoint string) map[int]bool {
+func recorded() map[int]bool {
 	splits := map[int]bool{}
-	entries, _ := os.ReadDir(checkpoint + "/splits")
+	entries, _ := os.ReadDir("ck/splits")
 	for _, entry := range entries {
 		var split int
 		if _, err := fmt.Sscan(entry.Name(), &split); err == nil {
@@ -98,7 +99,7 @@ func TestResumeKeepsTheMeaningOfModes(t *testing.T) {
 			s.expectError(job, errStop.Error())
 			s.expect("FROM 'out'", old)
 
-			done := recorded("ck")
+			done := recorded()
 			s.defineModel(func(_ context.Context, id int64) error {
 				if id < 1000 && done[int(id/splitRows)] {
 					t.Errorf("row %d is seen again", id)
@@ -220,7 +221,7 @@ func TestResumeKeepsBadRows(t *testing.T) {
 	}
 	model := func(stop int64) {
 		s.defineModel(func(ctx context.Context, id int64) error {
-			for id == stop && !recorded("ck")[1] {
+			for id == stop && !recorded()[1] {
 				time.Sleep(time.Millisecond)
 			}
 			if id == stop {
