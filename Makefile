@@ -7,7 +7,7 @@ CONDA_FORGE = $(MICROMAMBA) create --yes --quiet --override-channels --channel c
 export CGO_ENABLED = 0
 
 MODULES   = $(patsubst %/go.mod,%,$(shell find . -name '.?*' -prune -o -name go.mod -not -path './tools/*' -print))
-PLATFORMS = $(foreach os,linux darwin windows,$(os)/amd64 $(os)/arm64)
+PLATFORMS ?= $(foreach os,linux darwin windows,$(os)/amd64 $(os)/arm64)
 TEST_DEPS = .cache/venv/oracle/ready .cache/tpch/sf0.01 .cache/tpcds/sf0.01
 LINTERS   = .cache/venv/lint/bin
 WEED      = .cache/seaweedfs/bin/weed
@@ -39,7 +39,7 @@ test-race: $(TEST_DEPS)
 
 # The tests that need a real S3 server have S3Server in their names, and start their own.
 test-s3: $(TEST_DEPS) $(WEED)
-	TAILRACE_WEED="$(CURDIR)/$(WEED)" go test -run S3Server ./...
+	TAILRACE_WEED="$(CURDIR)/$(WEED)" go test -run S3Server $$(grep -rl --include="*_test.go" "func Test.*S3Server" cmd internal *.go | xargs -n 1 dirname | sort -u | sed "s|^|./|")
 
 # SystemDS and Spark need Java 17 or later.
 test-jvm: build .cache/venv/jvm/ready
