@@ -146,7 +146,9 @@ def with_sklearn(name: str) -> Callable[[], Any]:
         )
     if not work.dummies:
         return lambda: OrdinalEncoder().fit_transform(table)
-    binner = KBinsDiscretizer(BINS, strategy="uniform") if work.binned else "passthrough"
+    # By default it would learn the edges from a random sample, and so give another answer.
+    uniform = KBinsDiscretizer(BINS, strategy="uniform", subsample=None)
+    binner = uniform if work.binned else "passthrough"
     steps = [("numbers", binner, numbers), ("texts", OneHotEncoder(), texts)]
     return lambda: ColumnTransformer(steps, sparse_threshold=1).fit_transform(table)
 

@@ -42,7 +42,8 @@ class _Growing:
 
         self.items, self.rows, self.used = np.empty(0, dtype), rows, 0
 
-    def add(self, lists: pa.Array) -> None:
+    def add(self, lists: pa.Array, fill: float | None = None) -> None:
+        """Add the elements of lists or, if fill is given, as many of that."""
         import numpy as np
 
         piece = lists.flatten().to_numpy()
@@ -51,7 +52,7 @@ class _Growing:
             larger = np.empty(max(2 * end, expected), self.items.dtype)
             larger[: self.used] = self.items[: self.used]
             self.items = larger
-        self.items[self.used : end] = piece
+        self.items[self.used : end] = piece if fill is None else fill
         self.used = end
 
     def whole(self) -> Any:
@@ -82,9 +83,11 @@ def to_csr(columns: Iterable[pa.Array], width: int, rows: int = 0) -> Any:
         if isinstance(column, pa.ExtensionArray):
             index_lists, value_lists = column.storage.flatten()
             values.add(value_lists)
+        else:  # Now, while the engine makes the next piece.
+            values.add(index_lists, fill=1)
         indices.add(index_lists)
         lengths.append(np.diff(index_lists.offsets.to_numpy()))
     starts = np.concatenate(lengths).cumsum()
     starts = starts.astype(np.int32) if starts[-1] < 2**31 else starts
-    parts = values.whole() if values.used else np.ones(indices.used), indices.whole(), starts
+    parts = values.whole(), indices.whole(), starts
     return scipy.sparse.csr_array(parts, shape=(len(starts) - 1, width))
