@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"runtime/pprof"
 	"syscall"
@@ -69,6 +70,7 @@ func (j *job) execute(ctx context.Context, stdout, stderr io.Writer) error {
 	}
 	session := engine.NewSession(j.settings)
 	defer session.Close()
+	defer runtime.KeepAlive(ballast(session.Pool().Limit()))
 	for name, path := range j.tables {
 		session.Register(name, engine.Path(path))
 	}
@@ -91,6 +93,10 @@ func (j *job) execute(ctx context.Context, stdout, stderr io.Writer) error {
 	}
 	return nil
 }
+
+// ballast counts as live heap but is never touched, so it takes no memory. Without it the collector would run
+// several times in a query's first few megabytes, which is a tenth of a short one's time.
+func ballast(poolLimit int64) []byte { return make([]byte, min(32<<20, poolLimit/256)) }
 
 // limitHeap makes the garbage collector work harder before the process outgrows its promise of 1.25 times
 // the pool plus 48 MiB. The margin is for the program's code, and for the limit being soft.
