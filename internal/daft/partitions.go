@@ -1,25 +1,33 @@
 package daft
 
-import "github.com/tailrace-engine/tailrace/internal/types"
+import (
+	"strings"
+
+	"github.com/tailrace-engine/tailrace/internal/types"
+)
 
 // partitionFunctions has Iceberg's transforms, which count from 1970 in UTC, and the same counts for a UUID.
 func partitionFunctions() []family {
-	counts := family{
-		"partition_days":             unary(utcDate),
-		"partition_iceberg_bucket":   same("iceberg_bucket"),
-		"partition_iceberg_truncate": unary(icebergTruncate),
+	return []family{
+		{
+			"partition_days":             unary(utcDate),
+			"partition_iceberg_bucket":   same("iceberg_bucket"),
+			"partition_iceberg_truncate": unary(icebergTruncate),
+		},
+		each("partition_hours partition_months partition_years", func(name string) meaning {
+			part := strings.TrimSuffix(strings.TrimPrefix(name, "partition_"), "s")
+			return unary(func(_ *site, x operand) term { return since1970(part, inUTC(x)) }).giving(types.Int32)
+		}),
+		each("extract_minute_uuid7 extract_hour_uuid7 extract_day_uuid7 extract_month_uuid7", func(name string) meaning {
+			part := strings.Split(name, "_")[1]
+			return unary(func(_ *site, x operand) term {
+				return since1970(part, wallClock(fn("uuid_extract_timestamp", to(x, types.UUID)), "UTC"))
+			})
+		}),
 	}
-	for _, part := range []string{"minute", "hour", "day", "month", "year"} {
-		since1970 := func(x term) term { return fn("date_diff", varchar(part), epochDate(), x) }
-		if part != "day" {
-			counts["partition_"+part+"s"] = unary(func(_ *site, x operand) term { return since1970(inUTC(x)) }).giving(types.Int32)
-		}
-		counts["extract_"+part+"_uuid7"] = unary(func(_ *site, x operand) term {
-			return since1970(wallClock(fn("uuid_extract_timestamp", to(x, types.UUID)), "UTC"))
-		})
-	}
-	return []family{counts}
 }
+
+func since1970(part string, x term) term { return fn("date_diff", varchar(part), epochDate(), x) }
 
 func icebergTruncate(c *site, x operand) term {
 	width := option[int64](c, "width")

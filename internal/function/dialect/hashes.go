@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"math/bits"
 
-	"github.com/cespare/xxhash/v2"
 	"github.com/twmb/murmur3"
 	"github.com/zeebo/xxh3"
 
 	"github.com/tailrace-engine/tailrace/internal/function"
+	"github.com/tailrace-engine/tailrace/internal/function/digest"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -52,13 +52,8 @@ type seeded struct {
 
 var algorithms = map[string]algorithm{
 	"": {sum: xxh3.HashSeed}, "xxhash": {sum: xxh3.HashSeed}, "xxhash3_64": {sum: xxh3.HashSeed},
-	"xxhash32": {sum: func(data []byte, seed uint64) uint64 { return uint64(xxh32(data, uint32(seed))) }},
-	"xxhash64": {sum: func(data []byte, seed uint64) uint64 {
-		var state xxhash.Digest
-		state.ResetWithSeed(seed)
-		_, _ = state.Write(data) // which never fails
-		return state.Sum64()
-	}},
+	"xxhash32":    {sum: func(data []byte, seed uint64) uint64 { return uint64(xxh32(data, uint32(seed))) }},
+	"xxhash64":    {sum: digest.XXH64},
 	"murmurhash3": {seed: 42, seedsNull: true, sum: func(data []byte, seed uint64) uint64 { return uint64(murmur3.SeedSum32(uint32(seed), data)) }},
 	"sha1":        {seedless: true, seedsNull: true, sum: func(data []byte, _ uint64) uint64 { sum := sha1.Sum(data); return binary.LittleEndian.Uint64(sum[:]) }},
 }

@@ -39,7 +39,7 @@ func Functions() []function.Scalar {
 			Doc: doc("crc32(data)", "The CRC-32 that gzip uses.", "hex(crc32('123456789'))", "CBF43926")},
 		{Name: "murmur3_32", Aliases: []string{"murmurhash3"}, Bind: seeded(types.Uint32, func(data []byte, seed uint64) uint32 { return murmur3.SeedSum32(uint32(seed), data) }),
 			Doc: doc("murmur3_32(data[, seed])", "The 32-bit MurmurHash3. The seed is 0 by default.", "murmur3_32('hello')", "613153351")},
-		{Name: "xxhash64", Bind: seeded(types.Uint64, xxh64),
+		{Name: "xxhash64", Bind: seeded(types.Uint64, XXH64),
 			Doc: doc("xxhash64(data[, seed])", "The XXH64 hash.", "hex(xxhash64('abc'))", "44BC2CF5AD770999")},
 		{Name: "xxhash3_64", Aliases: []string{"xxhash"}, Bind: seeded(types.Uint64, xxh3.HashSeed),
 			Doc: doc("xxhash3_64(data[, seed])", "The 64-bit XXH3 hash.", "hex(xxhash3_64('abc'))", "78AF5F94892F3950")},
@@ -70,7 +70,8 @@ func seeded[T uint32 | uint64](result types.Type, sum func(data []byte, seed uin
 	}, result, types.String, types.Int64).Optional(1)...)
 }
 
-func xxh64(data []byte, seed uint64) uint64 {
+// XXH64 returns the seeded hash of that name.
+func XXH64(data []byte, seed uint64) uint64 {
 	var state xxhash.Digest
 	state.ResetWithSeed(seed)
 	_, _ = state.Write(data) // which never fails
