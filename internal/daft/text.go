@@ -31,7 +31,7 @@ func textFunctions() []family {
 			"concat_ws":                    concatWith,
 			"count_matches":                unary(countMatches),
 			"normalize":                    unary(normalize),
-			"simhash":                      same("daft.simhash"),
+			"simhash":                      same("simhash"),
 			"minhash":                      taking(5, 5, minHash),
 			"format":                       formatText,
 			"replace":                      ternary(replaceText),
@@ -104,7 +104,7 @@ func normalize(c *site, text operand) term {
 }
 
 func minHash(c *site, args []operand) term {
-	return to(fn("daft.minhash", terms(args)...), types.FixedList(types.Uint32, max(1, option[int](c, "size"))))
+	return to(fn("minhash", terms(args)...), types.FixedList(types.Uint32, max(1, option[int](c, "size"))))
 }
 
 // formatText puts each argument between two of the texts.

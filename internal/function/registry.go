@@ -26,6 +26,14 @@ func (r *Registry) With(scalars []Scalar, aggregates []Aggregate) *Registry {
 	return next
 }
 
+// Without returns a registry that lacks the function of that name.
+func (r *Registry) Without(name string) *Registry {
+	next := r.With(nil, nil)
+	delete(next.scalars, strings.ToLower(name))
+	delete(next.aggregates, strings.ToLower(name))
+	return next
+}
+
 func register[F any](byName map[string]*F, f *F, name string, aliases []string) {
 	byName[strings.ToLower(name)] = f
 	for _, alias := range aliases {

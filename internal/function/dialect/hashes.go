@@ -1,12 +1,11 @@
 package dialect
 
 import (
-	"crypto/sha1"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math/bits"
 
-	"github.com/twmb/murmur3"
 	"github.com/zeebo/xxh3"
 
 	"github.com/tailrace-engine/tailrace/internal/function"
@@ -38,7 +37,7 @@ func drawn(r *function.Row) error {
 
 // algorithm is a hash function, with the seed that it takes if none is given.
 type algorithm struct {
-	sum       func(data []byte, seed uint64) uint64
+	sum       digest.Algorithm
 	seed      uint64
 	seedless  bool // a seed that is given goes before a value's bytes
 	seedsNull bool // it takes the seed for a NULL of a fixed width too
@@ -50,21 +49,11 @@ type seeded struct {
 	given bool
 }
 
-var algorithms = map[string]algorithm{
-	"": {sum: xxh3.HashSeed}, "xxhash": {sum: xxh3.HashSeed}, "xxhash3_64": {sum: xxh3.HashSeed},
-	"xxhash32":    {sum: func(data []byte, seed uint64) uint64 { return uint64(xxh32(data, uint32(seed))) }},
-	"xxhash64":    {sum: digest.XXH64},
-	"murmurhash3": {seed: 42, seedsNull: true, sum: func(data []byte, seed uint64) uint64 { return uint64(murmur3.SeedSum32(uint32(seed), data)) }},
-	"sha1":        {seedless: true, seedsNull: true, sum: func(data []byte, _ uint64) uint64 { sum := sha1.Sum(data); return binary.LittleEndian.Uint64(sum[:]) }},
-}
-
-func algorithmOf(arg function.Arg) (algorithm, error) {
+func algorithmOf(arg function.Arg) (_ algorithm, err error) {
 	name, _ := arg.Text()
-	a, ok := algorithms[name]
-	if !ok {
-		return a, fmt.Errorf("the hash function must be xxhash, xxhash32, xxhash64, xxhash3_64, murmurhash3 or sha1, not %s", function.Brief(name))
-	}
-	return a, nil
+	a := map[string]algorithm{"murmurhash3": {seed: 42, seedsNull: true}, "sha1": {seedless: true, seedsNull: true}}[name]
+	a.sum, err = digest.AlgorithmNamed(cmp.Or(name, "xxhash"))
+	return a, err
 }
 
 // bindHash takes a value, a seed that may be NULL, and the name of an algorithm. Its results are Daft's, which
@@ -142,28 +131,4 @@ func hashedBytes(v *vector.Vector, row int) []byte {
 	}
 	width := v.Type.Layout().Width()
 	return v.Data[row*width:][:width]
-}
-
-// xxh32 is XXH32, as its specification gives it.
-func xxh32(data []byte, seed uint32) uint32 {
-	const p1, p2, p3, p4, p5 uint32 = 2654435761, 2246822519, 3266489917, 668265263, 374761393
-	h, length := seed+p5, uint32(len(data))
-	if len(data) >= 16 {
-		lanes := [4]uint32{seed + p1 + p2, seed + p2, seed, seed - p1}
-		for ; len(data) >= 16; data = data[16:] {
-			for i, lane := range lanes {
-				lanes[i] = bits.RotateLeft32(lane+binary.LittleEndian.Uint32(data[4*i:])*p2, 13) * p1
-			}
-		}
-		h = bits.RotateLeft32(lanes[0], 1) + bits.RotateLeft32(lanes[1], 7) + bits.RotateLeft32(lanes[2], 12) + bits.RotateLeft32(lanes[3], 18)
-	}
-	for h += length; len(data) >= 4; data = data[4:] {
-		h = bits.RotateLeft32(h+binary.LittleEndian.Uint32(data)*p3, 17) * p4
-	}
-	for _, b := range data {
-		h = bits.RotateLeft32(h+uint32(b)*p5, 11) * p1
-	}
-	h = (h ^ h>>15) * p2
-	h = (h ^ h>>13) * p3
-	return h ^ h>>16
 }

@@ -14,7 +14,6 @@ import (
 	"hash/crc32"
 	"math"
 
-	"github.com/cespare/xxhash/v2"
 	"github.com/twmb/murmur3"
 	"github.com/zeebo/xxh3"
 
@@ -39,7 +38,7 @@ func Functions() []function.Scalar {
 			Doc: doc("crc32(data)", "The CRC-32 that gzip uses.", "hex(crc32('123456789'))", "CBF43926")},
 		{Name: "murmur3_32", Aliases: []string{"murmurhash3"}, Bind: seeded(types.Uint32, func(data []byte, seed uint64) uint32 { return murmur3.SeedSum32(uint32(seed), data) }),
 			Doc: doc("murmur3_32(data[, seed])", "The 32-bit MurmurHash3. The seed is 0 by default.", "murmur3_32('hello')", "613153351")},
-		{Name: "xxhash64", Bind: seeded(types.Uint64, XXH64),
+		{Name: "xxhash64", Bind: seeded(types.Uint64, xxh64),
 			Doc: doc("xxhash64(data[, seed])", "The XXH64 hash.", "hex(xxhash64('abc'))", "44BC2CF5AD770999")},
 		{Name: "xxhash3_64", Aliases: []string{"xxhash"}, Bind: seeded(types.Uint64, xxh3.HashSeed),
 			Doc: doc("xxhash3_64(data[, seed])", "The 64-bit XXH3 hash.", "hex(xxhash3_64('abc'))", "78AF5F94892F3950")},
@@ -48,13 +47,14 @@ func Functions() []function.Scalar {
 				"hex(hash('abc'))", "78AF5F94892F3950").InDuckDB("the hash is another, and may change between versions")},
 		{Name: "iceberg_bucket", Bind: bindBucket,
 			Doc: doc("iceberg_bucket(value, count)", "Which of so many buckets Apache Iceberg puts a value in, from 0.", "iceberg_bucket('iceberg', 2147483647)", "1210000089")},
-		{Name: "minhash", Bind: function.Forms(function.ByRow(minHash, types.List(types.Uint32), text, integer, integer, integer).FailsIf(true).Optional(3)...),
-			Doc: doc("minhash(text, count, words[, seed])",
-				"A list of count hashes of the runs of so many words. Two lists agree in about the share of runs that their texts have in common.",
+		{Name: "minhash", Bind: function.Forms(function.Strict(minHash, types.List(types.Uint32), text, integer, integer, integer, text).FailsIf(true).Optional(3)...),
+			Doc: doc("minhash(text, count, words[, seed[, hash]])",
+				"A list of count hashes of the runs of so many words, which spaces separate. Two lists agree in about the share of runs that their texts have in common. "+
+					"The seed is 1 by default. The hash is `murmurhash3`, unless it is `xxhash3_64`, `xxhash32`, `xxhash64` or `sha1`. The results are Daft's.",
 				"minhash('to be or to be', 8, 1) = minhash('or to be', 8, 1)", "true")},
-		{Name: "simhash", Bind: function.Forms(function.ByRow(simHash, types.Uint64, text, integer).FailsIf(true).Optional(1)...),
-			Doc: doc("simhash(text[, length])", "A fingerprint of the runs of so many characters, by default 3. Similar texts differ in few bits: `bit_count(xor(a, b))`.",
-				"simhash('aaaaa') = xxhash3_64('aaa')", "true")},
+		{Name: "simhash", Bind: function.Forms(function.ByRow(simHash, types.Uint64, text, integer, text).FailsIf(true).Optional(1)...),
+			Doc: doc("simhash(text[, length[, hash]])", "A fingerprint of the runs of so many characters, by default 3. Similar texts differ in few bits: `bit_count(xor(a, b))`. "+
+				"The hash is `xxhash3_64` by default. The results are Daft's.", "simhash('aaaaa') = xxhash3_64('aaa')", "true")},
 	}
 }
 
@@ -68,14 +68,6 @@ func seeded[T uint32 | uint64](result types.Type, sum func(data []byte, seed uin
 	return function.OfBytes(function.ByRow(func(r *function.Row) error {
 		return function.Set(r, sum(r.Bytes(0), uint64(r.IntOr(1, 0))))
 	}, result, types.String, types.Int64).Optional(1)...)
-}
-
-// XXH64 returns the seeded hash of that name.
-func XXH64(data []byte, seed uint64) uint64 {
-	var state xxhash.Digest
-	state.ResetWithSeed(seed)
-	_, _ = state.Write(data) // which never fails
-	return state.Sum64()
 }
 
 func bindHash(args []function.Arg) (function.Bound, error) {

@@ -1,99 +1,119 @@
 package digest
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"iter"
 	"math"
+	"math/bits"
 	"slices"
 	"strings"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
-// Limits on the work for each word or character of a text.
-const (
-	maxHashes    = 1 << 14
-	maxRunLength = 256
-)
+// Users compare these sketches with ones that Daft has stored, so every bit must agree.
 
-func checkCount(what string, n, limit int64) error {
-	if n < 1 || n > limit {
-		return fmt.Errorf("the %s must be from 1 to %d, not %d", what, limit, n)
+// maxSketch bounds the hashes of a sketch and the length of a run, and so the work for each word.
+const maxSketch = 1 << 14
+
+func checkCount(what string, n int64) error {
+	if n < 1 || n > maxSketch {
+		return fmt.Errorf("the %s must be from 1 to %d, not %d", what, maxSketch, n)
 	}
 	return nil
 }
 
-// runHashes yields the hash of each run of so many parts, joined by the separator. If there are fewer parts,
-// but some, they are the one run.
-func runHashes(parts iter.Seq[string], length int, separator string, seed uint64) iter.Seq[uint64] {
-	return func(yield func(uint64) bool) {
-		var run []byte
-		var sizes []int
-		for part := range parts {
-			if len(sizes) == length {
-				if !yield(xxh3.HashSeed(run[len(separator):], seed)) {
-					return
-				}
-				run, sizes = slices.Delete(run, 0, sizes[0]), slices.Delete(sizes, 0, 1)
-			}
-			run, sizes = append(append(run, separator...), part...), append(sizes, len(separator)+len(part))
+func algorithmAt(r *function.Row, arg int, fallback string) (Algorithm, error) {
+	if arg < r.Count() {
+		return AlgorithmNamed(r.Text(arg))
+	}
+	return AlgorithmNamed(fallback)
+}
+
+// runs yields each stretch of text that holds so many of its parts, which gap bytes separate. If there are too few,
+// the whole text is a run if short is set.
+func runs(text []byte, parts iter.Seq[string], gap, length int, short bool) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		if len(text) == 0 {
+			return
 		}
-		if len(sizes) > 0 {
-			yield(xxh3.HashSeed(run[len(separator):], seed))
+		starts, count, at := make([]int, length), 0, 0
+		for part := range parts {
+			starts[count%length], count, at = at, count+1, at+len(part)+gap
+			if count >= length && !yield(text[starts[count%length]:at-gap]) {
+				return
+			}
+		}
+		if short && count < length {
+			yield(text)
 		}
 	}
+}
+
+// wyrand returns count numbers below limit, as Rust's fastrand draws them, and moves the state on.
+func wyrand(state *uint64, count int, limit uint64) []uint64 {
+	var drawn []uint64
+	for len(drawn) < count {
+		*state += 0x2d358dccaa6c78a5
+		high, low := bits.Mul64(*state, *state^0x8bb84b93962eacc9)
+		if n, rest := bits.Mul64(high^low, limit); rest >= -limit%limit {
+			drawn = append(drawn, n)
+		}
+	}
+	return drawn
 }
 
 // minHash orders the runs in a different way for each place in the result, and keeps the first.
-func minHash(r *function.Row) error {
-	if err := checkCount("count of hashes", r.Int(1), maxHashes); err != nil {
-		return err
-	}
-	if err := checkCount("count of words", r.Int(2), maxRunLength); err != nil {
-		return err
-	}
-	least := slices.Repeat([]uint32{math.MaxUint32}, int(r.Int(1)))
-	for hash := range runHashes(strings.FieldsSeq(r.Text(0)), int(r.Int(2)), " ", uint64(r.IntOr(3, 1))) {
-		if err := r.Context.Err(); err != nil {
+func minHash(ctx context.Context) function.Kernel {
+	const mersenne = 1<<61 - 1
+	var drawnWith uint64
+	var slopes, shifts []uint64
+	return function.ByRow(func(r *function.Row) error {
+		sum, err := algorithmAt(r, 4, "murmurhash3")
+		if err = cmp.Or(err, checkCount("count of hashes", r.Int(1)), checkCount("count of words", r.Int(2))); err != nil {
 			return err
 		}
-		for i := range least {
-			least[i] = min(least[i], uint32(splitMix(hash, i)>>32))
+		count, seed := int(r.Int(1)), uint64(r.IntOr(3, 1))
+		if state := seed; count != len(slopes) || seed != drawnWith {
+			slopes, shifts, drawnWith = wyrand(&state, count, math.MaxInt32-1), wyrand(&state, count, math.MaxInt32), seed
 		}
-	}
-	for _, hash := range least {
-		if err := r.AddValue(types.UintValue(types.Uint32, uint64(hash))); err != nil {
-			return err
+		least := slices.Repeat([]uint32{math.MaxUint32}, count)
+		for run := range runs(r.Bytes(0), strings.SplitSeq(r.Text(0), " "), 1, int(r.Int(2)), true) {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			hash := uint64(uint32(sum(run, seed)))
+			for i := range least {
+				n := hash*(slopes[i]+1) + shifts[i]
+				least[i] = min(least[i], uint32(n&mersenne+n>>61))
+			}
 		}
-	}
-	return nil
-}
-
-// splitMix returns output i, from 0, of the SplitMix64 generator that starts at seed.
-func splitMix(seed uint64, i int) uint64 {
-	z := seed + uint64(i+1)*0x9E3779B97F4A7C15
-	z = (z ^ z>>30) * 0xBF58476D1CE4E5B9
-	z = (z ^ z>>27) * 0x94D049BB133111EB
-	return z ^ z>>31
+		for i := 0; i < count && err == nil; i++ {
+			err = r.AddValue(types.UintValue(types.Uint32, uint64(least[i])))
+		}
+		return err
+	}, types.Null).NewKernel(ctx)
 }
 
 // simHash sets each bit that is set in most of the runs' hashes.
 func simHash(r *function.Row) error {
 	length := r.IntOr(1, 3)
-	if err := checkCount("length", length, maxRunLength); err != nil {
+	sum, err := algorithmAt(r, 2, "xxhash3_64")
+	if err = cmp.Or(err, checkCount("length", length)); err != nil {
 		return err
 	}
-	var votes [64]int
-	for hash := range runHashes(strings.SplitSeq(r.Text(0), ""), int(length), "", 0) {
-		for bit := range votes {
-			votes[bit] += int(hash>>bit&1)*2 - 1
+	var margins [64]int
+	for run := range runs(r.Bytes(0), strings.SplitSeq(r.Text(0), ""), 0, int(length), false) {
+		hash := sum(run, 0)
+		for bit := range margins {
+			margins[bit] += int(hash>>bit&1)*2 - 1
 		}
 	}
 	var fingerprint uint64
-	for bit, margin := range votes {
+	for bit, margin := range margins {
 		if margin > 0 {
 			fingerprint |= 1 << bit
 		}

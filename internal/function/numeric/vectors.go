@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/function"
+	"github.com/tailrace-engine/tailrace/internal/kernel"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -65,11 +66,11 @@ func (m measure) bind(args []function.Arg) (function.Bound, error) {
 	if !okA || !okB {
 		return function.Bound{}, mismatch
 	}
-	kernel := [2][2]func(measure) function.Kernel{
+	all := [2][2]func(measure) function.Kernel{
 		{measureAll[float32, float32], measureAll[float32, float64]},
 		{measureAll[float64, float32], measureAll[float64, float64]},
 	}[a.Elem().Kind-types.KindFloat32][b.Elem().Kind-types.KindFloat32](m)
-	return function.Strict(function.Flat(kernel), types.Float64, a, b).FailsIf(true), nil
+	return function.Strict(function.Flat(all), types.Float64, a, b).FailsIf(true), nil
 }
 
 func measureAll[A, B types.Float](m measure) function.Kernel {
@@ -98,15 +99,15 @@ func elements[T types.Float](lists *vector.Vector, row int) ([]T, bool) {
 func measureOne[A, B types.Float](m measure, a []A, b []B) float64 {
 	switch m {
 	case innerProduct:
-		return dot(a, b)
+		return kernel.Dot(a, b)
 	case euclidean:
-		return math.Sqrt(squaredDistance(a, b))
+		return math.Sqrt(kernel.SquaredDistance(a, b))
 	case cosineSimilarity:
-		return cosine(a, b, 0, 0)
+		return cosine(kernel.Products(a, b))
 	case cosineDistance:
-		return 1 - cosine(a, b, 0, 0)
+		return 1 - cosine(kernel.Products(a, b))
 	case correlation:
-		return cosine(a, b, mean(a), mean(b))
+		return cosine(centredProducts(a, b))
 	}
 	var both, either float64
 	for i, x := range a {
@@ -120,33 +121,23 @@ func measureOne[A, B types.Float](m measure, a []A, b []B) float64 {
 	return both / either
 }
 
-func dot[A, B types.Float](a []A, b []B) (sum float64) {
-	for i, y := range b[:len(a)] {
-		sum += float64(a[i]) * float64(y)
-	}
-	return sum
-}
-
-func squaredDistance[A, B types.Float](a []A, b []B) (sum float64) {
-	for i, y := range b[:len(a)] {
-		difference := float64(a[i]) - float64(y)
-		sum += difference * difference
-	}
-	return sum
-}
-
-// cosine measures the angle as seen from the point whose coordinates are all originA, or originB for b.
-func cosine[A, B types.Float](a []A, b []B, originA, originB float64) float64 {
-	var ab, aa, bb float64
-	for i := range b[:len(a)] {
-		x, y := float64(a[i])-originA, float64(b[i])-originB
-		ab, aa, bb = ab+x*y, aa+x*x, bb+y*y
-	}
+// cosine takes what [kernel.Products] gives.
+func cosine(ab, aa, bb float64) float64 {
 	lengths := math.Sqrt(aa * bb) // which is exact for a vector and itself
 	if lengths == 0 || math.IsInf(lengths, 0) {
 		lengths = math.Sqrt(aa) * math.Sqrt(bb)
 	}
 	return min(max(ab/lengths, -1), 1)
+}
+
+// centredProducts is [kernel.Products] of the differences from the means.
+func centredProducts[A, B types.Float](a []A, b []B) (ab, aa, bb float64) {
+	meanA, meanB := mean(a), mean(b)
+	for i := range b[:len(a)] {
+		x, y := float64(a[i])-meanA, float64(b[i])-meanB
+		ab, aa, bb = ab+x*y, aa+x*x, bb+y*y
+	}
+	return ab, aa, bb
 }
 
 func mean[T types.Float](values []T) (sum float64) {

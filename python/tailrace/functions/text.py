@@ -287,14 +287,14 @@ def minhash(
     hash_function: str = "murmurhash3",
 ) -> Expression:
     """Sketch the runs of ngram_size words. Two sketches agree in about the share of common runs."""
-    return call("minhash", text, hash_function, seed, ngram_size, num_hashes, size=num_hashes)
+    return call("minhash", text, num_hashes, ngram_size, seed, hash_function, size=num_hashes)
 
 
 def simhash(
     text: Expression, *, ngram_size: int = 3, hash_function: str = "xxhash3_64"
 ) -> Expression:
     """Fingerprint the runs of ngram_size characters. Similar texts differ in few bits."""
-    return call("simhash", text, hash_function, 0, ngram_size)
+    return call("simhash", text, ngram_size, hash_function)
 
 
 def soundex(expr: Expression) -> Expression:
