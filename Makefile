@@ -98,7 +98,7 @@ bench: build .cache/venv/peers/ready .cache/tpch/sf$(SCALE) .cache/tpcds/sf$(SCA
 # PyTorch comes from conda-forge, whose build for CPUs is a fraction of the size of PyPI's.
 .cache/venv/models/ready: tools/requirements/models.txt
 	rm -rf $(@D)
-	$(CONDA_FORGE) --prefix "$(CURDIR)/$(@D)" python=3.11 pip pytorch-cpu
+	$(CONDA_FORGE) --prefix "$(CURDIR)/$(@D)" python=3.11 pip pytorch-cpu 'torchvision=*=cpu*'
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@
 
