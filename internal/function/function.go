@@ -71,10 +71,17 @@ type Scalar struct {
 	Aliases []string
 	Doc     Doc
 	// Digest, if known, stands for the code of a user's function, and is the same in every process.
-	Digest string
+	Digest  string
+	Foreign *Foreign // nil for a function that is compiled in
 	// Bind checks the arguments and prepares the call. Given the types that it asked for, it must
 	// ask for the same again. Its error need not name the function.
 	Bind func(args []Arg) (Bound, error)
+}
+
+// Foreign is what another machine needs to run a function that its program does not have.
+type Foreign struct {
+	Pack       func() ([]byte, error)
+	CPUs, GPUs float64 // that each instance takes
 }
 
 // Bound is a scalar function prepared for particular arguments.
@@ -107,6 +114,7 @@ type Aggregate struct {
 	Name    string
 	Aliases []string
 	Doc     Doc
+	Foreign *Foreign                                 // nil for a function that is compiled in
 	Bind    func(args []Arg) (BoundAggregate, error) // under the same rules as [Scalar.Bind]
 }
 
