@@ -17,7 +17,7 @@ const module = "github.com/tailrace-engine/tailrace"
 // layers lists the packages under internal. Each, with its subpackages, may import only those before it.
 var layers = []string{
 	"types", "vector", "memory", "storage", "kernel", "row", "function", "expr", "format", "frame", "transform",
-	"pipeline", "operator", "logical", "optimize", "physical", "sql", "engine", "shell", "dashboard", "wire", "pyworker", "daft", "server",
+	"profile", "pipeline", "operator", "logical", "optimize", "physical", "sql", "engine", "shell", "dashboard", "wire", "pyworker", "daft", "server",
 }
 
 // testSupport lists the packages that only tests may import.

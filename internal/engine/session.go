@@ -24,6 +24,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 	"github.com/tailrace-engine/tailrace/internal/memory"
+	"github.com/tailrace-engine/tailrace/internal/profile"
 	"github.com/tailrace-engine/tailrace/internal/sql"
 	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -39,6 +40,11 @@ type Settings struct {
 	Storage     storage.Config
 	// NoScaledDecode has images decoded in full before they are resized, which changes their pixels a little.
 	NoScaledDecode bool
+
+	// Queries is where the session lists its queries. By default it has a list of its own.
+	Queries *profile.Registry
+	// NoProfile has queries record nothing, and so not be listed, unless a profile is asked for.
+	NoProfile bool
 
 	// The rest let tests reach paths that small data would not.
 	BatchRows       int
@@ -70,6 +76,7 @@ func NewSession(settings Settings) *Session {
 	if settings.MemoryLimit == 0 {
 		settings.MemoryLimit = defaultMemoryLimit()
 	}
+	settings.Queries = cmp.Or(settings.Queries, new(profile.Registry))
 	s := &Session{initial: settings, pool: memory.NewPool(settings.MemoryLimit)}
 	settings.Storage.Uploads = s.pool.Account("upload")
 	s.storage = storage.NewClient(settings.Storage)
@@ -109,6 +116,9 @@ func (s *Session) Close() {
 
 // Pool returns the memory that the session's queries share.
 func (s *Session) Pool() *memory.Pool { return s.pool }
+
+// Queries returns the session's running and recent queries.
+func (s *Session) Queries() *profile.Registry { return s.initial.Queries }
 
 // Result is a statement that is planned and ready to run.
 type Result struct {

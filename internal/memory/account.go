@@ -64,7 +64,7 @@ func (a *Account) Fits(n int) bool { return a.pool.fault(Request) == nil && a.fi
 
 func (a *Account) fits(n int64) bool {
 	share := a.Limit()
-	return a.Used()+n <= share/2 && a.pool.own.Load()+n <= share && a.pool.Used()+n <= a.pool.Limit()
+	return a.Used()+n <= share/2 && a.pool.own.used.Load()+n <= share && a.pool.Used()+n <= a.pool.Limit()
 }
 
 // Room returns how many more bytes the account's query may take now.
@@ -72,7 +72,7 @@ func (a *Account) Room() int64 {
 	if a.pool.fault(Request) != nil {
 		return 0
 	}
-	return max(min(a.Limit()-a.pool.own.Load(), a.pool.Limit()-a.pool.Used()), 0)
+	return max(min(a.Limit()-a.pool.own.used.Load(), a.pool.Limit()-a.pool.Used()), 0)
 }
 
 // Short reports whether one of so many workers has to give up the bytes that it holds before it takes more.

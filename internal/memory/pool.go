@@ -20,7 +20,8 @@ import (
 // Pool is a memory budget and the free blocks within it. It is safe for concurrent use.
 type Pool struct {
 	*budget
-	own atomic.Int64 // what the accounts that were opened through this view of it hold: see Enter
+	own   *Usage // of the query whose view this is: see Enter
+	usage *Usage // or nil: see Counting
 }
 
 type budget struct {
@@ -41,7 +42,7 @@ type budget struct {
 
 // NewPool returns a pool of limit bytes.
 func NewPool(limit int64) *Pool {
-	p := &Pool{budget: &budget{free: map[int][][]byte{}, door: make(chan struct{}, 1), left: make(chan struct{})}}
+	p := &Pool{own: new(Usage), budget: &budget{free: map[int][][]byte{}, door: make(chan struct{}, 1), left: make(chan struct{})}}
 	p.SetLimit(limit)
 	return p
 }
@@ -115,7 +116,8 @@ func (p *Pool) give(block []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.used -= int64(cap(block))
-	p.own.Add(-int64(cap(block)))
+	p.own.add(-int64(cap(block)))
+	p.usage.add(-int64(cap(block)))
 	if p.idle+int64(cap(block)) <= p.mostIdle() {
 		p.idle += int64(cap(block))
 		p.free[cap(block)] = append(p.free[cap(block)], block)
@@ -131,7 +133,8 @@ func (p *Pool) charge(n int64) {
 func (p *Pool) chargeLocked(n int64) {
 	p.used += n
 	p.changes++
-	p.own.Add(n)
+	p.own.add(n)
+	p.usage.add(n)
 	p.peak = max(p.peak, p.used)
 	if p.idle > p.mostIdle() {
 		p.trim(p.mostIdle())

@@ -25,7 +25,7 @@ func (p *Pool) Enter(ctx context.Context) (*Pool, error) {
 			return nil, err
 		}
 	}
-	return &Pool{budget: p.budget}, nil
+	return &Pool{budget: p.budget, own: new(Usage)}, nil
 }
 
 func (p *Pool) awaitRoom(ctx context.Context) error {

@@ -112,6 +112,9 @@ func (f *SpillFile) reserve(n int64) (offset int64, err error) {
 	if err := disk.take(n); err != nil {
 		return 0, err
 	}
+	if usage := f.account.pool.usage; usage != nil {
+		usage.spilled.Add(n)
+	}
 	f.size, f.held = f.size+n, f.held+n
 	return f.size - n, nil
 }

@@ -5,6 +5,7 @@
 package operator
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
@@ -13,6 +14,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/pipeline"
+	"github.com/tailrace-engine/tailrace/internal/profile"
 	"github.com/tailrace-engine/tailrace/internal/row"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -42,6 +44,7 @@ type Runtime struct {
 	ForceSpill bool         // spill at every chance, to test that it changes no answer
 	Functions  *function.Registry
 	Tables     *format.Tables
+	Recorder   *profile.Recorder // or nil
 	// Transit, if set, carries each batch into an exchange, as a network would.
 	Transit func(*vector.Batch) (*vector.Batch, error)
 }
@@ -49,7 +52,24 @@ type Runtime struct {
 // Query is one run of a plan.
 type Query struct {
 	Runtime
+	Meter *profile.Meter // of the operator that was given this view of the query, or nil
+
+	whole  *Query // in a view
 	shared sync.Map
+}
+
+// For returns the query as one operator sees it, so that the memory and disk that it takes are charged to its meter.
+func (q *Query) For(meter *profile.Meter) *Query {
+	if meter == nil {
+		return q
+	}
+	view := &Query{Runtime: q.Runtime, Meter: meter, whole: cmp.Or(q.whole, q)}
+	usage := new(memory.Usage)
+	view.Pool = q.Pool.Counting(usage)
+	meter.Probe(func() profile.Counters {
+		return profile.Counters{PeakMemory: usage.Peak(), BytesSpilled: usage.Spilled()}
+	})
+	return view
 }
 
 // sharedID keeps the ids of different types apart.
@@ -58,7 +78,7 @@ type sharedID[T any] int
 // Shared returns the query's one T with the given id, through which operators in different parts of the
 // plan reach each other.
 func Shared[T any](q *Query, id int) *T {
-	value, _ := q.shared.LoadOrStore(sharedID[T](id), new(T))
+	value, _ := cmp.Or(q.whole, q).shared.LoadOrStore(sharedID[T](id), new(T))
 	return value.(*T)
 }
 

@@ -39,6 +39,7 @@ type encodedPlan struct {
 }
 
 type encodedNode struct {
+	ID       int `json:",omitempty"`
 	Operator string
 	Settings json.RawMessage
 	Inputs   []int
@@ -56,7 +57,7 @@ func Encode(plan *Node) ([]byte, error) {
 }
 
 func (p *encodedPlan) add(n *Node) (err error) {
-	encoded := encodedNode{Operator: reflect.TypeOf(n.Op).Elem().Name(), Columns: n.Columns, Estimate: n.Estimate}
+	encoded := encodedNode{ID: n.ID, Operator: reflect.TypeOf(n.Op).Elem().Name(), Columns: n.Columns, Estimate: n.Estimate}
 	for _, input := range n.Inputs {
 		if err := p.add(input); err != nil {
 			return err
@@ -89,7 +90,7 @@ func Decode(data []byte) (*Node, error) {
 }
 
 func (e encodedNode) decode(earlier []*Node) (*Node, error) {
-	node := &Node{Columns: e.Columns, Estimate: e.Estimate}
+	node := &Node{ID: e.ID, Columns: e.Columns, Estimate: e.Estimate}
 	for _, input := range e.Inputs {
 		if input < 0 || input >= len(earlier) {
 			return nil, fmt.Errorf("there is no input %d", input)

@@ -16,11 +16,13 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/logical/estimate"
 	"github.com/tailrace-engine/tailrace/internal/logical/explain"
 	"github.com/tailrace-engine/tailrace/internal/operator"
+	"github.com/tailrace-engine/tailrace/internal/profile"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
 // Node is an operator applied to inputs.
 type Node struct {
+	ID       int // by which profiles know it; see [Number]
 	Op       operator.Operator
 	Inputs   []*Node
 	Columns  []expr.Column
@@ -39,6 +41,10 @@ var errAbandoned = errors.New("the result was abandoned")
 func Run(ctx context.Context, plan *Node, runtime Runtime) iter.Seq2[*vector.Batch, error] {
 	return func(yield func(*vector.Batch, error) bool) {
 		q := &operator.Query{Runtime: runtime}
+		Describe(plan, q.Recorder)
+		q.Recorder.Probe(profile.Probes{Memory: q.Pool.TakePeak})
+		ctx, clock := q.Recorder.Reader().Start(ctx, 1)
+		defer clock.Stop()
 		err := q.Link("result", plan.Columns).InOrder(ctx, plan.input(q).Flow, func(b *vector.Batch) error {
 			if !yield(b, nil) {
 				return errAbandoned
@@ -52,11 +58,13 @@ func Run(ctx context.Context, plan *Node, runtime Runtime) iter.Seq2[*vector.Bat
 }
 
 func (n *Node) input(q *operator.Query) operator.Input {
+	meter := n.meter(q.Recorder)
+	q = q.For(meter)
 	inputs := make([]operator.Input, len(n.Inputs))
 	for i, input := range n.Inputs {
 		inputs[i] = input.input(q)
 	}
-	return operator.Input{Flow: n.Op.Flow(q, n.Columns, inputs), Columns: n.Columns}
+	return operator.Input{Flow: n.Op.Flow(q, n.Columns, inputs).Metered(meter), Columns: n.Columns}
 }
 
 // Explain draws the plan as a tree.

@@ -21,6 +21,7 @@ func Plan(env *logical.Env, root *logical.Node) (*Node, error) {
 	p.estimator.Of(root)
 	plan := p.exactly(root)
 	keepSplits(plan, true)
+	Number(plan)
 	return plan, p.err
 }
 

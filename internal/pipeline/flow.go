@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"runtime/debug"
 	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tailrace-engine/tailrace/internal/profile"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
@@ -21,6 +23,7 @@ type Outlet struct {
 	stages    []Intermediate // from the sink up
 	sink      Sink
 	nextSplit *int
+	readers   []*profile.Meter // the operators after the source's, down to the sink's
 }
 
 // Through returns the flow with one more operator.
@@ -36,6 +39,9 @@ func (f Flow) Into(ctx context.Context, sink Sink) error {
 	return f(ctx, Outlet{sink: sink, nextSplit: new(int)})
 }
 
+// unknownSplits is the number of splits of a source that finds out as it goes.
+const unknownSplits = math.MaxInt
+
 // errExhausted is from a source that did not know its number of splits: there is no such split, nor any later one.
 var errExhausted = errors.New("no more splits")
 
@@ -48,8 +54,10 @@ func (o Outlet) Drain(ctx context.Context, source Source, workers int) error {
 		split := int(claimed.Add(1) - 1)
 		return split, split < splits
 	}
+	run := profile.MeterOf(ctx).StartPipeline(o.readers, splits%unknownSplits)
+	defer run.End()
 	err := Parallel(ctx, workers, func(ctx context.Context) error {
-		return o.work(&Worker{Context: ctx, Peers: workers, Split: *o.nextSplit}, source, claim)
+		return o.work(o.newWorker(ctx, workers, run), source, claim)
 	})
 	*o.nextSplit += min(int(claimed.Load()), splits)
 	return err
@@ -81,6 +89,9 @@ func (o Outlet) work(w *Worker, source Source, claim func() (int, bool)) error {
 		}
 		if err := streams.each(Stream.EndSplit); err != nil {
 			return err
+		}
+		if w.source.Enter(0); more {
+			w.clock.EndTask()
 		}
 	}
 	return streams.each(Stream.Flush)
@@ -129,18 +140,22 @@ func guard(w *Worker, stream Stream) Push {
 
 // Parallel runs n copies of work and waits for them. The first to fail cancels the rest.
 func Parallel(ctx context.Context, n int, work func(context.Context) error) error {
+	defer profile.During(ctx, profile.Idle)()
 	if n == 1 {
-		return recovering(ctx, work)
+		return recovering(ctx, 1, work)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for range n {
-		group.Go(func() error { return recovering(ctx, work) })
+		group.Go(func() error { return recovering(ctx, n, work) })
 	}
 	return group.Wait()
 }
 
 // recovering turns a panic, which is a fault in the engine, into the failure of one query and not of the process.
-func recovering(ctx context.Context, work func(context.Context) error) (err error) {
+// The work is one of so many peers, and gets a clock of its own.
+func recovering(ctx context.Context, peers int, work func(context.Context) error) (err error) {
+	ctx, clock := profile.MeterOf(ctx).Start(ctx, peers)
+	defer clock.Stop()
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())

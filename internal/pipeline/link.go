@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"math"
 
 	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -50,7 +49,7 @@ func (l Link) Spread(f Flow, workers int) Flow {
 
 type queueSource struct{ queue *queue }
 
-func (queueSource) Splits() int { return math.MaxInt }
+func (queueSource) Splits() int { return unknownSplits }
 
 func (s queueSource) Open(w *Worker) (Reader, error) {
 	return ReadFunc(func(split int, push Push) error { return s.queue.read(w.Context, split, push) }), nil

@@ -21,6 +21,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/tailrace-engine/tailrace/internal/profile"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
@@ -35,6 +36,11 @@ type Worker struct {
 	Context context.Context
 	Peers   int // how many workers the pipeline has, this one included
 	Split   int // the one being read, or before that the source's first; it rises, and counts across all sources of the pipeline
+
+	// These are for the profile, and but for base are nil without one.
+	base         context.Context
+	clock        *profile.Clock
+	source, last *profile.Tally // of the first and last operators that give rows
 }
 
 // Source produces rows.

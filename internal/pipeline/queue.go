@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/tailrace-engine/tailrace/internal/memory"
+	"github.com/tailrace-engine/tailrace/internal/profile"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -59,9 +60,6 @@ func newQueue(columns []types.Type, account *memory.Account, readers int) *queue
 
 // await blocks, with the lock held, until done is true or the context ends.
 func (q *queue) await(ctx context.Context, done func() bool) error {
-	if done() {
-		return nil
-	}
 	defer context.AfterFunc(ctx, func() {
 		q.mu.Lock()
 		defer q.mu.Unlock()
@@ -71,6 +69,22 @@ func (q *queue) await(ctx context.Context, done func() bool) error {
 		q.changed.Wait()
 	}
 	return ctx.Err()
+}
+
+func (q *queue) awaitInput(ctx context.Context, done func() bool) error {
+	if done() {
+		return nil
+	}
+	defer profile.During(ctx, profile.AwaitingInput)()
+	return q.await(ctx, done)
+}
+
+func (w *queueWriter) awaitRoom(done func() bool) error {
+	if done() {
+		return nil
+	}
+	defer w.worker.blocked()()
+	return w.await(w.worker.Context, done)
 }
 
 type queueWriter struct {
@@ -95,7 +109,7 @@ func (w *queueWriter) Push(b *vector.Batch) error {
 	item := w.copyOf(b)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if err := w.await(w.worker.Context, w.hasRoom); err != nil {
+	if err := w.awaitRoom(w.hasRoom); err != nil {
 		return err
 	}
 	w.account.Charge(item.size)
@@ -124,7 +138,7 @@ func (w *queueWriter) EndSplit() error {
 		split.batches = nil
 	}
 	w.changed.Broadcast()
-	return w.await(w.worker.Context, w.inWindow)
+	return w.awaitRoom(w.inWindow)
 }
 
 func (q *queue) copyOf(b *vector.Batch) *queued {
@@ -170,7 +184,7 @@ func (q *queue) read(ctx context.Context, number int, push Push) error {
 func (q *queue) take(ctx context.Context, number int) (*queued, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if err := q.await(ctx, func() bool { return number < q.numbered || q.end != nil }); err != nil {
+	if err := q.awaitInput(ctx, func() bool { return number < q.numbered || q.end != nil }); err != nil {
 		return nil, err
 	}
 	item := q.ready[number]
@@ -200,7 +214,7 @@ func (q *queue) fill(ctx context.Context, f Flow) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() {
-		err := recovering(ctx, func(ctx context.Context) error { return f.Into(ctx, q.sink) })
+		err := recovering(ctx, 1, func(ctx context.Context) error { return f.Into(ctx, q.sink) })
 		if err == nil {
 			err = errExhausted
 		}

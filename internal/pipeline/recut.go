@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"math"
 	"sort"
 	"time"
 
@@ -39,7 +38,7 @@ type cutter struct {
 	at    int
 }
 
-func (*cutter) Splits() int { return math.MaxInt }
+func (*cutter) Splits() int { return unknownSplits }
 
 func (c *cutter) Open(w *Worker) (Reader, error) {
 	batch := vector.NewBatch(c.columns)
@@ -56,7 +55,7 @@ func (c *cutter) Open(w *Worker) (Reader, error) {
 
 func (c *cutter) cutInTurn(ctx context.Context, split int, into *vector.Batch) (size int, err error) {
 	c.mu.Lock()
-	err = c.await(ctx, func() bool { return c.turn == split })
+	err = c.awaitInput(ctx, func() bool { return c.turn == split })
 	c.mu.Unlock()
 	if err != nil {
 		return 0, err
