@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"iter"
+	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/daft"
 	"github.com/tailrace-engine/tailrace/internal/engine"
@@ -12,7 +13,9 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/wire"
 )
 
-var queryCalls = map[string]handler{"schema": handle(schemaOf), "run": handle(run), "collect": handle(collect), "upload": upload}
+var queryCalls = map[string]handler{
+	"schema": handle(schemaOf), "run": handle(run), "collect": handle(collect), "texts": handle(texts), "upload": upload,
+}
 
 // planned is the arguments of a call on a plan.
 type planned struct{ Plan daft.Plan }
@@ -63,6 +66,31 @@ func collect(c *call, args struct {
 		return c.holdRows(result.Schema, c.sending(result.Schema, result.Batches))
 	}
 	return c.holdRows(result.Schema, result.Batches)
+}
+
+// texts returns the columns of a few rows of plain types, or nil if they need Arrow.
+func texts(c *call, args planned) (any, error) {
+	result, err := c.query(args.Plan)
+	if err != nil {
+		return nil, err
+	}
+	columns, size := slices.Repeat([][]any{{}}, len(result.Schema)), 0
+	for batch, err := range result.Batches {
+		if err != nil {
+			return nil, err
+		}
+		for i, column := range batch.Columns {
+			for row := range batch.Len {
+				value := column.Value(row)
+				text, ok := wire.PlainText(value)
+				if size += len(value.Bytes); !ok || size > messageBytes {
+					return nil, nil
+				}
+				columns[i] = append(columns[i], text)
+			}
+		}
+	}
+	return columns, nil
 }
 
 // upload holds rows. The call's body has their schema, and they follow in messages up to one that is empty.

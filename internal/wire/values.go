@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 
@@ -9,13 +10,13 @@ import (
 )
 
 // Schemas, types and values cross inside headers as bodies in Base64, so Arrow is the one mapping between the
-// engine's types and Python's.
+// engine's types and Python's, apart from the few [plainTypes].
 type (
-	// Schema is a body with no rows.
+	// Schema is a body with no rows. It goes to Python beside the names of its columns and of their plain types.
 	Schema types.Schema
-	// Type is a body with one column.
+	// Type is a body with one column, or the name of a plain type.
 	Type struct{ types.Type }
-	// Value is a body with one column and one row.
+	// Value is a body with one column and one row, or a [plainValue].
 	Value struct{ types.Value }
 )
 
@@ -33,7 +34,11 @@ func (s Schema) MarshalJSON() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(body)
+	names, plain := make([]string, len(s)), make([]string, len(s))
+	for i, f := range s {
+		names[i], plain[i] = f.Name, plainName(f.Type)
+	}
+	return json.Marshal(map[string]any{"arrow": body, "names": names, "plain": plain})
 }
 
 // UnmarshalJSON implements [json.Unmarshaler].
@@ -45,6 +50,10 @@ func (s *Schema) UnmarshalJSON(text []byte) error {
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (t *Type) UnmarshalJSON(text []byte) error {
+	if plain, ok := plainTypes[string(bytes.Trim(text, `"`))]; ok {
+		t.Type = plain
+		return nil
+	}
 	schema, _, err := decodeText(text)
 	if err != nil || len(schema) != 1 {
 		return errors.Join(errors.New("cannot read a type"), err)
@@ -54,7 +63,13 @@ func (t *Type) UnmarshalJSON(text []byte) error {
 }
 
 // UnmarshalJSON implements [json.Unmarshaler].
-func (v *Value) UnmarshalJSON(text []byte) error {
+func (v *Value) UnmarshalJSON(text []byte) (err error) {
+	if plain := (plainValue{}); text[0] == '{' {
+		if err = json.Unmarshal(text, &plain); err == nil {
+			v.Value, err = plain.value()
+		}
+		return err
+	}
 	schema, batches, err := decodeText(text)
 	if err != nil || len(schema) != 1 || len(batches) != 1 || batches[0].Len != 1 {
 		return errors.Join(errors.New("cannot read a value"), err)

@@ -208,7 +208,7 @@ class Display:
     def _preview(self, most: int) -> Preview:
         df = cast("DataFrame", self)
         total = df._cached_rows
-        rows = list(df.limit(most).iter_rows())
+        rows = df.limit(most).to_pylist()
         if total is None and len(rows) < most:
             total = len(rows)
         of = "" if total is None else f" of {total}"

@@ -1,5 +1,7 @@
 """Calls to the engine, and handles to what it keeps. Go's package server has the protocol."""
 
+from __future__ import annotations
+
 import contextlib
 import itertools
 import sys
@@ -9,9 +11,8 @@ from collections.abc import Callable, Generator, Iterable
 from pathlib import Path
 from typing import Any, NoReturn
 
-import pyarrow as pa
-
 from tailrace import _process, _wire, exceptions
+from tailrace._lazy import pa
 
 _FILES_REPORTED = 5
 _FATES = {

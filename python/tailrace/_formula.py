@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from tailrace import _values, _wire
+from tailrace import _plain, _values, _wire
 from tailrace._node import Node
 from tailrace.datatype import DataType
 
@@ -65,7 +65,9 @@ def _fold(root: Node, write: Callable[[Node, list[Any]], Any]) -> Any:
 
 def value_of(literal: Node) -> Any:
     """Return the Python value of a constant."""
-    array = _wire.from_text(literal.fields["value"])[0]
+    if isinstance(value := literal.fields["value"], dict):
+        return _plain.from_texts(value["plain"], [value["text"]])[0]
+    array = _wire.from_text(value)[0]
     return _values.to_pylist(array, DataType.from_arrow_type(array.type))[0]
 
 
@@ -107,6 +109,8 @@ def to_arrow(root: Node) -> Any:
         match node.op, node.fields.get("name", node.op):
             case "column", name:
                 return pc.field(name)
+            case "literal", _ if isinstance(node.fields["value"], dict):
+                return pc.scalar(value_of(node))
             case "literal", _:
                 return pc.scalar(_wire.from_text(node.fields["value"])[0][0])
             case "call", "/":

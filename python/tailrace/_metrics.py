@@ -1,5 +1,7 @@
 """What is known of a query's run."""
 
+from __future__ import annotations
+
 import collections
 import contextlib
 import contextvars
@@ -8,9 +10,8 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-import pyarrow as pa
-
 from tailrace import _engine
+from tailrace._lazy import pa
 from tailrace.partition import Partition
 from tailrace.schema import Schema
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tailrace import _engine, _wire
+from tailrace import _engine
 from tailrace.datatype import DataType
 from tailrace.schema import Schema
 
@@ -26,7 +26,7 @@ class Node:
         The steps before it are known by their schemas alone, unless with_data is set.
         """
         reply = _engine.call("schema", plan=self.plan(stand_ins=not with_data))
-        self.schema = Schema.from_pyarrow_schema(_wire.from_text(reply).schema)
+        self.schema = Schema._from_header(reply)
         return self.schema
 
     def plan(self, *, stand_ins: bool = False) -> list[dict[str, Any]]:

@@ -1,12 +1,13 @@
 """A file that the engine has open for us. Go's package server has the protocol, in files.go."""
 
+from __future__ import annotations
+
 import io
 import os
 from typing import Any
 
-import pyarrow as pa
-
 from tailrace import _engine, _process, _wire
+from tailrace._lazy import pa
 
 # Set for workers, which read through the engine that has their query's credentials.
 ADDRESS = "TAILRACE_WORKER_ENGINE"

@@ -1,21 +1,51 @@
-"""Arrays of the commonest values, built by hand.
+"""The commonest values, as text for the engine and as arrays that are built by hand.
 
-Arrow's own conversion first imports pandas, which takes longer than a small query.
+Importing Arrow takes longer than a small query, and its own conversion also imports pandas.
+Go's package wire has the plain types, in plain.go.
 """
 
+from __future__ import annotations
+
 import array
+import datetime
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-import pyarrow as pa
+from tailrace._lazy import pa
 
 _FEW = 10_000
-_NUMBERS = {
-    (int, pa.int32().id): "i",
-    (int, pa.int64().id): "q",
-    (float, pa.float64().id): "d",
+_NUMBERS = {(int, "int32"): "i", (int, "int64"): "q", (float, "double"): "d"}
+_KINDS = {bool: "Bool", int: "Int64", float: "Float64", str: "String", datetime.date: "Date"}
+
+# What reads a value's text, for each plain type.
+READERS: dict[str, Callable[[str], Any]] = {
+    "Null": str,
+    "Bool": "true".__eq__,
+    "Float32": float,
+    "Float64": float,
+    "String": str,
+    "Date": datetime.date.fromisoformat,
+    **{f"{sign}Int{bits}": int for sign in ("", "U") for bits in (8, 16, 32, 64)},
 }
+
+
+def to_header(value: Any) -> dict[str, Any] | None:
+    """Return a value as it goes inside a header, if it is plain."""
+    if value is None:
+        return {"plain": "Null", "text": None}
+    kind = _KINDS.get(type(value))
+    if kind is None or (kind == "Int64" and not -(2**63) <= value < 2**63):
+        return None
+    text = str(value).lower() if kind == "Bool" else str(value)
+    text.encode()  # JSON would let a lone surrogate through.
+    return {"plain": kind, "text": text}
+
+
+def from_texts(kind: str, texts: list[str | None]) -> list[Any]:
+    """Return the values of a plain type."""
+    read = READERS[kind]
+    return [None if text is None else read(text) for text in texts]
 
 
 def to_array(values: Sequence[Any], arrow: pa.DataType) -> pa.Array:
@@ -29,12 +59,22 @@ def to_array(values: Sequence[Any], arrow: pa.DataType) -> pa.Array:
     )
 
 
+def of_numpy(data: Any) -> pa.Array | None:
+    """Return NumPy's numbers as an array that shares their memory, if they lie as Arrow's do."""
+    if type(data).__name__ != "ndarray" or data.ndim != 1 or data.dtype.kind not in "iuf":
+        return None
+    if not (data.flags.c_contiguous and data.flags.aligned and data.dtype.isnative):
+        return None
+    arrow = pa.from_numpy_dtype(data.dtype)
+    return pa.Array.from_buffers(arrow, len(data), [None, pa.py_buffer(data)])
+
+
 def _buffers(values: Sequence[Any], arrow: pa.DataType) -> list[Any] | None:
     classes = {type(value) for value in values if value is not None}
     if len(classes) != 1:
         return None
     cls = classes.pop()
-    if code := _NUMBERS.get((cls, arrow.id)):
+    if code := _NUMBERS.get((cls, str(arrow))):
         return [array.array(code, [0 if value is None else value for value in values])]
     if cls is bool and arrow == pa.bool_():
         return [_bits(values)]

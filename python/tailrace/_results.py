@@ -7,9 +7,8 @@ import itertools
 from collections.abc import Generator, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-import pyarrow as pa
-
-from tailrace import _engine, _metrics, _rows, _values
+from tailrace import _engine, _metrics, _plain, _rows, _values
+from tailrace._lazy import pa
 from tailrace._node import Node
 from tailrace.partition import Partition
 from tailrace.schema import Schema
@@ -23,6 +22,7 @@ BufferSize = int | Literal["num_cpus"] | None
 
 # Python's objects are much larger than Arrow's, so an iterator makes few at a time.
 _ROWS_AT_ONCE = 4096
+_FEW_VALUES = 4096  # As text, these take about a millisecond.
 
 
 class _NoLengthError(RuntimeError, TypeError):
@@ -114,10 +114,27 @@ class Results:
 
         A map is a list of pairs, or a dict if maps_as_pydicts says what to do with repeated keys.
         """
-        return self._collected().to_pydict(maps_as_pydicts)
+        columns = None if maps_as_pydicts else self._plain_columns()
+        return columns or self._collected().to_pydict(maps_as_pydicts)
+
+    def _plain_columns(self) -> dict[str, list[Any]] | None:
+        """Collect rows of plain types, and fetch them without Arrow if they are few."""
+        kinds = self._schema._header.get("plain")
+        if not kinds or not all(kinds):
+            return None
+        if self._cached_rows is None:
+            self._keep(send=False)
+        few = len(self) * len(kinds) <= _FEW_VALUES
+        if not few or (texts := _engine.call("texts", plan=self._node.plan())) is None:
+            return None
+        columns = map(_plain.from_texts, kinds, texts)
+        return dict(zip(self._schema.column_names(), columns, strict=True))
 
     def to_pylist(self, maps_as_pydicts: _values.MapsAsDicts = None) -> list[Any]:
         """Collect the rows, and return a dict for each. Maps are as in `to_pydict`."""
+        if columns := None if maps_as_pydicts else self._plain_columns():
+            rows = zip(*columns.values(), strict=True)
+            return [dict(zip(columns, row, strict=True)) for row in rows]
         return self._collected().to_pylist(maps_as_pydicts)
 
     def to_pandas(self, coerce_temporal_nanoseconds: bool = False) -> pd.DataFrame:

@@ -1,12 +1,13 @@
 """Rows that the engine holds, and their way there and back."""
 
+from __future__ import annotations
+
 import contextlib
 from collections.abc import Generator, Iterable, Iterator
 from typing import Any
 
-import pyarrow as pa
-
 from tailrace import _engine, _values, _wire
+from tailrace._lazy import pa
 from tailrace._node import Node
 from tailrace.schema import Schema
 from tailrace.series import Series
@@ -22,7 +23,7 @@ class Rows(_engine.Handle):
     def __init__(self, held: dict[str, Any]) -> None:
         super().__init__(held["id"])
         self.count: int = held["rows"]
-        self.schema = Schema.from_pyarrow_schema(_wire.from_text(held["schema"]).schema)
+        self.schema = Schema._from_header(held["schema"])
 
     def node(self) -> Node:
         """Return the step that reads the rows."""
@@ -34,7 +35,7 @@ class Rows(_engine.Handle):
         schema = self.schema.to_pyarrow_schema()
         return upload, (schema, list(download(self.node(), self.schema)))
 
-    def __deepcopy__(self, _: Any) -> "Rows":
+    def __deepcopy__(self, _: Any) -> Rows:
         return self
 
 

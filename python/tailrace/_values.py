@@ -1,5 +1,7 @@
 """Python's values to Arrow arrays and back. An array's type says which `DataType` it holds."""
 
+from __future__ import annotations
+
 import datetime
 import itertools
 import pickle
@@ -8,9 +10,8 @@ from collections.abc import Callable, Mapping, Sequence
 from types import NoneType
 from typing import Any, Literal
 
-import pyarrow as pa
-
 from tailrace import _infer, _plain
+from tailrace._lazy import pa
 from tailrace.datatype import DataType
 
 MapsAsDicts = Literal["lossy", "strict"] | None

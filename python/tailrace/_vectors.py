@@ -1,11 +1,11 @@
 """The rows of NumPy's and SciPy's matrices as a column of vectors, and back."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import Any
 
-import pyarrow as pa
-
-from tailrace import _labels
+from tailrace._lazy import labels, pa
 
 _MOST_EXPECTED = 1 << 28  # Numbers to make room for before they have come.
 
@@ -30,7 +30,7 @@ def table_of(matrix: Any) -> pa.Table:
     parts = {"indices": matrix.indices.astype(np.int32), "values": matrix.data}
     lists = [pa.LargeListArray.from_arrays(starts, part) for part in parts.values()]
     rows = pa.StructArray.from_arrays(lists, list(parts))
-    label = _labels.ours(_labels.SPARSE_VECTOR, rows.type, shape=[width])
+    label = labels.ours(labels.SPARSE_VECTOR, rows.type, shape=[width])
     return pa.table({"features": label.wrap_array(rows)})
 
 

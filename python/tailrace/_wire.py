@@ -1,5 +1,7 @@
 """Messages to and from the engine: a JSON header and a body. Go's package wire has the layout."""
 
+from __future__ import annotations
+
 import base64
 import json
 import select
@@ -9,11 +11,11 @@ import sys
 import time
 from typing import Any, TypeAlias
 
-import pyarrow as pa
+from tailrace._lazy import pa
 
 RELEASE = "0.1.0"
 
-Body: TypeAlias = pa.Buffer | bytes
+Body: TypeAlias = "pa.Buffer | bytes"
 
 _LENGTHS = struct.Struct("<IQ")
 _SEND_BUFFER = 1 << 20  # Holds a message of rows, so that the next is made while it is read.
@@ -60,10 +62,11 @@ class Connection:
         if len(body):
             self._stream.sendall(body)
 
-    def receive(self) -> tuple[dict[str, Any], pa.Buffer]:
+    def receive(self) -> tuple[dict[str, Any], Body]:
         """Read the next message. Raises EOFError if the other end has gone."""
         header, body = _LENGTHS.unpack(self._fill(bytearray(_LENGTHS.size)))
-        return json.loads(self._fill(bytearray(header))), self._fill(pa.allocate_buffer(body))
+        header = json.loads(self._fill(bytearray(header)))
+        return header, self._fill(pa.allocate_buffer(body)) if body else b""
 
     def _fill(self, buffer: Any) -> Any:
         rest = memoryview(buffer)

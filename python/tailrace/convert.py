@@ -1,12 +1,13 @@
 """DataFrames of data that is in Python's memory. The engine takes a copy, which it can spill."""
 
+from __future__ import annotations
+
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-import pyarrow as pa
-
 from tailrace import _infer, _rows, _values
+from tailrace._lazy import pa
 from tailrace.dataframe import DataFrame
 from tailrace.schema import Schema
 from tailrace.series import Series

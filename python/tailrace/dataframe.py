@@ -100,7 +100,7 @@ class DataFrame(Results, Aggregates, Writers, Display):
         """Refer to a column by its name or place, or select several."""
         match item:
             case str():
-                return col(item if item == "*" else self._schema[item].name)
+                return col(item if item == "*" else self._schema._known(item))
             case int() if -len(self._schema) <= item < len(self._schema):
                 return col(self.column_names[item])
             case slice():

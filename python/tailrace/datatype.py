@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import builtins
 import enum
+import functools
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import GenericAlias, UnionType
 from typing import Any, ClassVar, Self
 
-import pyarrow as pa
-
-from tailrace import _engine, _labels, _wire
+from tailrace import _engine, _plain, _wire
+from tailrace._lazy import labels, pa
 from tailrace._media import ImageMode, MediaType
 
 
@@ -123,11 +123,33 @@ class DataType:
     interval: ClassVar[DataType]
     python: ClassVar[DataType]
 
-    def __init__(self, kind: str, arrow: pa.DataType, text: str = "", **parts: Any) -> None:
+    def __init__(self, kind: str, arrow: pa.DataType = None, text: str = "", **parts: Any) -> None:
         self._kind = kind
-        self._arrow = arrow
+        if arrow is not None:
+            self._arrow = arrow
         self._text = text or kind
         self._parts = parts  # By the names of the properties that give them.
+
+    @functools.cached_property
+    def _arrow(self) -> pa.DataType:
+        """Of the types that are made before Arrow is imported."""
+        match self._kind:
+            case "Time":
+                unit = str(self.timeunit)
+                return pa.time64(unit) if unit in ("us", "ns") else pa.time32(unit)
+            case "Timestamp":
+                return pa.timestamp(str(self.timeunit), self.timezone)
+            case "Duration":
+                return pa.duration(str(self.timeunit))
+            case "UUID":
+                return pa.uuid()
+            case "Date":
+                return pa.date32()
+            case "Interval":
+                return pa.month_day_nano_interval()
+            case "Python":
+                return labels.ours(labels.PYTHON, pa.binary())
+        return pa.type_for_alias(self._kind.lower())
 
     def __call__(self) -> Self:
         """Return the type itself."""
@@ -150,22 +172,20 @@ class DataType:
     def time(cls, timeunit: TimeUnit | str) -> DataType:
         """A time of day."""
         unit = _symbol(timeunit)
-        arrow = pa.time64(unit) if unit in ("us", "ns") else pa.time32(unit)
-        return cls("Time", arrow, f"Time[{unit}]", timeunit=TimeUnit(unit))
+        return cls("Time", None, f"Time[{unit}]", timeunit=TimeUnit(unit))
 
     @classmethod
     def timestamp(cls, timeunit: TimeUnit | str, timezone: str | None = None) -> DataType:
         """An instant in a zone or, without one, a reading of a wall clock."""
         unit = _symbol(timeunit)
         text = f"Timestamp[{unit}; {timezone}]" if timezone else f"Timestamp[{unit}]"
-        arrow = pa.timestamp(unit, timezone)
-        return cls("Timestamp", arrow, text, timeunit=TimeUnit(unit), timezone=timezone)
+        return cls("Timestamp", None, text, timeunit=TimeUnit(unit), timezone=timezone)
 
     @classmethod
     def duration(cls, timeunit: TimeUnit | str) -> DataType:
         """A length of time."""
         unit = _symbol(timeunit)
-        return cls("Duration", pa.duration(unit), f"Duration[{unit}]", timeunit=TimeUnit(unit))
+        return cls("Duration", None, f"Duration[{unit}]", timeunit=TimeUnit(unit))
 
     @classmethod
     def list(cls, dtype: DataType) -> DataType:
@@ -212,14 +232,14 @@ class DataType:
     def extension(cls, name: str, storage_dtype: DataType, metadata: str | None = None) -> DataType:
         """An Arrow extension type: a name on another type."""
         stored = (metadata or "").encode(errors="surrogateescape")
-        arrow = _labels.labelled(name, storage_dtype._arrow, stored)
+        arrow = labels.labelled(name, storage_dtype._arrow, stored)
         text = f"Extension[{name}; {storage_dtype}]"
         return cls("Extension", arrow, text, dtype=storage_dtype, metadata=stored)
 
     @classmethod
     def embedding(cls, dtype: DataType, size: int) -> DataType:
         """Vectors of `size` numbers, which reach Python as NumPy arrays."""
-        arrow = _labels.ours(_labels.EMBEDDING, cls.fixed_size_list(dtype, size)._arrow)
+        arrow = labels.ours(labels.EMBEDDING, cls.fixed_size_list(dtype, size)._arrow)
         return cls("Embedding", arrow, f"Embedding[{dtype}; {size}]", dtype=dtype, size=size)
 
     @classmethod
@@ -237,7 +257,7 @@ class DataType:
         fields = {"data": pa.binary(), "height": pa.uint32(), "width": pa.uint32()}
         storage = pa.struct(fields | {"mode": pa.uint8()})
         name = known.name if known else None
-        arrow = _labels.ours(_labels.IMAGE, storage, mode=name, height=height, width=width)
+        arrow = labels.ours(labels.IMAGE, storage, mode=name, height=height, width=width)
         if height is None and width is None:
             return cls("Image", arrow, f"Image[{name or 'MIXED'}]", image_mode=known)
         if known is None or height is None or width is None:
@@ -251,7 +271,7 @@ class DataType:
         """References to files, which reach Python as `File`s and are read only when asked."""
         places = {"position": pa.int64(), "size": pa.int64()}
         storage = pa.struct({"url": pa.string(), "profile": pa.string()} | places)
-        arrow = _labels.ours(_labels.FILE, storage, media=media_type._name)
+        arrow = labels.ours(labels.FILE, storage, media=media_type._name)
         return cls("File", arrow, f"File[{media_type._name.capitalize()}]", media_type=media_type)
 
     @classmethod
@@ -259,7 +279,7 @@ class DataType:
         """Arrays of one shape or of any, which reach Python as NumPy arrays."""
         if shape is None:
             storage = pa.struct({"data": pa.list_(dtype._arrow), "shape": pa.list_(pa.uint64())})
-            arrow = _labels.ours(_labels.TENSOR, storage)
+            arrow = labels.ours(labels.TENSOR, storage)
             return cls("Tensor", arrow, f"Tensor[{dtype}]", dtype=dtype)
         _positive("each length of a shape", *shape)
         arrow, text = pa.fixed_shape_tensor(dtype._arrow, shape), f"Tensor[{dtype}; {[*shape]}]"
@@ -286,7 +306,7 @@ class DataType:
             _positive("each length of a shape", *shape)
             kind, parts["shape"] = "FixedShapeSparseTensor", tuple(shape)
             text = f"{kind}[{dtype}; {[*shape]}; {offsets}]"
-        arrow = _labels.ours(_labels.SPARSE_TENSOR, pa.struct(fields), **parts)
+        arrow = labels.ours(labels.SPARSE_TENSOR, pa.struct(fields), **parts)
         return cls(kind, arrow, text, dtype=dtype, **parts)
 
     @classmethod
@@ -309,10 +329,9 @@ class DataType:
     @classmethod
     def from_sql(cls, sql_type: str) -> DataType:
         """Read a type's name in SQL, such as "DECIMAL(9,2)" or "INT[]"."""
-        from tailrace import _arrow_types
+        from tailrace.schema import Schema
 
-        field = _wire.from_text(_engine.call("type", text=sql_type)).schema[0]
-        return _arrow_types.from_field(field)
+        return Schema._from_header(_engine.call("type", text=sql_type))[""].dtype
 
     @classmethod
     def infer_from_type(cls, t: type | GenericAlias | UnionType) -> DataType:
@@ -340,6 +359,8 @@ class DataType:
         return self._arrow
 
     def _to_text(self) -> str:
+        if self._kind in _plain.READERS:
+            return self._kind
         return _wire.schema_to_text(pa.schema({"": self._arrow}))
 
     is_null = _test("Null")
@@ -491,16 +512,8 @@ DataTypeLike = DataType | type | GenericAlias | UnionType | str
 """A type, its name in SQL, or a Python type that stands for it."""
 
 PLAIN = [
-    DataType("Null", pa.null()),
-    DataType("Bool", pa.bool_()),
-    *(DataType(kind, pa.type_for_alias(kind.lower())) for kind in _INTEGERS),
-    *(DataType(f"Float{bits}", pa.type_for_alias(f"float{bits}")) for bits in (16, 32, 64)),
-    DataType("String", pa.string()),
-    DataType("Binary", pa.binary()),
-    DataType("UUID", pa.uuid()),
-    DataType("Date", pa.date32()),
-    DataType("Interval", pa.month_day_nano_interval()),
-    DataType("Python", _labels.ours(_labels.PYTHON, pa.binary())),
+    *map(DataType, ("Null", "Bool", *_INTEGERS, "Float16", "Float32", "Float64")),
+    *map(DataType, ("String", "Binary", "UUID", "Date", "Interval", "Python")),
 ]
 for _dtype in PLAIN:
     setattr(DataType, _dtype._kind.lower(), _dtype)

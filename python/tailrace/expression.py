@@ -6,9 +6,8 @@ import builtins
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-import pyarrow as pa
-
-from tailrace import _compatibility, _formula, _values, _wire, functions
+from tailrace import _compatibility, _formula, _plain, _values, _wire, functions
+from tailrace._lazy import pa
 from tailrace._node import Node
 from tailrace.datatype import DataType
 from tailrace.functions._calls import call, to_column, to_value
@@ -148,6 +147,7 @@ class Expression(functions._Methods):
     as_duration = _cast_to("duration")
     as_embedding = _cast_to("embedding")
     as_extension = _cast_to("extension")
+    as_file = _cast_to("file")
     as_fixed_size_binary = _cast_to("fixed_size_binary")
     as_fixed_size_list = _cast_to("fixed_size_list")
     as_float16 = _cast_to("float16")
@@ -216,6 +216,8 @@ def element() -> Expression:
 
 def lit(value: object) -> Expression:
     """Make a constant."""
+    if plain := _plain.to_header(value):
+        return Expression(Node("literal", value=plain), "literal")
     return _constant(_values.column([value]))
 
 

@@ -8,10 +8,9 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-import pyarrow as pa
-
 from tailrace import _engine, _infer, _rows, convert
 from tailrace._checks import at_least, one_of
+from tailrace._lazy import pa
 from tailrace.dataframe import DataFrame
 from tailrace.schema import Field, Schema
 

@@ -6,10 +6,9 @@ import os
 from collections.abc import Iterator
 from typing import Any, Literal
 
-import pyarrow as pa
-
 from tailrace import _engine, _vectors, convert
 from tailrace._checks import at_least
+from tailrace._lazy import pa
 from tailrace.dataframe import DataFrame
 from tailrace.frame import Frame, Mode, Path, _target
 

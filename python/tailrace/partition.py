@@ -5,9 +5,8 @@ from __future__ import annotations
 import itertools
 from typing import TYPE_CHECKING, Any
 
-import pyarrow as pa
-
 from tailrace import _values
+from tailrace._lazy import pa
 from tailrace.schema import Schema
 from tailrace.series import Series
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Self
 
-import pyarrow as pa
-
 from tailrace import convert
+from tailrace._lazy import pa
 from tailrace.partition import Partition
 from tailrace.schema import Schema
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import html
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-import pyarrow as pa
-
-from tailrace import _arrow_types, _wire
+from tailrace import _wire
+from tailrace._lazy import pa
 from tailrace.datatype import DataType
 
 
@@ -30,19 +30,42 @@ class Field:
         return f"Field(name={self.name}, dtype={self.dtype})"
 
 
+def _unique(names: list[str]) -> dict[str, None]:
+    unique = dict.fromkeys(names)
+    if len(unique) < len(names):
+        repeated = next(name for name in names if names.count(name) > 1)
+        raise ValueError(f"two columns are named {repeated!r}: give one an alias")
+    return unique
+
+
 class Schema:
     """The columns of a table, in order. No two have the same name."""
 
     def __init__(self, fields: Iterable[Field]) -> None:
-        self._fields: dict[str, Field] = {}
-        for each in fields:
-            if each.name in self._fields:
-                raise ValueError(f"two columns are named {each.name!r}: give one an alias")
-            self._fields[each.name] = each
+        fields = list(fields)
+        self._names = _unique([each.name for each in fields])
+        self._fields = dict(zip(self._names, fields, strict=True))
+        self._header: dict[str, Any] = {}
+
+    @classmethod
+    def _from_header(cls, header: dict[str, Any]) -> Schema:
+        """Make a schema that the engine sent. Its types are read only if they are asked for."""
+        schema = cls.__new__(cls)
+        schema._names, schema._header = _unique(header["names"]), header
+        return schema
+
+    @functools.cached_property
+    def _fields(self) -> dict[str, Field]:
+        if not all(kinds := self._header["plain"]):
+            return Schema.from_pyarrow_schema(_wire.from_text(self._header["arrow"]).schema)._fields
+        named = zip(self._names, kinds, strict=True)
+        return {name: Field(name, getattr(DataType, kind.lower())) for name, kind in named}
 
     @classmethod
     def from_pyarrow_schema(cls, pa_schema: pa.Schema) -> Schema:
         """Make a schema of Arrow's."""
+        from tailrace import _arrow_types
+
         return cls(Field(each.name, _arrow_types.from_field(each, True)) for each in pa_schema)
 
     @classmethod
@@ -81,15 +104,15 @@ class Schema:
         return pa.schema([(each.name, each.dtype._arrow) for each in self])
 
     def _to_text(self) -> str:
-        return _wire.schema_to_text(self.to_pyarrow_schema())
+        return self._header.get("arrow") or _wire.schema_to_text(self.to_pyarrow_schema())
 
     def column_names(self) -> list[str]:
         """Return the names, in order."""
-        return list(self._fields)
+        return list(self._names)
 
     def to_name_set(self) -> set[str]:
         """Return the names."""
-        return set(self._fields)
+        return set(self._names)
 
     def apply_hints(self, hints: Schema) -> Schema:
         """Return the schema with the types of hints for the columns that it names."""
@@ -99,13 +122,16 @@ class Schema:
         """Return these columns and then the other's, which must have other names."""
         return Schema([*self, *other])
 
+    def _known(self, name: str) -> str:
+        if name not in self._names:
+            raise ValueError(f"there is no column {name!r} among {self.column_names()}")
+        return name
+
     def __getitem__(self, key: str) -> Field:
-        if key not in self._fields:
-            raise ValueError(f"there is no column {key!r} among {self.column_names()}")
-        return self._fields[key]
+        return self._fields[self._known(key)]
 
     def __len__(self) -> int:
-        return len(self._fields)
+        return len(self._names)
 
     def __iter__(self) -> Iterator[Field]:
         return iter(self._fields.values())

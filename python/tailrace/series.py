@@ -6,9 +6,8 @@ import builtins
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Literal
 
-import pyarrow as pa
-
-from tailrace import _arrow_types, _infer, _values
+from tailrace import _infer, _plain, _values
+from tailrace._lazy import pa
 from tailrace.datatype import DataType
 
 if TYPE_CHECKING:
@@ -45,6 +44,8 @@ class Series:
         dtype: DataType | None = None,
     ) -> Series:
         """Make a Series of an Arrow array, without a copy unless it must be cast to dtype."""
+        from tailrace import _arrow_types
+
         if not isinstance(array, pa.Array | pa.ChunkedArray):
             raise TypeError(f"expected an Arrow array, but got {type(array).__name__}")
         try:
@@ -80,6 +81,8 @@ class Series:
         cls, data: Any, name: builtins.str = "numpy_series", dtype: DataType | None = None
     ) -> Series:
         """Make a Series of a NumPy array. With more than one dimension, each row is a tensor."""
+        if (numbers := _plain.of_numpy(data)) is not None:
+            return cls.from_arrow(numbers, name, dtype)
         if data.ndim == 1 and data.dtype.kind in "biufmMSU":
             return cls.from_arrow(pa.array(data), name, dtype)
         return cls.from_pylist(builtins.list(data), name, dtype)

@@ -8,9 +8,8 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-import pyarrow as pa
-
 from tailrace import _engine
+from tailrace._lazy import pa
 from tailrace._node import Node
 from tailrace.catalog import Identifier, Table
 from tailrace.convert import from_arrow, from_pydict

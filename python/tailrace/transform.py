@@ -10,10 +10,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
-import pyarrow as pa
-
 from tailrace import _engine, _infer, _rows, _vectors
 from tailrace._checks import one_of
+from tailrace._lazy import pa
 from tailrace._node import Node
 from tailrace.dataframe import DataFrame
 from tailrace.expression import col

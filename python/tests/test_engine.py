@@ -22,9 +22,19 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses forks and 
 
 def test_importing_starts_nothing_and_loads_little():
     program = """
-    print(_process.current, [*{"pandas", "torch", "asyncio"} & set(sys.modules)])
+    print(_process.current, [*{"torch", "asyncio", "pyarrow", "numpy"} & set(sys.modules)])
     """
     assert output(program) == ["None []"]
+
+
+def test_a_small_query_of_plain_types_needs_no_arrow():
+    program = """
+    df = tr.range(5)
+    double = tr.func(lambda n: 2 * n, return_dtype=int)
+    df = df.where(df["id"] > 2.5).select(n=double(df["id"]), s=tr.lit("a"))
+    print(df.to_pydict(), "String" in repr(df), [*{"pyarrow", "numpy"} & set(sys.modules)])
+    """
+    assert output(program) == ["{'n': [6, 8], 's': ['a', 'a']} True []"]
 
 
 def test_a_first_query_imports_little():

@@ -101,3 +101,27 @@ def test_unions_pass_through_operators_and_files(tmp_path):
         assert df.sort("n").to_arrow().to_pylist() == rows.sort_by("n").to_pylist()
     padded = tr.from_pydict({"n": [7]}).join(tr.from_arrow(UNIONS), on="n", how="left")
     assert padded.to_pylist() == [{"n": 7, "dense": None, "sparse": None}]
+
+
+def test_plain_values_cross_as_they_do_in_arrow():
+    r = random.Random(0)
+    floats = [-0.0, 5e-324, float("inf"), float("-inf"), float("nan")]
+    floats += [r.uniform(-1, 1) * 10 ** r.randint(-30, 30) for _ in range(20)]
+    columns = {
+        pa.bool_(): [True, False],
+        pa.int8(): [-128, 127],
+        pa.int64(): [-(2**63), 2**63 - 1],
+        pa.uint64(): [2**63, 2**64 - 1],
+        pa.float32(): floats,
+        pa.float64(): floats,
+        pa.string(): ["", " a ", "NULL", '\0<\u2028\\"😀'],
+        pa.date32(): [dt.date.min, dt.date.max, dt.date(1969, 12, 31)],
+    }
+    for arrow, values in columns.items():
+        rows = pa.table({"x": pa.array([*values, None], arrow)})
+        assert repr(tr.from_arrow(rows).to_pydict()) == repr(rows.to_pydict())
+        constants = tr.range(1).select(**{str(i): tr.lit(v) for i, v in enumerate([*values, None])})
+        assert repr([*constants.to_arrow().to_pylist()[0].values()]) == repr([*values, None])
+    assert tr.from_pydict({"s": ["a" * 2**21]}).to_pylist() == [{"s": "a" * 2**21}]
+    with pytest.raises(UnicodeEncodeError):
+        tr.lit("\ud800")

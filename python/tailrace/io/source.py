@@ -8,9 +8,8 @@ import threading
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
-import pyarrow as pa
-
 from tailrace import _engine, _rows
+from tailrace._lazy import pa
 from tailrace._node import Node
 from tailrace.dataframe import DataFrame
 from tailrace.io.pushdowns import Pushdowns

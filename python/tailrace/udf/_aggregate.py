@@ -7,9 +7,8 @@ import inspect
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import pyarrow as pa
-
 from tailrace import _engine, _values
+from tailrace._lazy import pa
 from tailrace.datatype import DataType
 from tailrace.expression import Expression
 from tailrace.series import Series

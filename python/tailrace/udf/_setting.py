@@ -24,8 +24,8 @@ def follow() -> None:
 
 def _tell(call: str) -> None:
     global _sent
-    if call.startswith("python_") or call in ("schema", "upload"):  # These run no function.
-        return
+    if call.startswith("python_") or call in ("schema", "upload", "texts"):
+        return  # These run no function.
     directory = ""
     with contextlib.suppress(OSError):  # It may have been removed.
         directory = os.getcwd()  # noqa: PTH109
