@@ -83,7 +83,8 @@ func (p *parser) withinGroup(c *unbound.Call) {
 
 // takeNames lists the functions with named arguments, each of which becomes two: the name, and the value.
 var takeNames = strings.Fields(`struct_pack struct_insert download upload file audio_file image_file video_file file_size file_exists
-	audio_metadata resample video_metadata video_frames video_keyframes decode_image image_header image_hash`)
+	audio_metadata resample video_metadata video_frames video_keyframes decode_image image_header image_hash
+	embed_text embed_image classify_text classify_image prompt tokenize_encode tokenize_decode`)
 
 func (p *parser) arguments(c *unbound.Call) {
 	if p.at(")") {
