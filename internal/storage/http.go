@@ -17,6 +17,7 @@ const maxRedirects = 10
 type web struct {
 	*fetcher
 	client *http.Client
+	pacers sync.Map // of services
 
 	mu      sync.Mutex
 	secrets []string          // URLs that a plan must not hold; File.Secret counts from 1
