@@ -2,6 +2,7 @@ package daft
 
 import (
 	"github.com/tailrace-engine/tailrace/internal/function/image"
+	"github.com/tailrace-engine/tailrace/internal/function/transfer"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -10,6 +11,8 @@ func imageFunctions() []family {
 		"resize":          same("resize_image"),
 		"crop":            binary(crop),
 		"image_attribute": unary(imageAttribute),
+		"image_header":    named("image_header"),
+		"file_contents":   named(transfer.Contents),
 	}}
 }
 

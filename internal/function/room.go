@@ -10,7 +10,7 @@ func WithRoom(ctx context.Context, reserve func(bytes int) error) context.Contex
 }
 
 // Reserve waits until the row that a kernel is working on may hold so many more bytes, which its stage frees
-// afterwards. Unless the call's rows are [Batching.Apart] it does nothing. It fails only when the query ends.
+// afterwards. Unless the call has a [Batching] it does nothing. A failure is no fault of the row's.
 func Reserve(ctx context.Context, bytes int) error {
 	if reserve, ok := ctx.Value(roomKey{}).(func(int) error); ok {
 		return reserve(bytes)

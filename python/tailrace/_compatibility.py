@@ -85,7 +85,7 @@ tailrace: AudioFile File ImageFile VideoFile from_files open_file
 both: download file_exists file_path file_size upload
 functions: audio_file file guess_mime_type image_file video_file
 tailrace: ImageFormat ImageMode ImageProperty MediaType
-Expression: as_image
+Expression: as_file as_image
 both: crop image_attribute image_channel image_height image_mode image_to_tensor image_width
 """
 
@@ -95,6 +95,11 @@ DIFFERENT = [
         "Pixels follow Pillow's: EXIF orientation is honoured, grey has its weights, and resizing"
         " weighs colours by alpha. Hashes follow ImageHash's, and differ from Daft's by some bits.",
         "Pass `orientation=False` for images as they are stored. See [Images](images.md).",
+    ),
+    Row(
+        "both: decode_image_file image_file_metadata",
+        "They decode as `decode_image` does, and take any `File`. The `mode` of a file is the one"
+        " that it decodes to, so never `P` or `CMYK`. The metadata of NULL is NULL.",
     ),
     Row(
         "CheckpointConfig CheckpointStore IdempotentCommit KeyFilteringSettings"
@@ -205,12 +210,6 @@ REFUSED = [
         "Hdf5File both: hdf5_attrs hdf5_keys hdf5_metadata functions: hdf5_file",
         "Tailrace does not read the HDF5 format.",
         "Give h5py the `open()` of a `File` in a `tailrace.func`.",
-    ),
-    # Until they are built.
-    Row(
-        "both: decode_image_file image_file_metadata Expression: as_file",
-        "These are not built yet.",
-        "Use `decode_image` on what `download` gives, and make references with `functions.file`.",
     ),
     # Until AI is built.
     Row(

@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import enum
 from dataclasses import dataclass
-from typing import Self
+from typing import Any
+
+
+def _member(kind: Any, given: object) -> Any:
+    """Return the member that was given as itself, or by its name in any case."""
+    for member in kind:
+        if given is member or (isinstance(given, str) and given.lower() == member.name.lower()):
+            return member
+    raise ValueError(f"unknown {kind.__name__} {given!r}: use {', '.join(kind.__members__)}")
+
+
+_by_name: Any = classmethod(_member)
 
 
 class _Named(enum.Enum):
-    @classmethod
-    def _of(cls, given: object) -> Self:
-        """Return the member that was given as itself, or by its name in any case."""
-        for member in cls:
-            if given is member or (isinstance(given, str) and given.lower() == member.name.lower()):
-                return member
-        raise ValueError(f"unknown {cls.__name__} {given!r}: use {', '.join(cls.__members__)}")
+    _of = _by_name
 
     def __int__(self) -> int:
         return int(self.value)
@@ -40,10 +45,7 @@ class ImageMode(_Named):
     RGB32F = 9
     RGBA32F = 10
 
-    @staticmethod
-    def from_mode_string(mode: str) -> ImageMode:
-        """Read a mode's name, such as "RGB"."""
-        return ImageMode._of(mode)
+    from_mode_string = _by_name
 
 
 class ImageFormat(_Named):
@@ -55,10 +57,7 @@ class ImageFormat(_Named):
     GIF = 4
     BMP = 5
 
-    @staticmethod
-    def from_format_string(mode: str) -> ImageFormat:
-        """Read a format's name, such as "PNG"."""
-        return ImageFormat._of(mode)
+    from_format_string = _by_name
 
 
 class ImageProperty(_Named):
@@ -69,10 +68,7 @@ class ImageProperty(_Named):
     Channel = 3
     Mode = 4
 
-    @staticmethod
-    def from_property_string(attr: str) -> ImageProperty:
-        """Read a property's name, such as "width"."""
-        return ImageProperty._of(attr)
+    from_property_string = _by_name
 
 
 @dataclass(frozen=True, repr=False)

@@ -6,12 +6,13 @@ import pytest
 
 import tailrace
 from pictures import differences, exif, opened, photo, saved
+from tailrace._compatibility import names
 
 NAMES = [
     f"{owner}.{name}"
     for owner in ("functions", "Expression")
     for name in ("decode_image", "encode_image", "resize", "convert_image", "image_hash")
-]
+] + names("both: decode_image_file image_file_metadata")
 
 
 def in_both(file, change=lambda image: image):
@@ -29,6 +30,27 @@ def in_both(file, change=lambda image: image):
 def test_only_we_honour_orientation():
     ours, theirs = in_both(saved(photo(), exif=exif(6)))
     assert np.array_equal(ours, np.rot90(theirs, -1))
+
+
+def test_a_file_has_the_mode_that_it_decodes_to(tmp_path):
+    paths = [str(tmp_path / f"{mode}.png") for mode in ("RGBA", "P")]
+    photo(mode="RGBA").save(paths[0])
+    photo(mode="P").save(paths[1])
+
+    def read(e):
+        file = e.functions.image_file(e.col("x"))
+        df = e.from_pydict({"x": paths}).select(
+            file.image_file_metadata().alias("facts"), file.decode_image_file().alias("image")
+        )
+        assert repr(df.schema()["image"].dtype) == "Image[MIXED]"
+        return df.to_pydict()
+
+    ours, theirs = read(tailrace), read(daft)
+    assert ours["facts"] == [theirs["facts"][0], theirs["facts"][1] | {"mode": "RGB"}]
+    assert np.array_equal(ours["image"][0], theirs["image"][0])
+    files = [e.ImageFile(paths[0]) for e in (tailrace, daft)]
+    assert files[0].metadata() == files[1].metadata()
+    assert files[0].decode("L").tobytes() == files[1].decode("L").tobytes()
 
 
 def test_grey_has_other_weights():

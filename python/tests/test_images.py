@@ -5,6 +5,7 @@ import json
 import re
 import struct
 import zlib
+from pathlib import Path
 
 import daft
 import numpy as np
@@ -22,6 +23,7 @@ from tailrace.exceptions import BadRowsWarning
 
 x = tr.col("x")
 BILINEAR = PIL.Image.Resampling.BILINEAR
+ANIMATED = {"save_all": True, "append_images": [photo().rotate(9)]}
 
 
 def of(values, expression):
@@ -56,8 +58,19 @@ def test_jpegs_as_other_programs_write_them():
         ("PNG", "L P", {"transparency": 200}, 0),
         ("GIF", "L P", {}, 0),
         ("BMP", "1 L P RGB RGBA", {}, 0),
-        ("TIFF", "1 L P RGB RGBA", {}, 0),
-        ("TIFF", "RGB", {"compression": "tiff_lzw"}, 0),
+        ("TIFF", "1 L LA P RGB RGBA", {}, 0),
+        ("TIFF", "CMYK", {}, 1),
+        ("TIFF", "L RGB", {"big_tiff": True}, 0),
+        *(
+            ("TIFF", "1 L P RGB RGBA", {"compression": name, "strip_size": 999}, 0)
+            for name in ("tiff_lzw", "tiff_adobe_deflate", "packbits", "zstd")
+        ),
+        ("TIFF", "L RGB", {"compression": "tiff_lzw", "tiffinfo": {317: 2}}, 0),
+        ("TIFF", "1", {"compression": "group3"}, 0),
+        ("TIFF", "1", {"compression": "group4", "tiffinfo": {266: 2}}, 0),
+        ("TIFF", "L RGB YCbCr CMYK", {"compression": "jpeg", "strip_size": 4000}, 4),
+        ("WEBP", "RGB RGBA", {"lossless": True, **ANIMATED}, 0),
+        ("WEBP", "RGB RGBA", ANIMATED, 4),
         ("WEBP", "RGB RGBA", {"lossless": True}, 0),
         ("WEBP", "RGB RGBA", {}, 4),
     ],
@@ -73,6 +86,21 @@ def test_other_formats(format, modes, options, tolerance):
     ):
         assert ours.shape == (header["height"], header["width"], len(header["mode"]))
         assert header["format"] == format
+
+
+def test_layouts_that_pillow_only_reads():
+    folder = Path(__file__).parents[2] / "internal/function/image/raster/testdata"
+    files = {path.name: path.read_bytes() for path in folder.glob("rare-*")}
+    assert len(files) > 5
+    for name, ours in zip(files, of([*files.values()], x.decode_image(mode="RGBA")), strict=True):
+        assert differences(ours, opened(files[name]).convert("RGBA"))[1] <= 1, name
+
+
+def test_floats():
+    levels = np.arange(6, dtype="f4").reshape(2, 3) / 4 - 0.1
+    options = {}, {"compression": "tiff_adobe_deflate", "tiffinfo": {317: 3}}
+    files = [saved(PIL.Image.fromarray(levels), "TIFF", **each) for each in options]
+    assert np.array_equal(of(files, x.decode_image(mode=None)), [np.dstack([levels] * 3)] * 2)
 
 
 def test_depths():
@@ -158,6 +186,44 @@ def test_an_image_that_is_needed_whole_is_decoded_once(capsys):
     assert df.to_pydict()["width"] == [83]
 
 
+def test_a_test_for_null_needs_no_whole_image(capsys):
+    df = tr.from_pydict({"x": [b"bad", saved(photo()), None, saved(photo())], "n": [1, 2, 3, 4]})
+    df = df.with_column("x", x.decode_image("null"))
+    for condition, fuses in (x.not_null(), True), (x.not_null() & (x.image_width() > 9), False):
+        small = df.where(condition).limit(1).with_column("x", x.resize(4, 5))
+        assert ("decode_scaled" in plan_of(small, capsys)) == fuses
+        with pytest.warns(BadRowsWarning):
+            rows = small.to_pydict()
+        assert (rows["n"], rows["x"][0].shape) == ([2], (5, 4, 3))
+
+
+def test_references(tmp_path):
+    noise = PIL.Image.fromarray(
+        np.random.default_rng(1).integers(256, size=(300, 400, 3), dtype="u1")
+    )
+    formats = {"JPEG": {"quality": 100}, "PNG": {}, "WEBP": {"lossless": True}}
+    formats |= {"TIFF": {"compression": "tiff_lzw"}, "BMP": {}}
+    files = [saved(noise, format, exif=exif(6), **options) for format, options in formats.items()]
+    (tmp_path / "all").write_bytes(b"".join(files))
+    sizes = [*map(len, files)]
+    parts = [
+        tr.File(tmp_path / "all", position=sum(sizes[:i]), size=n) for i, n in enumerate(sizes)
+    ]
+    assert of(parts, x.image_file_metadata()) == [
+        {"width": 400, "height": 300, "format": format, "mode": "RGB"} for format in formats
+    ]
+    widths = tr.sql("SELECT image_header(x).width AS x FROM t", t=tr.from_pydict({"x": parts}))
+    assert widths.to_pydict()["x"] == [300, 300, 300, 300, 400]
+    for ours, wanted in zip(
+        of(parts, x.decode_image_file()), of(files, x.decode_image()), strict=True
+    ):
+        assert np.array_equal(ours, wanted)
+    bad = [tr.File(tmp_path / "none"), tr.File(__file__)]
+    for call in x.decode_image_file, x.image_file_metadata:
+        with pytest.warns(BadRowsWarning, match="2 rows"):
+            assert of(bad, call(on_error="null")) == [None, None]
+
+
 @pytest.mark.parametrize(
     ("format", "modes"),
     [("PNG", "L LA RGB RGBA"), ("TIFF", "L RGB RGBA"), ("BMP", "L RGB"), ("GIF", "L")],
@@ -210,7 +276,7 @@ def test_bad_files_are_errors_or_counted_nulls(tmp_path):
         png[:-200]: "cannot read the PNG",
         png[:12] + header + zlib.crc32(header).to_bytes(4) + png[33:]: "past the limit",
         jpeg[:at] + b"\xff" * 4 + jpeg[at + 4 :]: "past the limit",
-        saved(photo(), "WEBP", save_all=True, append_images=[photo().rotate(9)]): "animation",
+        saved(photo(), "BMP")[:-200]: "BMP: the file is cut short",
     }
     for file, reason in bad.items():
         with pytest.raises(ValueError, match=reason):

@@ -86,7 +86,7 @@ func windowEntries() []Entry {
 func Registry() *function.Registry { return registry() }
 
 var registry = sync.OnceValue(func() *function.Registry {
-	scalars := [][]function.Scalar{dialect.Functions(), image.Unlisted()}
+	scalars := [][]function.Scalar{dialect.Functions(), image.Unlisted(), transfer.Unlisted()}
 	var aggregates []function.Aggregate
 	for _, family := range Families() {
 		scalars, aggregates = append(scalars, family.Scalars), append(aggregates, family.Aggregates...)

@@ -3,11 +3,13 @@ package image
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/function/image/raster"
+	"github.com/tailrace-engine/tailrace/internal/function/transfer"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -43,8 +45,8 @@ func (r reading) bound(name string, result types.Type, args []function.Arg, at i
 		}
 		file := c.args[at].Bytes(c.element(at))
 		err := f(c, file)
-		if err == nil {
-			return nil
+		if _, fatal := errors.AsType[transfer.Fatal](err); err == nil || fatal {
+			return err
 		}
 		described := fmt.Sprintf("%d bytes that start with %q", len(file), file[:min(len(file), 16)])
 		if !r.nulls {
@@ -97,27 +99,6 @@ func decoding(want types.ImageShape, args []function.Arg, at int) (bound functio
 	})
 	bound.Waits, bound.Batching = true, function.Batching{Least: 1, Most: mostDecodes}
 	return bound, nil
-}
-
-var headerType = types.Struct(
-	types.Field{Name: "width", Type: types.Uint32}, types.Field{Name: "height", Type: types.Uint32},
-	types.Field{Name: "format", Type: types.String}, types.Field{Name: "mode", Type: types.String})
-
-func bindHeader(args []function.Arg) (function.Bound, error) {
-	r, o := readingOf(args)
-	if o.Err != nil {
-		return function.Bound{}, o.Err
-	}
-	return r.bound("image_header", headerType, args, 0, func(c *call, file []byte) error {
-		h, err := c.Describe(file, r.orient)
-		if err == nil {
-			c.result.SetValue(c.row, types.Value{Type: headerType, Items: []types.Value{
-				types.IntValue(types.Uint32, int64(h.Width)), types.IntValue(types.Uint32, int64(h.Height)),
-				types.StringValue(h.Format), types.StringValue(h.Mode.String()),
-			}})
-		}
-		return err
-	}), nil
 }
 
 func bindEncode(args []function.Arg) (function.Bound, error) {

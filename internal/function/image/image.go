@@ -15,6 +15,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/function/image/raster"
+	"github.com/tailrace-engine/tailrace/internal/function/transfer"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -33,7 +34,8 @@ func Functions() []function.Scalar {
 				"With `on_error` of `null` and not `raise`, a bad file gives NULL, is counted, and is noted in the file `rejects`. "+
 				"Unless `orientation` is false, the image is turned as its EXIF data says.", example+".width", "2")},
 		{Name: "image_header", Bind: bindHeader, Doc: function.Describe("image_header(data, option := value, ...)",
-			"The `width`, `height`, `format` and `mode` of a file, from its header alone. It has the options of `decode_image` but `mode`.", "image_header("+file+").format", "GIF")},
+			"The `width`, `height`, `format` and `mode` of a file, from its header alone. It takes a BLOB or a reference, "+
+				"and the options of `decode_image` but `mode`.", "image_header("+file+").format", "GIF")},
 		{Name: "encode_image", Bind: bindEncode, Doc: function.Describe("encode_image(image, format)",
 			"Encodes an image as `PNG`, `JPEG`, `TIFF`, `GIF` or `BMP`.", "image_header(encode_image("+example+", 'png')).mode", "RGB")},
 		{Name: "resize_image", Bind: bindResize, Doc: function.Describe("resize_image(image, width, height)",
@@ -76,13 +78,37 @@ type call struct {
 	row    int
 	pixels []byte // of the results so far
 	file   bytes.Buffer
+
+	scratch int // the most that a row of this batch has reserved
+}
+
+// keptScratch is how much memory a kernel may keep from one batch to the next, when its stage does not count it.
+const keptScratch = 16 << 20
+
+// reserve makes room for a decode, which uses the memory of those before it again.
+func (c *call) reserve(bytes int) error {
+	more := max(bytes-c.scratch, 0)
+	c.scratch += more
+	if err := function.Reserve(c.ctx, more); err != nil {
+		return transfer.Fatal{Err: err}
+	}
+	return nil
+}
+
+func (c *call) endBatch() {
+	if c.scratch > keptScratch {
+		c.Workspace, c.pixels = raster.Workspace{Reserve: c.Reserve}, nil
+	}
+	c.scratch = 0
 }
 
 // byRow returns a costly call of f.
 func byRow(result types.Type, args []types.Type, f func(c *call) error) function.Bound {
 	bound := function.Strict(func(ctx context.Context) function.Kernel {
 		c := &call{ctx: ctx}
+		c.Reserve = c.reserve
 		return func(result *vector.Vector, args []*vector.Vector) error {
+			defer c.endBatch()
 			c.args, c.result, c.pixels = args, result, c.pixels[:0]
 			for c.row = range result.Len {
 				if err := cmp.Or(ctx.Err(), f(c)); err != nil {

@@ -108,9 +108,9 @@ func references() []function.Scalar {
 		{Name: "file", Bind: refer("file", types.UnknownMedia), Doc: doc("file(url)",
 			"A reference to a file, which is not read until a function asks.", "file_path(file('s3://talks/a.mp3'))", "s3://talks/a.mp3")},
 		{Name: "file_path", Bind: bindPath, Doc: doc("file_path(file)", "The path or URL that a reference has.", "file_path(file('a.txt'))", "a.txt")},
-		{Name: "file_size", Bind: Bind("file_size", types.Int64, defaultConnections, size), Doc: doc("file_size(file, option := value, ...)",
+		{Name: "file_size", Bind: Bind("file_size", types.Int64, DefaultConnections, size), Doc: doc("file_size(file, option := value, ...)",
 			"How many bytes a file has.", "file_size('gs://talks/a.mp3', on_error := 'null')", "NULL")},
-		{Name: "file_exists", Bind: Bind("file_exists", types.Bool, defaultConnections, exists), Doc: doc("file_exists(file, option := value, ...)",
+		{Name: "file_exists", Bind: Bind("file_exists", types.Bool, DefaultConnections, exists), Doc: doc("file_exists(file, option := value, ...)",
 			"Whether there is such a file. A store that does not answer, or refuses to, is an error.", "file_exists('no such file')", "false")},
 		{Name: "guess_mime_type", Bind: function.OfBytes(function.ByRow(guess, types.String, types.String)), Doc: doc("guess_mime_type(data)",
 			"The media type that the first bytes show, or NULL.", "guess_mime_type('%PDF-1.7')", "application/pdf")},
@@ -134,7 +134,7 @@ func refer(name string, media types.MediaType) function.Binder {
 		options := function.ReadOptions(args[1:], "verify", "on_error", "rejects", "profile", "s3_profile")
 		profiles, verify := readProfiles(options), options.Choice("verify", "false", "true") == "true" && media != types.UnknownMedia
 		bound, err := Reaching{
-			Name: name, Args: []types.Type{from}, Result: result, Concurrency: defaultConnections,
+			Name: name, Args: []types.Type{from}, Result: result, Concurrency: DefaultConnections,
 			Row: func(ctx context.Context, out *vector.Vector, args []*vector.Vector, row int) error {
 				value := args[0].Value(row)
 				if value.Type.Kind == types.KindString {

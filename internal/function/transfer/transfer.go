@@ -20,9 +20,12 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
+// DefaultConnections is how many files a call reaches at once.
+const DefaultConnections = 32
+
 const (
-	defaultConnections, maxConnections = 32, 1024
-	defaultSeconds, maxSeconds         = 300, 7 * 24 * 3600
+	maxConnections             = 1024
+	defaultSeconds, maxSeconds = 300, 7 * 24 * 3600
 )
 
 // Functions returns the family's declarations.
@@ -124,7 +127,7 @@ type moving struct {
 
 func readMoving(pairs []function.Arg) moving {
 	o := function.ReadOptions(pairs, "max_connections", "on_error", "rejects", "timeout", "max_bytes", "allow", "profile", "s3_profile")
-	m := moving{Options: o, profiles: readProfiles(o), connections: o.Int("max_connections", defaultConnections, 1, maxConnections)}
+	m := moving{Options: o, profiles: readProfiles(o), connections: o.Int("max_connections", DefaultConnections, 1, maxConnections)}
 	m.Timeout = time.Duration(o.Float("timeout", defaultSeconds, 0.001, maxSeconds) * float64(time.Second))
 	m.MaxBytes = o.Int("max_bytes", function.MaxValueBytes, 0, vector.MaxValueLen-1)
 	if text, given := o.Text("allow"); given {

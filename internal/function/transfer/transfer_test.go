@@ -140,6 +140,29 @@ func TestMemoryIsBoundedWhateverTheSizes(t *testing.T) {
 	expect(t, fmt.Sprintf("SELECT octet_length(download('%s/481', max_bytes := 5242880))", url), "5242880")
 }
 
+// Each split of a job with a checkpoint runs the stage anew.
+func TestSplitsInFlightShareTheConnections(t *testing.T) {
+	t.Chdir(t.TempDir())
+	var active atomic.Int64
+	url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		if active.Add(1) > 3 {
+			t.Error("too many requests at once")
+		}
+		time.Sleep(5 * time.Millisecond)
+		active.Add(-1)
+		_, _ = io.WriteString(w, "abc")
+	})
+	for _, query := range []string{
+		"COPY (FROM range(60) t(i)) TO 'in.parquet' (ROW_GROUP_SIZE 10)",
+		"COPY (SELECT download('" + url + "/' || i, max_connections := 3) AS data FROM 'in.parquet') TO 'out' (CHECKPOINT 'ck')",
+	} {
+		if _, _, err := run(t, query, nil); err != nil {
+			t.Fatal(err)
+		}
+	}
+	expect(t, "SELECT count(*) FROM 'out' WHERE data = 'abc'", "60")
+}
+
 func TestRetries(t *testing.T) {
 	var calls atomic.Int64
 	url := serve(t, func(w http.ResponseWriter, r *http.Request) {

@@ -46,19 +46,22 @@ func (w *Wait) Flow(q *operator.Query, output []expr.Column, inputs []operator.I
 		return out.Spread(w.apart(q, in, input, output, workers), q.Threads)
 	}
 	pace := newPace(w.Batching, int(in.Account.Limit()/8)/workers)
-	calls := in.Recut(input.Flow, workers, pace.next).Through(turns.take).Through(paced(q, input.Columns, project, pace))
+	scratch := newScratch(q.Pool.Account("the work on one row"))
+	calls := in.Recut(input.Flow, workers, pace.next).Through(turns.take).Through(paced(q, input.Columns, project, pace, scratch))
 	return out.Spread(calls.Through(turns.give), q.Threads)
 }
 
 // paced is a projection that tells pace how its last column went, and passes on batches of the usual size.
-func paced(q *operator.Query, input []expr.Column, project Project, pace *pace) pipeline.Intermediate {
+func paced(q *operator.Query, input []expr.Column, project Project, pace *pace, scratch *scratch) pipeline.Intermediate {
 	return func(w *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
-		program, err := q.Compiler(w, input).Program(expr.Exprs(project.Items)...)
+		compiler, claim := q.Compiler(w, input), &claim{scratch: scratch, ctx: w.Context}
+		compiler.Context = function.WithRoom(w.Context, claim.reserve)
+		program, err := compiler.Program(expr.Exprs(project.Items)...)
 		var piece vector.Batch
 		return pipeline.PushOnly(func(b *vector.Batch) error {
 			start := time.Now()
 			results, err := program.Run(b)
-			if err != nil {
+			if claim.release(); err != nil {
 				return err
 			}
 			pace.note(b.Len, time.Since(start), results.Columns[len(results.Columns)-1].Size(0, b.Len))

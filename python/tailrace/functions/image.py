@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from tailrace._media import ImageFormat, ImageMode, ImageProperty
 from tailrace.functions._calls import call
+from tailrace.functions.url import _policy
 
 if TYPE_CHECKING:
     from tailrace.expression import Expression
@@ -47,6 +48,29 @@ def decode_image(
         *("on_error", on_error, "orientation", orientation),
         *(("rejects", os.fspath(rejects)) if rejects else ()),
     )
+
+
+def decode_image_file(
+    file_expr: Expression,
+    mode: str | ImageMode | None = None,
+    on_error: Literal["raise", "null"] = "raise",
+    *,
+    orientation: bool = True,
+    rejects: str | os.PathLike[str] | None = None,
+) -> Expression:
+    """Read a `File` and decode it. The options are those of `decode_image`."""
+    contents = call("file_contents", file_expr, **_policy(on_error, rejects))
+    return decode_image(contents, on_error, mode, orientation=orientation, rejects=rejects)
+
+
+def image_file_metadata(
+    file_expr: Expression,
+    *,
+    on_error: Literal["raise", "null"] = "raise",
+    rejects: str | os.PathLike[str] | None = None,
+) -> Expression:
+    """Give a struct of a `File`'s width and height as stored, its format and its mode."""
+    return call("image_header", file_expr, orientation=False, **_policy(on_error, rejects))
 
 
 def encode_image(image: Expression, image_format: str | ImageFormat) -> Expression:
@@ -128,6 +152,7 @@ def image_hash(
 
 class _Methods:
     decode_image = decode_image
+    image_file_metadata = image_file_metadata
     encode_image = encode_image
     resize = resize
     crop = crop
@@ -139,3 +164,7 @@ class _Methods:
     image_channel = image_channel
     image_mode = image_mode
     image_hash = image_hash
+
+    def decode_image_file(self: Any, **options: Any) -> Expression:
+        """Read a `File` and decode it, with the options of `functions.decode_image_file`."""
+        return decode_image_file(self, **options)

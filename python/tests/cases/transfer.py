@@ -79,6 +79,11 @@ CASES = [
         pa.table({"data": HEADS}),
         lambda e, df: e.functions.guess_mime_type(df["data"]),
     ),
+    Case(
+        "Expression.as_file",
+        PATHS,
+        lambda e, df: e.functions.file(df["url"]).as_file(e.MediaType.image()).file_path(),
+    ),
     Case("File", PATHS, in_a_function),
     Case("AudioFile ImageFile VideoFile open_file", PATHS, objects),
     Case(

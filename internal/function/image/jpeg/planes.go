@@ -60,14 +60,28 @@ func (d *Decoder) Decode(width, height int) ([]Plane, error) {
 	return nil, fmt.Errorf("it has more than %d scans", maxScans)
 }
 
+// Memory returns about how many bytes [Decoder.Decode] would take for that size.
+func (d *Decoder) Memory(width, height int) (size int) {
+	for i := range d.components {
+		storedWidth, storedHeight := d.sizeOf(&d.components[i])
+		_, across := reduce(storedWidth, width)
+		_, down := reduce(storedHeight, height)
+		if size += int(across * down); d.progressive {
+			size += 2 * int(storedWidth*storedHeight)
+		}
+	}
+	return size
+}
+
 func (d *Decoder) allocate(width, height int, streams bool) {
 	columns, rows := ceilDiv(d.Width, 8*d.across), ceilDiv(d.Height, 8*d.down)
 	d.planes = d.planes[:0]
 	for i := range d.components {
 		c := &d.components[i]
 		var p Plane
-		c.basis[0], p.Width = reduce(float64(d.Width*c.across)/float64(d.across), width)
-		c.basis[1], p.Height = reduce(float64(d.Height*c.down)/float64(d.down), height)
+		p.Width, p.Height = d.sizeOf(c)
+		c.basis[0], p.Width = reduce(p.Width, width)
+		c.basis[1], p.Height = reduce(p.Height, height)
 		c.perRow = columns * c.across
 		held := c.down * rows
 		if streams {
@@ -79,6 +93,10 @@ func (d *Decoder) allocate(width, height int, streams bool) {
 		p.Samples, p.Stride = c.samples, c.stride()
 		d.planes = append(d.planes, p)
 	}
+}
+
+func (d *Decoder) sizeOf(c *component) (width, height float64) {
+	return float64(d.Width*c.across) / float64(d.across), float64(d.Height*c.down) / float64(d.down)
 }
 
 // stride leaves room for the transform to write 8 samples of the last block.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"image"
 	"image/color"
+	"io"
 
 	"github.com/tailrace-engine/tailrace/internal/function/image/jpeg"
 	"github.com/tailrace-engine/tailrace/internal/kernel"
@@ -27,6 +28,9 @@ func (w *Workspace) Decode(file []byte, want types.ImageShape, orient bool) (Pic
 	if err := cmp.Or(CheckSize(h.ImageShape), CheckSize(shape(want.Mode, h.Width, h.Height)), CheckSize(want)); err != nil {
 		return Picture{}, err
 	}
+	if err := w.makeRoom(h, want); err != nil {
+		return Picture{}, err
+	}
 	p, err := w.decodeStored(file, h, min(want.Width, h.Width), min(want.Height, h.Height))
 	if err != nil {
 		return Picture{}, err
@@ -41,19 +45,37 @@ func (w *Workspace) decodeStored(file []byte, h Header, width, height int) (_ Pi
 		width, height, stored.Width, stored.Height = height, width, stored.Height, stored.Width
 	}
 	defer h.explain(&err)
-	if h.library == nil {
+	if h.format == nil {
 		planes, err := w.jpeg.Decode(scaledMargin*width, scaledMargin*height)
 		if err != nil {
 			return Picture{}, err
 		}
 		return w.merge(planes, w.jpeg.Colors, width, height), nil
 	}
-	decoded, err := h.library.decode(bytes.NewReader(file))
-	if err != nil {
-		return Picture{}, err
+	return h.format.decode(w, file, stored)
+}
+
+func decodedBy(library func(io.Reader) (image.Image, error)) decoder {
+	return func(w *Workspace, file []byte, stored types.ImageShape) (Picture, error) {
+		decoded, err := library(bytes.NewReader(file))
+		if err != nil {
+			return Picture{}, err
+		}
+		p := w.adopt(decoded, stored)
+		return p, p.Check()
 	}
-	p := w.adopt(decoded, stored)
-	return p, p.Check()
+}
+
+// makeRoom asks for about as much memory as a decode takes: the file's own pixels, and the result before and after it is turned.
+func (w *Workspace) makeRoom(h Header, want types.ImageShape) error {
+	if w.Reserve == nil {
+		return nil
+	}
+	stored := h.Width * h.Height * (max(4, pixelBytes(h.Mode)) + pixelBytes(want.Mode))
+	if h.format == nil {
+		stored = w.jpeg.Memory(scaledMargin*min(want.Width, h.Width), scaledMargin*min(want.Height, h.Height))
+	}
+	return w.Reserve(stored + 2*want.Width*want.Height*pixelBytes(want.Mode))
 }
 
 // merge brings each plane to the given size and converts the colours, a strip at a time.
@@ -103,10 +125,10 @@ func (w *Workspace) adopt(decoded image.Image, s types.ImageShape) Picture {
 		return in(types.ModeRGBA, m.Pix)
 	case *image.NRGBA64:
 		return in(types.ModeRGBA16, swapBytes(m.Pix))
-	case *image.RGBA:
-		return in(types.ModeRGBA, m.Pix).straightened(hasAlpha(s.Mode))
+	case *image.RGBA: // opaque, like the next
+		return in(types.ModeRGBA, m.Pix)
 	case *image.RGBA64:
-		return in(types.ModeRGBA16, swapBytes(m.Pix)).straightened(hasAlpha(s.Mode))
+		return in(types.ModeRGBA16, swapBytes(m.Pix))
 	case *image.Paletted:
 		return w.fromPalette(m, s)
 	case *image.YCbCr:
@@ -149,28 +171,10 @@ func (w *Workspace) fromPalette(m *image.Paletted, s types.ImageShape) Picture {
 	p := w.canvas(shape(types.ModeRGBA, s.Width, s.Height), nil)
 	clear(p.Pixels)
 	for y := range m.Rect.Dy() {
-		out := p.Pixels[4*((m.Rect.Min.Y+y)*s.Width+m.Rect.Min.X):]
+		out := p.from(m.Rect.Min.X, m.Rect.Min.Y+y)
 		for x, index := range m.Pix[y*m.Stride:][:m.Rect.Dx()] {
 			*(*[4]byte)(out[4*x:]) = colors[index]
 		}
 	}
 	return p
-}
-
-// fromVideo converts a lossy WebP. Its samples have video's range, from 16 up, though Go's type stands for JFIF's.
-func (w *Workspace) fromVideo(m *image.YCbCr) Picture {
-	width, height := m.Rect.Dx(), m.Rect.Dy()
-	stretched := func(samples []byte, stride int, zero, to, span, size float64) jpeg.Plane {
-		var table [256]byte
-		for i := range table {
-			table[i] = byte(min(max((float64(i)-zero)*255/span+to+0.5, 0), 255))
-		}
-		for i, sample := range samples {
-			samples[i] = table[sample]
-		}
-		return jpeg.Plane{Samples: samples, Stride: stride, Width: float64(width) * size, Height: float64(height) * size}
-	}
-	return w.merge([]jpeg.Plane{
-		stretched(m.Y, m.YStride, 16, 0, 219, 1), stretched(m.Cb, m.CStride, 128, 128, 224, 0.5), stretched(m.Cr, m.CStride, 128, 128, 224, 0.5),
-	}, jpeg.YCbCr, width, height)
 }

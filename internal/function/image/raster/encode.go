@@ -100,7 +100,7 @@ func (w *Workspace) encodePNG(out *bytes.Buffer, p Picture) error {
 		binary.BigEndian.PutUint32(out.Bytes()[start:], uint32(out.Len()-start-8))
 		out.Write(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(out.Bytes()[start+4:])))
 	}
-	out.WriteString(libraries[0].signatures[0])
+	out.WriteString(formats[0].signatures[0])
 	chunk("IHDR", func() {
 		out.Write(binary.BigEndian.AppendUint64(nil, uint64(p.Width)<<32|uint64(p.Height)))
 		out.Write([]byte{byte(8 * p.Mode.Depth()), [...]byte{1: 0, 2: 4, 3: 2, 4: 6}[p.Mode.Channels()], 0, 0, 0})

@@ -33,6 +33,9 @@ type Picture struct {
 func pixelBytes(m types.ImageMode) int { return m.Channels() * m.Depth() }
 func hasAlpha(m types.ImageMode) bool  { return m.Channels()%2 == 0 }
 
+// from returns the pixels from one on.
+func (p Picture) from(x, y int) []byte { return p.Pixels[(y*p.Width+x)*pixelBytes(p.Mode):] }
+
 // CheckSize returns an error if there can be no picture of that shape.
 func CheckSize(s types.ImageShape) error {
 	switch pixels := s.Width * s.Height; {
@@ -60,6 +63,9 @@ func (p Picture) Check() error {
 // Workspace is the memory of one goroutine. A picture that it returns is valid until the next call, which may be
 // given it. Its zero value is ready to use.
 type Workspace struct {
+	// Reserve, if set, is told how much memory a decode is about to need. It may wait.
+	Reserve func(bytes int) error
+
 	buffers  [2][]byte
 	jpeg     jpeg.Decoder
 	scalers  [4]scaler
@@ -88,7 +94,7 @@ func (w *Workspace) Crop(p Picture, x, y, width, height int) (Picture, bool) {
 	}
 	part, size := w.canvas(shape(p.Mode, width, height), p.Pixels), pixelBytes(p.Mode)
 	for row := range height {
-		copy(part.Pixels[row*width*size:][:width*size], p.Pixels[((y+row)*p.Width+x)*size:])
+		copy(part.Pixels[row*width*size:][:width*size], p.from(x, y+row))
 	}
 	return part, true
 }
