@@ -26,18 +26,26 @@ const (
 	slotBytes = 1 << 10
 )
 
+// budget is what the windows of one stage share, when its flow is run several times at once.
+type budget struct {
+	account *memory.Account
+	limit   int
+	turns   chan struct{} // one for each call in flight
+
+	mu         sync.Mutex
+	room       sync.Cond // what rows wait for
+	held, done int       // bytes in all, and in finished rows
+}
+
 // window has the rows of a call that are [function.Batching.Apart], from when they start until they are passed on
 // in order. It is bounded in bytes: a row starts only while few results wait, and a row that learns its size
 // waits for room. The first row never does, and can always be passed on, so the window cannot deadlock.
 type window struct {
-	account *memory.Account
-	limit   int
-
-	mu          sync.Mutex
-	room, ready sync.Cond // what rows wait for, and what the passing on does
-	slots       []*slot
-	held, done  int // bytes in all, and in finished rows
-	ended       bool
+	*budget
+	ready            sync.Cond // what the passing on waits for
+	slots            []*slot
+	ownHeld, ownDone int // its part of the budget's
+	ended            bool
 }
 
 // slot is one row.
@@ -55,10 +63,15 @@ func (w *Wait) apart(q *operator.Query, in pipeline.Link, input operator.Input, 
 	for i := range places {
 		places[i] = expr.IndexOf(input.Columns, output[i].ID)
 	}
+	shared := &budget{account: in.Account, limit: int(in.Account.Limit() / windowShare), turns: make(chan struct{}, workers)}
+	shared.room.L = &shared.mu
 	run := func(ctx context.Context, push pipeline.Push) error {
-		win := &window{account: in.Account, limit: int(in.Account.Limit() / windowShare)}
-		win.room.L, win.ready.L = &win.mu, &win.mu
-		defer func() { win.account.Charge(-win.held) }()
+		win := &window{budget: shared}
+		win.ready.L = &win.mu
+		defer win.change(func() {
+			win.charge(-win.ownHeld)
+			win.finish(-win.ownDone)
+		})
 		ctx, cancel := context.WithCancel(ctx)
 		group, ctx := errgroup.WithContext(ctx)
 		defer context.AfterFunc(ctx, func() { win.change(func() {}) })()
@@ -111,9 +124,11 @@ func (w *window) take(ctx context.Context, hasRoom func() bool, do func()) error
 }
 
 func (w *window) charge(bytes int) {
-	w.held += bytes
+	w.held, w.ownHeld = w.held+bytes, w.ownHeld+bytes
 	w.account.Charge(bytes)
 }
+
+func (w *window) finish(bytes int) { w.done, w.ownDone = w.done+bytes, w.ownDone+bytes }
 
 func (w *window) mayStart() bool {
 	if len(w.slots) == 0 {
@@ -137,16 +152,30 @@ func (w *window) fill(ctx context.Context, in pipeline.Link, flow pipeline.Flow,
 			if err := w.take(ctx, w.mayStart, func() { w.slots = append(w.slots, s) }); err != nil {
 				return err
 			}
-			select {
-			case started <- s:
-			case <-ctx.Done():
-				return ctx.Err()
+			if err := w.start(ctx, s, started); err != nil {
+				return err
 			}
 		}
 		return nil
 	})
 	w.change(func() { w.ended = err == nil })
 	return err
+}
+
+// start takes the row's turn, which its worker gives back. Rows get theirs in order, so none waits for a later one.
+func (w *window) start(ctx context.Context, s *slot, started chan<- *slot) error {
+	select {
+	case w.turns <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	select {
+	case started <- s:
+		return nil
+	case <-ctx.Done():
+		<-w.turns
+		return ctx.Err()
+	}
 }
 
 func (w *window) work(compiler eval.Compiler, e *expr.Expr, started <-chan *slot) error {
@@ -165,7 +194,7 @@ func (w *window) work(compiler eval.Compiler, e *expr.Expr, started <-chan *slot
 	var row vector.Batch
 	for s = range started {
 		results, err := program.Run(row.Slice(s.input, s.row, s.row+1))
-		if err != nil {
+		if <-w.turns; err != nil {
 			return err
 		}
 		result := vector.New(e.Type)
@@ -179,7 +208,7 @@ func (w *window) work(compiler eval.Compiler, e *expr.Expr, started <-chan *slot
 		w.change(func() {
 			w.charge(size - s.reserved)
 			s.result, s.reserved = result, size
-			w.done += size
+			w.finish(size)
 		})
 	}
 	return nil
@@ -210,7 +239,7 @@ func (w *window) pass(ctx context.Context, places []int, gathered *vector.Vector
 		}
 		w.change(func() {
 			w.charge(-size - run[len(run)-1].carries)
-			w.done -= size
+			w.finish(-size)
 			clear(w.slots[:len(run)])
 			w.slots = w.slots[len(run):]
 		})
