@@ -16,8 +16,8 @@ const module = "github.com/tailrace-engine/tailrace"
 
 // layers lists the packages under internal. Each, with its subpackages, may import only those before it.
 var layers = []string{
-	"types", "vector", "memory", "storage", "kernel", "row", "function", "expr", "format", "frame", "transform",
-	"profile", "pipeline", "operator", "logical", "optimize", "physical", "sql", "engine", "shell", "dashboard", "wire", "pyworker", "daft", "server",
+	"profile", "types", "vector", "memory", "storage", "kernel", "row", "function", "expr", "format", "frame", "transform",
+	"pipeline", "operator", "logical", "optimize", "physical", "sql", "engine", "shell", "dashboard", "wire", "pyworker", "cluster", "daft", "server",
 }
 
 // testSupport lists the packages that only tests may import.
@@ -25,7 +25,7 @@ var testSupport = []string{"oracle", "sqltest"}
 
 // arrowEdges lists the packages under internal that may use arrow-go: the one that converts, and those through
 // which rows enter or leave the process.
-var arrowEdges = []string{"vector/arrowconv", "format/ipc", "wire"}
+var arrowEdges = []string{"vector/arrowconv", "format/ipc", "wire", "cluster/link"}
 
 // violation says why the package in dir, under internal, may not import the given path. It is empty if it may.
 func violation(dir, imported string) string {

@@ -19,6 +19,7 @@ type catalog struct {
 	views     map[string]view // by name, as it was spelled
 	functions *function.Registry
 	settings  Settings
+	cluster   Cluster // or nil
 }
 
 // view is a named relation. It is bound anew by each query that uses it.
@@ -36,7 +37,7 @@ func (v view) kind() sql.Object {
 }
 
 func newCatalog(settings Settings) *catalog {
-	return &catalog{map[string]view{}, builtin.Registry(), settings}
+	return &catalog{views: map[string]view{}, functions: builtin.Registry(), settings: settings}
 }
 
 // spelling returns the key of the view that name means. An exact match beats one in another case.
@@ -55,7 +56,9 @@ func (c *catalog) spelling(name unbound.Name) (string, bool) {
 // Names lists the views and tables, in order.
 func (c *catalog) Names() []string { return slices.Sorted(maps.Keys(c.views)) }
 
-func (c *catalog) clone() *catalog { return &catalog{maps.Clone(c.views), c.functions, c.settings} }
+func (c *catalog) clone() *catalog {
+	return &catalog{maps.Clone(c.views), c.functions, c.settings, c.cluster}
+}
 
 // change applies edit to a copy of the catalog, which becomes the session's unless edit fails.
 func (s *Session) change(edit func(*catalog) error) error {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/logical/explain"
@@ -22,11 +21,19 @@ func (s *Session) Explain(ctx context.Context, relation unbound.Relation, attach
 	if err != nil {
 		return "", err
 	}
-	return storage.Redact(strings.Join([]string{
+	sections := []string{
 		section("Plan as written", explain.Plan(q.env, plans.written)),
 		section("Optimized plan", explain.Plan(q.env, plans.optimized)),
 		section("Physical plan", physical.Explain(plans.physical)),
-	}, "\n")), nil
+	}
+	if q.catalog.cluster != nil {
+		stages, err := q.catalog.cluster.Explain(q.env, plans.physical)
+		if err != nil {
+			return "", err
+		}
+		sections = append(sections, section("Stages on the cluster, by estimated sizes", stages))
+	}
+	return storage.Redact(strings.Join(sections, "\n")), nil
 }
 
 func section(heading, plan string) string {
@@ -35,15 +42,19 @@ func section(heading, plan string) string {
 
 func (s *Session) explainStatement(ctx context.Context, statement *sql.Explain) (*Result, error) {
 	if statement.Analyze {
-		return nil, errors.New("EXPLAIN ANALYZE is not supported: use EXPLAIN, which shows estimates")
+		return s.Analyze(ctx, statement.Relation, statement.JSON)
 	}
 	text, err := s.Explain(ctx, statement.Relation)
 	if err != nil {
 		return nil, err
 	}
+	return planResult(text), nil
+}
+
+func planResult(text string) *Result {
 	result := textResult("plan", strings.Split(strings.TrimSuffix(text, "\n"), "\n"))
 	result.IsPlan = true
-	return result, nil
+	return result
 }
 
 // textResult returns a table of one column.

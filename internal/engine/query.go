@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -15,8 +16,10 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/bind"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/optimize"
 	"github.com/tailrace-engine/tailrace/internal/physical"
+	"github.com/tailrace-engine/tailrace/internal/profile"
 	"github.com/tailrace-engine/tailrace/internal/sql"
 	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -25,13 +28,34 @@ import (
 
 // Query plans a relation. Nothing runs until the result's batches are read, under ctx.
 func (s *Session) Query(ctx context.Context, relation unbound.Relation, attachments ...*Attachment) (*Result, error) {
-	q := s.newQuery(ctx, s.catalog.Load(), attachments)
-	plans, err := q.plan(relation)
+	result, err := s.newListedQuery(ctx, attachments).prepare(relation)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Schema: schemaOf(plans.written), Batches: q.holding(q.settling(q.run(plans.physical)))}
 	return s.replanning(ctx, result, relation, attachments), nil
+}
+
+// newListedQuery returns a query that can be cancelled through the session's list.
+func (s *Session) newListedQuery(ctx context.Context, attachments []*Attachment) *query {
+	ctx, cancel := context.WithCancelCause(ctx)
+	q := s.newQuery(ctx, s.catalog.Load(), attachments)
+	q.id, q.cancel = s.Queries().NextID(), func() { cancel(errCancelled) }
+	// A result may be run at any time, or never, so only the collector can tell when ctx's parent may forget it.
+	runtime.AddCleanup(q, func(cancel context.CancelCauseFunc) { cancel(nil) }, cancel)
+	return q
+}
+
+// prepare plans a relation, and is listed while it does so.
+func (q *query) prepare(relation unbound.Relation) (*Result, error) {
+	start, w := time.Now(), q.startWatch(profile.Query{})
+	plans, err := q.plan(relation)
+	if q.planning = time.Since(start); err != nil {
+		err = q.blameCancel(err)
+		w.end(redact(err))
+		return nil, err
+	}
+	w.planned()
+	return &Result{Schema: schemaOf(plans.written), Batches: q.holding(q.recorded(plans.physical))}, nil
 }
 
 // Schema returns the columns that a relation would give.
@@ -59,6 +83,11 @@ type query struct {
 
 	reads       []*stored.Table
 	evaluations int
+
+	id       int64
+	cancel   func()
+	planning time.Duration
+	analyzed bool // it is recorded whatever the settings say
 }
 
 func (s *Session) newQuery(ctx context.Context, c *catalog, attachments []*Attachment) *query {
@@ -67,18 +96,19 @@ func (s *Session) newQuery(ctx context.Context, c *catalog, attachments []*Attac
 	for _, v := range c.views {
 		all.add(v.attachments)
 	}
-	env := &format.Env{
-		Storage: s.storage, Pool: s.pool, Threads: c.settings.Threads,
-		BadRows: &format.BadRows{Account: s.pool.Account("the rejects file")}, ParseType: sql.ParseType,
-	}
 	q := &query{session: s, catalog: c}
-	tables := formats.NewTables(env, map[string]format.Opener{
-		"series":       series.Open,
-		attachedFormat: q.noting(all.open),
-	})
-	ctx = storage.WithClient(function.WithBadValues(ctx, env.BadRows), s.storage)
+	tables := s.newTables(s.storage, c.settings.Threads, q.noting(all.open))
+	ctx = storage.WithClient(function.WithBadValues(ctx, tables.Env.BadRows), s.storage)
 	q.env = &logical.Env{Context: function.WithStartTime(ctx, time.Now()), Functions: all.extend(c.functions), Tables: tables, NoScaledDecode: c.settings.NoScaledDecode}
 	return q
+}
+
+func (s *Session) newTables(client *storage.Client, threads int, attached format.Opener) *format.Tables {
+	env := &format.Env{
+		Storage: client, Pool: s.pool, Threads: threads,
+		BadRows: &format.BadRows{Account: s.pool.Account("the rejects file")}, ParseType: sql.ParseType,
+	}
+	return formats.NewTables(env, map[string]format.Opener{"series": series.Open, attachedFormat: attached})
 }
 
 // plans is a query at each step of its way.
@@ -140,10 +170,13 @@ func recoverBug(err *error) {
 	}
 }
 
-// limitPerThread is about what each thread takes that cannot be spilled: its vectors and its open blocks.
-const limitPerThread = 4 << 20
+// ThreadsWithin returns how many of so many threads a pool can afford.
+func ThreadsWithin(pool *memory.Pool, threads int) int {
+	const limitPerThread = 4 << 20 // about what each takes that cannot be spilled: its vectors and its open blocks
+	return int(min(max(pool.Limit()/limitPerThread, 2), int64(threads)))
+}
 
-func (q *query) run(plan *physical.Node) iter.Seq2[*vector.Batch, error] {
+func (q *query) run(plan *physical.Node, recorder *profile.Recorder) iter.Seq2[*vector.Batch, error] {
 	s, settings := q.session, q.catalog.settings
 	runtime := physical.Runtime{
 		Threads:    settings.Threads,
@@ -151,6 +184,7 @@ func (q *query) run(plan *physical.Node) iter.Seq2[*vector.Batch, error] {
 		ForceSpill: settings.ForceSpill,
 		Transit:    s.counting(settings.Transit),
 		Functions:  q.env.Functions,
+		Recorder:   recorder,
 		Tables:     q.env.Tables,
 	}
 	return func(yield func(*vector.Batch, error) bool) {
@@ -161,7 +195,7 @@ func (q *query) run(plan *physical.Node) iter.Seq2[*vector.Batch, error] {
 		}
 		defer pool.Leave()
 		runtime := runtime
-		runtime.Pool, runtime.Threads = pool, int(min(max(pool.Limit()/limitPerThread, 2), int64(runtime.Threads)))
-		physical.Run(q.env.Context, plan, runtime)(yield)
+		runtime.Pool, runtime.Threads = pool, ThreadsWithin(pool, runtime.Threads)
+		q.execute(q.env.Context, plan, runtime)(yield)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical/estimate"
@@ -69,8 +70,8 @@ func (p *encodedPlan) add(n *Node) (err error) {
 	return err
 }
 
-// Decode reads a plan that [Encode] wrote.
-func Decode(data []byte) (*Node, error) {
+// Decode reads a plan that [Encode] wrote, which may have some more operators than the planner's.
+func Decode(data []byte, more ...operator.Operator) (*Node, error) {
 	var encoded encodedPlan
 	if err := json.Unmarshal(data, &encoded); err != nil {
 		return nil, fmt.Errorf("cannot read the plan: %w", err)
@@ -80,7 +81,7 @@ func Decode(data []byte) (*Node, error) {
 	}
 	var nodes []*Node
 	for _, e := range encoded.Nodes {
-		node, err := e.decode(nodes)
+		node, err := e.decode(nodes, slices.Concat(operators, more))
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the plan's %s: %w", e.Operator, err)
 		}
@@ -89,7 +90,7 @@ func Decode(data []byte) (*Node, error) {
 	return nodes[len(nodes)-1], nil
 }
 
-func (e encodedNode) decode(earlier []*Node) (*Node, error) {
+func (e encodedNode) decode(earlier []*Node, operators []operator.Operator) (*Node, error) {
 	node := &Node{ID: e.ID, Columns: e.Columns, Estimate: e.Estimate}
 	for _, input := range e.Inputs {
 		if input < 0 || input >= len(earlier) {

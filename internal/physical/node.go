@@ -70,6 +70,19 @@ func (n *Node) input(q *operator.Query) operator.Input {
 // Explain draws the plan as a tree.
 func Explain(plan *Node) string { return plan.line().String() }
 
+// Each visits n, and then each node beneath it.
+func (n *Node) Each(visit func(*Node)) {
+	visit(n)
+	for _, input := range n.Inputs {
+		input.Each(visit)
+	}
+}
+
+// With returns a copy of n that has another operator and other inputs.
+func (n *Node) With(op operator.Operator, inputs ...*Node) *Node {
+	return &Node{ID: n.ID, Op: op, Inputs: inputs, Columns: n.Columns, Estimate: n.Estimate}
+}
+
 func (n *Node) line() explain.Line {
 	line := explain.Line{Text: fmt.Sprintf("%s  (%s)", n.Op, explain.Size(n.Estimate))}
 	for _, input := range n.Inputs {

@@ -53,6 +53,7 @@ type Transaction struct {
 	tidy func()
 	// recorded is set while a record may name the staged files, which must then stay.
 	recorded bool
+	shared   bool // other processes stage parts of it
 
 	// These are set for the commit of a [Checkpoint].
 	receipt string
@@ -242,6 +243,9 @@ func (t *Transaction) Abort() {
 	}
 	if !t.OneFile && !t.recorded && len(staged) > 0 {
 		_ = t.journal.store.remove(context.WithoutCancel(t.ctx), staged...)
+	}
+	if t.shared {
+		t.clearParts()
 	}
 	t.tidy()
 }

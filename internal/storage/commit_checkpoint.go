@@ -52,13 +52,8 @@ func splitName(split int) string { return "splits/" + strconv.Itoa(split) }
 type splitRecord struct {
 	Job   string
 	Split int
-	Files []splitFile
+	Files []PartFile
 	Notes []byte `json:",omitempty"`
-}
-
-type splitFile struct {
-	Name, Partition string
-	Rows, Size      int64
 }
 
 // Checkpoint opens the record of a job that writes to a directory, or else starts one. The client of the location
@@ -193,7 +188,7 @@ func (k *Checkpoint) each(ctx context.Context, splits []int, visit func(splitRec
 }
 
 func (k *Checkpoint) isSound(r splitRecord, split int) bool {
-	return r.Job == k.ID && r.Split == split && !slices.ContainsFunc(r.Files, func(file splitFile) bool {
+	return r.Job == k.ID && r.Split == split && !slices.ContainsFunc(r.Files, func(file PartFile) bool {
 		return path.Dir(file.Name) != k.Staging || !isOfTable(file.Partition+namePrefix)
 	})
 }
@@ -222,10 +217,7 @@ func (k *Checkpoint) Begin(ctx context.Context) *Transaction {
 // Record finishes a split with the closed files of a transaction, and with notes of the caller's. It reports false
 // if another run has been quicker.
 func (k *Checkpoint) Record(split int, t *Transaction, notes []byte) (bool, error) {
-	r := splitRecord{Job: k.ID, Split: split, Notes: notes}
-	for _, file := range t.files {
-		r.Files = append(r.Files, splitFile{file.name, file.partition, file.Rows, file.Size})
-	}
+	r := splitRecord{Job: k.ID, Split: split, Files: t.partFiles(), Notes: notes}
 	if err := syncDirectories(k.stagingPath(), k.journal.path(journalName), k.journal.dir); err != nil {
 		return false, err
 	}
@@ -277,7 +269,7 @@ func (k *Checkpoint) gather(ctx context.Context) (*Transaction, error) {
 	t := k.Begin(ctx)
 	return t, k.each(ctx, k.allSplits(), func(r splitRecord) error {
 		for _, file := range r.Files {
-			t.files = append(t.files, &Staged{name: file.Name, partition: file.Partition, Rows: file.Rows, Size: file.Size})
+			t.Adopt(file)
 		}
 		return nil
 	})

@@ -32,7 +32,7 @@ type journal struct {
 const (
 	journalName   = ".tailrace"
 	recordVersion = 1
-	// jobRecordVersion is that of a record with a receipt.
+	// jobRecordVersion is that of a record that names its staged files.
 	jobRecordVersion = 2
 	// maxRecordBytes is room for millions of files.
 	maxRecordBytes = 1 << 30

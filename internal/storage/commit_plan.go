@@ -65,7 +65,7 @@ func (t *Transaction) plan() (*record, error) {
 			r.Added = append(r.Added, t.name(file, r.generation, i))
 		}
 	}
-	if t.receipt != "" {
+	if t.receipt != "" || t.shared {
 		r.Version, r.Writer, r.Receipt = jobRecordVersion, path.Base(t.id), t.receipt
 		for i, name := range r.Added {
 			r.Staged, r.Written = append(r.Staged, t.files[i].name), append(r.Written, Written{name, t.files[i].Rows, t.files[i].Size})

@@ -73,3 +73,5 @@ func hasEnded(id string) bool {
 	defer process.Release() //nolint:errcheck // there is nothing to do about it
 	return errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
 }
+
+func isTemporary(path string) bool { return strings.HasPrefix(filepath.Base(path), temporaryPrefix) }

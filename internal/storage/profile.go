@@ -35,10 +35,17 @@ func (c *Client) Profile(a Access) int {
 	if i := slices.Index(p.accesses, a); i >= 0 {
 		return i + 1
 	}
-	config := c.config
-	config.S3, config.HuggingFace, config.BearerToken = a.S3, a.HuggingFace, a.BearerToken
-	config.Timeout, config.Backoff, config.Attempts = a.Timeout, a.Backoff, a.Attempts
-	client := NewClient(config)
+	return c.addProfile(a)
+}
+
+func (c Config) with(a Access) Config {
+	c.S3, c.HuggingFace, c.BearerToken = a.S3, a.HuggingFace, a.BearerToken
+	c.Timeout, c.Backoff, c.Attempts = a.Timeout, a.Backoff, a.Attempts
+	return c
+}
+
+func (c *Client) addProfile(a Access) int {
+	p, client := c.profiles, NewClient(c.config.with(a))
 	client.profiles, client.profile, client.stdin = p, len(p.clients)+1, c.stdin
 	p.accesses, p.clients = append(p.accesses, a), append(p.clients, client)
 	return client.profile

@@ -34,6 +34,9 @@ type featureSummary struct {
 // ascend, so the first appearance of all is new to it, and is ranked in order among the others that are.
 const splitShift = 34
 
+// MaxSplits bounds the numbers of the splits that are tallied.
+const MaxSplits = 1 << (63 - splitShift)
+
 // Tallier counts what fitting needs to know of batches, for one goroutine.
 type Tallier struct {
 	stage  Stage

@@ -19,6 +19,7 @@ type Transform struct {
 	Stage transform.Stage
 	Args  []*expr.Expr
 	Adds  int
+	Place Place `json:",omitzero"`
 }
 
 func (t *Transform) String() string { return fmt.Sprintf("%s; of %.200s", t.Stage, expr.Join(t.Args)) }
@@ -35,7 +36,7 @@ func (t *Transform) Flow(q *operator.Query, output []expr.Column, inputs []opera
 		defer account.Charge(-size)
 
 		var counts totals
-		rows := newNumbering()
+		rows := newNumbering(t.Place)
 		err := inputs[0].Flow.Through(func(w *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
 			program, err := q.Compiler(w, inputs[0].Columns).Program(t.Args...)
 			if err != nil {

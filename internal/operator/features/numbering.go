@@ -20,8 +20,14 @@ type numbering struct {
 	changed chan struct{} // closed when oldest moves
 }
 
-func newNumbering() *numbering {
-	return &numbering{oldest: -1, later: map[int]int64{}, changed: make(chan struct{})}
+// Place is where a task's rows start in the whole input.
+type Place struct {
+	Row   int64
+	Split int // above every split of the tasks before, and less than [transform.MaxSplits]
+}
+
+func newNumbering(start Place) *numbering {
+	return &numbering{oldest: -1, before: start.Row, later: map[int]int64{}, changed: make(chan struct{})}
 }
 
 // stream returns a worker's stream, which pushes to push and renumbers the faults that it returns.

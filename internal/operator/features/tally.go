@@ -17,6 +17,7 @@ import (
 type Tally struct {
 	Stage transform.Stage
 	Args  []*expr.Expr
+	Place Place `json:",omitzero"`
 }
 
 func (t *Tally) String() string { return fmt.Sprintf("%s; of %.200s", t.Stage, expr.Join(t.Args)) }
@@ -24,9 +25,9 @@ func (t *Tally) String() string { return fmt.Sprintf("%s; of %.200s", t.Stage, e
 // Flow implements [operator.Operator].
 func (t *Tally) Flow(q *operator.Query, _ []expr.Column, inputs []operator.Input) pipeline.Flow {
 	return func(ctx context.Context, to pipeline.Outlet) error {
-		account, rows := q.Pool.Account("fitting a transform"), newNumbering()
+		account, rows := q.Pool.Account("fitting a transform"), newNumbering(t.Place)
 		return inputs[0].Flow.Through(func(w *pipeline.Worker, next pipeline.Push) (_ pipeline.Stream, err error) {
-			s := &tallying{query: q, worker: w, account: account, next: next}
+			s := &tallying{query: q, worker: w, firstSplit: t.Place.Split, account: account, next: next}
 			s.Stream = rows.stream(w, s.add)
 			if s.program, err = q.Compiler(w, inputs[0].Columns).Program(t.Args...); err == nil {
 				s.tallier, err = t.Stage.NewTallier(expr.TypesOf(t.Args))
@@ -45,6 +46,8 @@ type tallying struct {
 	program *eval.Program
 	tallier *transform.Tallier
 	held    int
+
+	firstSplit int
 }
 
 // poolShare leaves most of the pool to the operators that merge and sort the rows, and room for tables to double.
@@ -53,7 +56,7 @@ const poolShare = 8
 func (s *tallying) add(b *vector.Batch) error {
 	args, err := s.program.Run(b)
 	if err == nil {
-		err = s.tallier.Add(args, s.worker.Split)
+		err = s.tallier.Add(args, s.firstSplit+s.worker.Split)
 	}
 	if s.hold(s.tallier.Size()); err != nil {
 		return err

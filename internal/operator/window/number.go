@@ -12,14 +12,16 @@ import (
 const NumberFunction = "row_number"
 
 // Number is row_number() OVER () for an input that is one split. It holds no rows.
-type Number struct{}
+type Number struct {
+	After int64 `json:",omitempty"` // the rows that earlier tasks have numbered
+}
 
 func (*Number) String() string { return "Number rows" }
 
 // Flow implements [operator.Operator].
-func (*Number) Flow(_ *operator.Query, _ []expr.Column, inputs []operator.Input) pipeline.Flow {
+func (n *Number) Flow(_ *operator.Query, _ []expr.Column, inputs []operator.Input) pipeline.Flow {
 	return inputs[0].Flow.Through(func(_ *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
-		var last int64
+		last := n.After
 		var output vector.Batch
 		numbers := vector.New(types.Int64)
 		return pipeline.PushOnly(func(b *vector.Batch) error {

@@ -64,7 +64,7 @@ type job struct {
 	unkept []format.Noted // the rows that readers have left out, and that no record holds yet
 }
 
-func (w *writing) resume(ctx context.Context) ([]storage.Written, error) {
+func (w *writing) openJob(ctx context.Context) (*job, error) {
 	env := w.query.Tables.Env
 	keeper, err := env.Storage.As(w.Target.CheckpointProfile)
 	if err != nil {
@@ -73,6 +73,14 @@ func (w *writing) resume(ctx context.Context) ([]storage.Written, error) {
 	j := &job{writing: w, badRows: env.BadRows}
 	if j.checkpoint, err = w.client.Checkpoint(ctx, w.destination(), keeper, w.Target.Checkpoint, w.Resumable.Job); err != nil {
 		return nil, w.failure(err)
+	}
+	return j, nil
+}
+
+func (w *writing) resume(ctx context.Context) ([]storage.Written, error) {
+	j, err := w.openJob(ctx)
+	if err != nil {
+		return nil, err
 	}
 	files, finished, err := j.checkpoint.Finished(ctx)
 	if finished {
@@ -108,8 +116,12 @@ func (j *job) complete(ctx context.Context) error {
 	if done := j.Resumable.Splits - len(pending); done > 0 {
 		j.report(ctx, Progress{Done: done})
 	}
-	j.badRows.Follow()
-	if err := j.runAll(ctx, pending); err != nil {
+	if j.parts != nil {
+		err = j.parts(&Part{Write: j.Write, Share: j.checkpoint.ID, Splits: pending}, nil)
+	} else {
+		err = j.runAll(ctx, pending)
+	}
+	if err != nil {
 		return err
 	}
 	return j.failure(j.checkpoint.Commit(ctx, j.stageEmpty))
@@ -122,6 +134,7 @@ func (j *job) lanes() int {
 }
 
 func (j *job) runAll(outer context.Context, splits []int) error {
+	j.badRows.Follow()
 	group, ctx := errgroup.WithContext(outer)
 	j.sharers = j.lanes()
 	free := make(chan struct{}, j.sharers)

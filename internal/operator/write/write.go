@@ -58,19 +58,24 @@ func (w *Write) Flow(q *operator.Query, output []expr.Column, inputs []operator.
 		if err != nil {
 			return w.failure(err)
 		}
-		run := writing.run
-		if w.Resumable != nil {
-			run = writing.resume
-		}
-		files, err := run(ctx)
-		if err == nil {
-			err = w.mark(ctx, writing.client)
-		}
+		files, err := writing.carryOut(ctx)
 		if err != nil {
 			return err
 		}
-		return (&scan.Values{Rows: report(files)}).Flow(q, output, nil)(ctx, to)
+		return (&scan.Values{Rows: files}).Flow(q, output, nil)(ctx, to)
 	}
+}
+
+func (w *writing) carryOut(ctx context.Context) ([][]types.Value, error) {
+	run := w.run
+	if w.Resumable != nil {
+		run = w.resume
+	}
+	files, err := run(ctx)
+	if err == nil {
+		err = w.mark(ctx, w.client)
+	}
+	return report(files), err
 }
 
 // writing is one run of a write.
@@ -82,6 +87,7 @@ type writing struct {
 	schema  types.Schema
 	encoder format.Encoder
 	client  *storage.Client
+	parts   Parts // if the rows are on a cluster
 	sharers int // how many outputs share the memory limit
 }
 
@@ -113,7 +119,12 @@ func (w *writing) run(ctx context.Context) ([]storage.Written, error) {
 		return nil, w.failure(err)
 	}
 	defer transaction.Abort()
-	if err := w.stage(ctx, transaction); err != nil {
+	if w.parts != nil {
+		err = w.adoptParts(transaction)
+	} else {
+		err = w.stage(ctx, transaction)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if transaction.IsEmpty() {
