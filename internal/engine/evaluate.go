@@ -31,7 +31,7 @@ func (q *query) Evaluate(relation unbound.Relation) ([][]types.Value, error) {
 		return nil, err
 	}
 	var rows [][]types.Value
-	for batch, err := range q.holding(q.run(plans.physical)) {
+	for batch, err := range q.holding(q.run(plans.physical, nil)) {
 		if err != nil {
 			return nil, err
 		}

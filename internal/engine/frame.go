@@ -49,12 +49,13 @@ func (s *Session) storedFrame(result *Result) (*frame.Frame, error) {
 
 // scanOrQuery returns the frame of a relation that is a plain scan, and the planned query of any other.
 func (s *Session) scanOrQuery(ctx context.Context, relation unbound.Relation, attachments []*Attachment) (*frame.Frame, *Result, error) {
-	q := s.newQuery(ctx, s.catalog.Load(), attachments)
+	q := s.newQuery(ctx, s.catalog.Load(), attachments) // with ctx itself, as a frame of a scan outlives it
 	plans, err := q.plan(relation)
 	if err != nil {
 		return nil, nil, err
 	}
-	result := &Result{Schema: schemaOf(plans.written), Batches: q.holding(q.settling(q.run(plans.physical)))}
+	q.id = s.Queries().NextID()
+	result := &Result{Schema: schemaOf(plans.written), Batches: q.holding(q.recorded(plans.physical))}
 	scan, places := plainScan(plans.optimized)
 	if scan == nil {
 		return nil, result, nil

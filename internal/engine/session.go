@@ -43,7 +43,7 @@ type Settings struct {
 
 	// Queries is where the session lists its queries. By default it has a list of its own.
 	Queries *profile.Registry
-	// NoProfile has queries record nothing, and so not be listed, unless a profile is asked for.
+	// NoProfile has queries record nothing, and so be neither listed nor watched, except under EXPLAIN ANALYZE.
 	NoProfile bool
 
 	// The rest let tests reach paths that small data would not.
@@ -133,6 +133,7 @@ type Result struct {
 // Execute plans a query, or carries out a statement that changes the catalog or a setting.
 func (s *Session) Execute(ctx context.Context, statement sql.Statement) (*Result, error) {
 	var err error
+	ctx = WithText(ctx, statement.Text())
 	switch statement := statement.(type) {
 	case *sql.Query:
 		return s.Query(ctx, statement.Relation)

@@ -35,6 +35,7 @@ func settable() map[string]setting {
 		"spill_limit":             spillLimit,
 		"max_temp_directory_size": spillLimit,
 		"scaled_decode":           {setScaledDecode, func(s, initial *Settings) { s.NoScaledDecode = initial.NoScaledDecode }},
+		"profiling":               {setProfiling, func(s, initial *Settings) { s.NoProfile = initial.NoProfile }},
 		"timezone":                {checkZone, func(_, _ *Settings) {}},
 	}
 }
@@ -49,6 +50,14 @@ func setThreads(s *Settings, value string) (err error) {
 func setScaledDecode(s *Settings, value string) error {
 	on, err := strconv.ParseBool(value)
 	if s.NoScaledDecode = !on; err != nil {
+		return errors.New("give true or false")
+	}
+	return nil
+}
+
+func setProfiling(s *Settings, value string) error {
+	on, err := strconv.ParseBool(value)
+	if s.NoProfile = !on; err != nil {
 		return errors.New("give true or false")
 	}
 	return nil

@@ -69,6 +69,7 @@ func (o Outlet) work(w *Worker, source Source, claim func() (int, bool)) error {
 	if err := streams.open(w, o); err != nil {
 		return err
 	}
+	w.enterSource()
 	reader, err := source.Open(w)
 	if err != nil {
 		return err
@@ -142,18 +143,18 @@ func guard(w *Worker, stream Stream) Push {
 func Parallel(ctx context.Context, n int, work func(context.Context) error) error {
 	defer profile.During(ctx, profile.Idle)()
 	if n == 1 {
-		return recovering(ctx, 1, work)
+		return AsOneOf(ctx, 1, work)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for range n {
-		group.Go(func() error { return recovering(ctx, n, work) })
+		group.Go(func() error { return AsOneOf(ctx, n, work) })
 	}
 	return group.Wait()
 }
 
-// recovering turns a panic, which is a fault in the engine, into the failure of one query and not of the process.
-// The work is one of so many peers, and gets a clock of its own.
-func recovering(ctx context.Context, peers int, work func(context.Context) error) (err error) {
+// AsOneOf runs work on the calling goroutine, as one of so many that share a job. It gives the work a clock of its own,
+// and turns a panic, which is a fault in the engine, into the failure of one query and not of the process.
+func AsOneOf(ctx context.Context, peers int, work func(context.Context) error) (err error) {
 	ctx, clock := profile.MeterOf(ctx).Start(ctx, peers)
 	defer clock.Stop()
 	defer func() {

@@ -32,9 +32,7 @@ func (l Link) InOrder(ctx context.Context, f Flow, push Push) error {
 // Gather returns the rows of the flow as one split, in order. Whatever stops that split stops the flow.
 func (l Link) Gather(f Flow) Flow {
 	return func(ctx context.Context, to Outlet) error {
-		return to.Drain(ctx, NewSource(1, func() ReadFunc {
-			return func(_ int, push Push) error { return l.InOrder(ctx, f, push) }
-		}), 1)
+		return to.Drain(ctx, OneSplit(func(ctx context.Context, push Push) error { return l.InOrder(ctx, f, push) }), 1)
 	}
 }
 

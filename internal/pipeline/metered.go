@@ -78,6 +78,12 @@ func (o Outlet) newWorker(ctx context.Context, peers int, run profile.Pipeline) 
 	return w
 }
 
+// enterSource undoes what opening the streams did to the worker's context.
+func (w *Worker) enterSource() {
+	w.Context = w.base
+	w.source.Enter(0)
+}
+
 // blocked charges the time until end to the operator whose rows find no room.
 func (w *Worker) blocked() (end func()) {
 	t := w.last

@@ -116,3 +116,14 @@ type funcSource struct {
 
 func (s funcSource) Splits() int                  { return s.splits }
 func (s funcSource) Open(*Worker) (Reader, error) { return s.open(), nil }
+
+// OneSplit is the source that gives all of its rows as one split.
+type OneSplit func(ctx context.Context, push Push) error
+
+// Splits implements [Source].
+func (OneSplit) Splits() int { return 1 }
+
+// Open implements [Source].
+func (s OneSplit) Open(w *Worker) (Reader, error) {
+	return ReadFunc(func(_ int, push Push) error { return s(w.Context, push) }), nil
+}

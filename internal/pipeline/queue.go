@@ -214,7 +214,7 @@ func (q *queue) fill(ctx context.Context, f Flow) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() {
-		err := recovering(ctx, 1, func(ctx context.Context) error { return f.Into(ctx, q.sink) })
+		err := AsOneOf(ctx, 1, func(ctx context.Context) error { return f.Into(ctx, q.sink) })
 		if err == nil {
 			err = errExhausted
 		}

@@ -79,8 +79,5 @@ func (r *Recorder) Merge(t Task) {
 			s.wall[op.ID] += op.Share * took
 		}
 	}
-	for _, bad := range t.Profile.BadRows {
-		r.badRows = addBadRows(r.badRows, bad)
-	}
 	r.memory.note(t.Profile.PeakMemory)
 }

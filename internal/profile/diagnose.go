@@ -42,7 +42,7 @@ func blame(op *Operator, cause Cause, advice, format string, args ...any) *Bottl
 }
 
 func slowServer(_ *Profile, op *Operator) *Bottleneck {
-	if op.Storage <= op.Busy()/2 {
+	if op.Requests == 0 || op.Storage <= op.Busy()/2 {
 		return nil
 	}
 	advice := "read fewer columns, filter on those that the files are sorted by, or run nearer to the data"
@@ -56,11 +56,11 @@ func slowServer(_ *Profile, op *Operator) *Bottleneck {
 }
 
 func slowFunction(_ *Profile, op *Operator) *Bottleneck {
-	if op.Calls <= op.Busy()/2 {
+	if op.Kind != Call || op.Calls+op.Storage <= op.Busy()/2 {
 		return nil
 	}
 	return blame(op, SlowFunction, "raise the function's concurrency, or filter rows before it",
-		"takes %s of the time, in calls of %s a row", Percent(op.Share), Duration(op.Calls/time.Duration(max(op.Rows, 1))))
+		"takes %s of the time, in calls of %s a row", Percent(op.Share), Duration((op.Calls+op.Storage)/time.Duration(max(op.Rows, 1))))
 }
 
 // skewed reports whether one task gave most of the operator's rows and took most of its time. Time alone would
@@ -71,16 +71,21 @@ func (op *Operator) skewed() bool {
 	return s.Tasks >= fewestTasks && s.MaxRows > op.Rows/2 && s.Max > s.Total/2
 }
 
-// skew looks below the slowest operator too, since that may only be taking the rows that a join gives in one task.
+// skew looks below the slowest operator too, since that may only be taking the rows that a join gives.
 func skew(p *Profile, op *Operator) *Bottleneck {
-	for at := op; at != nil && (at == op || at.skewed()); at = p.Operator(at.Inputs[0]) {
-		if at.Kind == Join && at.skewed() {
-			return blame(at, Skew, "a few keys have most of the rows: filter them out, aggregate before the join, or join them apart",
-				"is skewed: one of its %d tasks gave %s of its rows, and took %s where the mean is %s",
+	const (
+		advice      = "filter out the commonest keys, aggregate before the join, or join those keys apart"
+		fewestPairs = 100_000
+	)
+	rows := op.Rows
+	for at := op; len(at.Inputs) > 0; at = p.Operator(at.Inputs[0]) {
+		switch rows = max(rows, at.Rows); {
+		case at.Kind != Join:
+		case at.HotKeyPairs > max(rows/3, fewestPairs):
+			return blame(at, Skew, advice, "is skewed: one key has about %s pairs of rows, and the join gives %s", humanize.Comma(at.HotKeyPairs), humanize.Comma(at.Rows))
+		case at.skewed() && at.Rows > rows/2 && at.Rows > fewestPairs:
+			return blame(at, Skew, advice, "is skewed: one of its %d tasks gave %s of its rows, and took %s where the mean is %s",
 				at.Spread.Tasks, Percent(float64(at.Spread.MaxRows)/float64(at.Rows)), Duration(at.Spread.Max), Duration(at.Spread.Mean()))
-		}
-		if len(at.Inputs) == 0 {
-			break
 		}
 	}
 	return nil
@@ -107,7 +112,7 @@ func compute(p *Profile, op *Operator) *Bottleneck {
 	// An estimate this far off may have led to a poor order of joins.
 	const farOff = 100
 	if op.Kind == Join && float64(op.Rows) > farOff*max(op.EstimatedRows, 1000) {
-		advice = fmt.Sprintf("it gives %s rows where %s were expected: check that its keys are complete", humanize.Comma(op.Rows), estimated(op))
+		advice = fmt.Sprintf("it gives %s rows where %s were expected: check that its keys are complete", humanize.Comma(op.Rows), op.Estimate())
 	} else if op.Kind == Scan && op.Spread.Tasks > 0 && op.Spread.Tasks < p.Threads && op.CPU > time.Second {
 		advice = fmt.Sprintf("it has %d splits for %d threads: write smaller row groups or more files", op.Spread.Tasks, p.Threads)
 	}

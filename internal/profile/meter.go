@@ -17,6 +17,7 @@ type Meter struct {
 	probe func() Counters
 	stage *stage  // whose source it is
 	load  float64 // busy time since the recorder last settled, as a part of each pipeline's workers
+	keys  heavyKeys
 	wall  float64
 }
 

@@ -9,7 +9,10 @@
 // A nil recorder, meter or clock records nothing.
 package profile
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Version changes whenever a saved profile would be read differently.
 const Version = 1
@@ -79,6 +82,7 @@ type Operator struct {
 	Detail        string  `json:"detail,omitempty"`
 	Kind          Kind    `json:"kind,omitempty"`
 	EstimatedRows float64 `json:"estimated_rows"`
+	TableBytes    int64   `json:"table_bytes,omitempty"` // the size of a scan's files
 	Counters
 	// Share is the operator's part of the elapsed time. Each moment is divided among the operators that were busy in
 	// it, so these shares and the reader's add up to 1.
@@ -98,12 +102,14 @@ type Counters struct {
 
 	PeakMemory    int64 `json:"peak_memory"` // on a cluster, of any one task
 	BytesRead     int64 `json:"bytes_read"`
-	BytesPruned   int64 `json:"bytes_pruned"`
+	BytesPruned   int64 `json:"bytes_pruned"` // of its files, which a scan that has ended did not read
 	BytesSpilled  int64 `json:"bytes_spilled"`
 	BytesShuffled int64 `json:"bytes_shuffled"`
 	Requests      int64 `json:"requests"` // to servers
 	Retries       int64 `json:"retries"`
 	BadRows       int64 `json:"bad_rows"`
+	// HotKeyPairs is about how many of a join's pairs its commonest key has, if that gives a row many matches.
+	HotKeyPairs int64 `json:"hot_key_pairs,omitempty"`
 }
 
 // Busy returns the time in which the operator was not held up by another.
@@ -125,6 +131,7 @@ func (c *Counters) Add(o Counters) {
 	c.Requests += o.Requests
 	c.Retries += o.Retries
 	c.BadRows += o.BadRows
+	c.HotKeyPairs = max(c.HotKeyPairs, o.HotKeyPairs)
 }
 
 // Totals returns the sum of all operators' counters, with the result's rows and the query's peak memory.
@@ -134,6 +141,11 @@ func (p *Profile) Totals() (sum Counters) {
 	}
 	sum.Rows, sum.PeakMemory = p.Rows, p.PeakMemory
 	return sum
+}
+
+// OnCluster reports whether some of the query's tasks run in other processes.
+func (p *Profile) OnCluster() bool {
+	return slices.ContainsFunc(p.Stages, func(s Stage) bool { return s.Remote })
 }
 
 // Operator returns the operator with an ID, or nil.
@@ -183,6 +195,9 @@ type Stage struct {
 	Fraction float64       `json:"fraction"` // of its work that is done; 0 if there is no telling
 	Left     time.Duration `json:"left_ns"`  // at its pace so far; 0 if there is no telling
 }
+
+// Rate returns the stage's rows a second.
+func (s *Stage) Rate() float64 { return float64(s.Rows) / max(s.Elapsed, 1).Seconds() }
 
 // Bounds on the size of a profile.
 const (

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -37,7 +38,7 @@ type Recorder struct {
 	running  map[*Span]struct{} // of a cluster's tasks
 	memory   samples
 	failures []Failure
-	badRows  []BadRows // of a cluster's tasks
+	badRows  func() []BadRows
 	probes   Probes
 	reader   Meter
 }
@@ -45,8 +46,7 @@ type Recorder struct {
 // Probes are how a recorder learns what it is not told.
 type Probes struct {
 	// Memory returns the most that the query has held since the last call.
-	Memory  func() int64
-	BadRows func() []BadRows
+	Memory func() int64
 }
 
 // tick is how often time is divided among operators and memory is sampled.
@@ -82,6 +82,13 @@ func (r *Recorder) Probe(probes Probes) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.probes = probes
+}
+
+// ProbeBadRows names the function that gives the query's bad rows so far. It is called under the recorder's lock.
+func (r *Recorder) ProbeBadRows(probe func() []BadRows) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.badRows = probe
 }
 
 // settle collects from the clocks, and divides the time since it last ran among the operators that were busy.
@@ -126,7 +133,21 @@ func (r *Recorder) summary() Summary {
 	if len(r.meters) > 0 {
 		s.State, s.Rows = Running, r.meters[0].op.Rows
 	}
+	if s.Text == "" {
+		s.Text = r.outline()
+	}
 	return s
+}
+
+// outline stands in for the text of a query that was not written in SQL.
+func (r *Recorder) outline() string {
+	var steps []string
+	for _, m := range slices.Backward(r.meters) {
+		if name := m.op.Name; name != "Project" && name != "Exchange" {
+			steps = append(steps, m.op.Title())
+		}
+	}
+	return clip(strings.Join(slices.Compact(steps), ", "), maxDetail)
 }
 
 // Snapshot returns the profile as it is now. It must not be changed.
@@ -139,29 +160,35 @@ func (r *Recorder) Snapshot() *Profile {
 	if r.last != nil {
 		return r.last
 	}
-	return r.snapshot()
+	return r.snapshot(Running)
 }
 
-func (r *Recorder) snapshot() *Profile {
+func (r *Recorder) snapshot(state State) *Profile {
 	r.settle()
 	p := &Profile{
 		Version: Version, Summary: r.summary(), Threads: r.query.Threads, MemoryLimit: r.query.MemoryLimit,
 		PeakMemory: r.memory.peak, Memory: slices.Clone(r.memory.all), Failures: slices.Clone(r.failures),
-		BadRows: slices.Clone(r.badRows), Spans: r.allSpans(),
-	}
-	var local []BadRows
-	if r.probes.BadRows != nil {
-		local = r.probes.BadRows()
+		Spans: r.allSpans(),
 	}
 	p.Operators, p.ReaderShare = r.operators()
-	for _, bad := range local {
+	if r.badRows != nil {
+		p.BadRows = r.badRows()
+	}
+	for _, bad := range p.BadRows {
 		if op := p.Operator(bad.Operator); op != nil {
 			op.BadRows += bad.Rows
 		}
-		p.BadRows = addBadRows(p.BadRows, bad)
 	}
+	p.BadRows = slices.Clone(p.BadRows[:min(len(p.BadRows), maxBadRows)])
 	for _, s := range r.stages {
 		p.Stages = append(p.Stages, s.at(p))
+	}
+	for i := range p.Operators {
+		op := &p.Operators[i]
+		isOver := func(s Stage) bool { return s.Ended && slices.Contains(s.Operators, op.ID) }
+		if op.BytesPruned = 0; op.TableBytes > op.BytesRead && (state == Finished || !state.Ended() && slices.ContainsFunc(p.Stages, isOver)) {
+			op.BytesPruned = op.TableBytes - op.BytesRead
+		}
 	}
 	p.Bottleneck = diagnose(p)
 	return p
@@ -171,6 +198,7 @@ func (r *Recorder) operators() (_ []Operator, readerShare float64) {
 	all, total := make([]Operator, len(r.meters)), r.reader.wall
 	for i, m := range r.meters {
 		all[i] = m.op
+		all[i].Add(Counters{HotKeyPairs: m.keys.most()})
 		if all[i].Share = m.wall; m.probe != nil {
 			all[i].Add(m.probe())
 		}
@@ -183,15 +211,6 @@ func (r *Recorder) operators() (_ []Operator, readerShare float64) {
 		all[i].Share /= cmp.Or(total, 1)
 	}
 	return all, r.reader.wall / cmp.Or(total, 1)
-}
-
-func addBadRows(all []BadRows, more BadRows) []BadRows {
-	if i := slices.IndexFunc(all, func(b BadRows) bool { return b.Source == more.Source }); i >= 0 {
-		all[i].Rows += more.Rows
-	} else if len(all) < maxBadRows {
-		all = append(all, more)
-	}
-	return all
 }
 
 func (r *Recorder) fail(f Failure) {
@@ -219,7 +238,7 @@ func (r *Recorder) Finish(err error) *Profile {
 		state, text = Failed, err.Error()
 		r.fail(Failure{At: r.now(), Error: text})
 	}
-	r.last = r.snapshot()
+	r.last = r.snapshot(state)
 	r.last.State, r.last.Error = state, text
 	return r.last
 }

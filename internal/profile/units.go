@@ -31,7 +31,8 @@ func Bytes(n int64) string { return humanize.IBytes(uint64(max(n, 0))) }
 // Percent spells a share.
 func Percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
 
-func estimated(op *Operator) string {
+// Estimate spells the operator's estimated rows.
+func (op *Operator) Estimate() string {
 	// Beyond this, a count is a cross join's, and its digits say nothing.
 	const countable = 1e15
 	if op.EstimatedRows > countable {

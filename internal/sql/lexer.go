@@ -25,7 +25,8 @@ type token struct {
 	text                 string // as written, but without quotes
 	key                  string // what the grammar matches: a word in upper case, a symbol, or else nothing
 	pos                  unbound.Pos
-	closer               int // of "(": the place of its ")", once that has been read
+	onward               string // the text from its start to the end
+	closer               int    // of "(": the place of its ")", once that has been read
 	kind                 tokenKind
 	examined, holdsQuery bool // of "(": what [stream.opensQuery] has found
 }
@@ -54,9 +55,9 @@ func newLexer(text string) lexer {
 // next returns the next token, which after the last is an endToken.
 func (l *lexer) next() token {
 	l.skipSpace()
-	pos := l.pos
+	pos, onward := l.pos, l.rest
 	t := l.token()
-	t.pos = pos
+	t.pos, t.onward = pos, onward
 	return t
 }
 

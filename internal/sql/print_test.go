@@ -44,7 +44,7 @@ func describe(node any) string {
 	var fields []string
 	for field, value := range v.Fields() {
 		switch {
-		case field.Name == "Pos" || value.IsZero() && value.Kind() != reflect.Uint8:
+		case field.Name == "Pos" || !field.IsExported() || value.IsZero() && value.Kind() != reflect.Uint8:
 		case value.Kind() == reflect.Bool:
 			fields = append(fields, field.Name)
 		default:

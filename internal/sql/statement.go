@@ -7,18 +7,32 @@ import (
 )
 
 // Statement is a pointer to one of the structs below.
-type Statement interface{ statement() }
+type Statement interface {
+	// Text returns the statement as it was written.
+	Text() string
+	setText(string)
+}
+
+type written struct{ text string }
+
+func (w *written) Text() string        { return w.text }
+func (w *written) setText(text string) { w.text = text }
 
 type (
 	// Query asks for the rows of a relation. For COPY, that is an [unbound.Write].
-	Query struct{ Relation unbound.Relation }
-	// Explain asks for a query's plans. With Analyze, the query also runs.
-	Explain struct {
+	Query struct {
+		written
 		Relation unbound.Relation
-		Analyze  bool
+	}
+	// Explain asks for a query's plans. With Analyze, it asks for the profile of a run instead, which may be JSON.
+	Explain struct {
+		written
+		Relation      unbound.Relation
+		Analyze, JSON bool
 	}
 	// Create names a query, or the rows that it gives now, and renames its first columns.
 	Create struct {
+		written
 		unbound.Pos
 		Kind                 Object
 		Name                 unbound.Name
@@ -28,15 +42,17 @@ type (
 	}
 	// Drop forgets a view or a table.
 	Drop struct {
+		written
 		unbound.Pos
 		Kind     Object
 		Name     unbound.Name
 		IfExists bool
 	}
 	// ShowTables asks for the names of the views and tables.
-	ShowTables struct{}
+	ShowTables struct{ written }
 	// Set changes a setting, whose name is in lower case. With no Value it is RESET.
 	Set struct {
+		written
 		unbound.Pos
 		Name  string
 		Value unbound.Expr
@@ -52,20 +68,16 @@ const (
 	Table Object = "table"
 )
 
-func (*Query) statement()      {}
-func (*Explain) statement()    {}
-func (*Create) statement()     {}
-func (*Drop) statement()       {}
-func (*ShowTables) statement() {}
-func (*Set) statement()        {}
-
 func (p *parser) statements() []Statement {
 	var all []Statement
 	for p.peek(0).kind != endToken {
 		if p.accept(";") {
 			continue
 		}
-		all = append(all, p.statement())
+		from := p.peek(0).onward
+		statement := p.statement()
+		statement.setText(strings.TrimSpace(from[:len(from)-len(p.peek(0).onward)]))
+		all = append(all, statement)
 		if p.peek(0).kind != endToken && !p.accept(";") {
 			p.expected("the end of the statement")
 		}
@@ -76,15 +88,14 @@ func (p *parser) statements() []Statement {
 func (p *parser) statement() Statement {
 	switch {
 	case p.atQuery() || p.at("(") || p.at("COPY"):
-		return &Query{p.queryOrCopy()}
+		return &Query{Relation: p.queryOrCopy()}
 	case p.accept("EXPLAIN"):
-		analyze := p.accept("ANALYZE") || p.accept("ANALYSE")
-		return &Explain{p.queryOrCopy(), analyze}
+		return p.explain()
 	case p.accept("CREATE"):
 		return p.create()
 	case p.accept("DROP"):
 		kind, ifExists := p.object("DROP"), p.accept("IF", "EXISTS")
-		return &Drop{p.pos(), kind, p.tableName(), ifExists}
+		return &Drop{Pos: p.pos(), Kind: kind, Name: p.tableName(), IfExists: ifExists}
 	case p.clause("SHOW", "TABLES"):
 		return &ShowTables{}
 	case p.at("SET") || p.at("RESET"):
@@ -93,6 +104,31 @@ func (p *parser) statement() Statement {
 	p.refuseAny("", otherStatements...)
 	p.expected("a statement")
 	return nil
+}
+
+// explain parses [ANALYZE | (option, ...)] query, where an option is ANALYZE or FORMAT {TEXT | JSON}.
+func (p *parser) explain() *Explain {
+	analyze := func() bool { return p.accept("ANALYZE") || p.accept("ANALYSE") }
+	explain, pos := &Explain{Analyze: analyze()}, p.pos()
+	if p.sees("(", "ANALYZE") || p.sees("(", "ANALYSE") || p.sees("(", "FORMAT") {
+		for more := p.accept("("); more; more = p.accept(",") {
+			if analyze() {
+				explain.Analyze = true
+				continue
+			}
+			if p.expect("FORMAT"); p.accept("JSON") {
+				explain.JSON = true
+			} else if !p.accept("TEXT") {
+				p.expected("TEXT or JSON")
+			}
+		}
+		p.expect(")")
+	}
+	if explain.JSON && !explain.Analyze {
+		fail(pos, "only a profile can be JSON: write EXPLAIN (ANALYZE, FORMAT JSON)")
+	}
+	explain.Relation = p.queryOrCopy()
+	return explain
 }
 
 func (p *parser) create() *Create {

@@ -70,7 +70,7 @@ func (v visibleFS) ReadDir(name string) ([]fs.DirEntry, error) {
 	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return isHidden(e.Name(), e.IsDir(), v.parts) }), err
 }
 
-func (local) open(_ context.Context, file File) (Reader, error) {
+func (local) open(ctx context.Context, file File) (Reader, error) {
 	handle, err := os.Open(file.Path)
 	if err != nil {
 		return nil, withoutPath(err)
@@ -79,7 +79,7 @@ func (local) open(_ context.Context, file File) (Reader, error) {
 	if err := reader.Verify(); err != nil {
 		return nil, errors.Join(err, handle.Close())
 	}
-	return reader, nil
+	return metered(ctx, reader), nil
 }
 
 type localReader struct {

@@ -6,11 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"math/rand/v2"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tailrace-engine/tailrace/internal/profile"
 )
 
 const (
@@ -31,6 +34,7 @@ func (e *transientError) Unwrap() error { return e.error }
 
 // retry calls attempt until it succeeds or fails for good, waiting twice as long after each failure.
 func (c *Config) retry(ctx context.Context, attempt func() error) error {
+	defer profile.During(ctx, profile.AwaitingStorage)()
 	for failures := 0; ; failures++ {
 		err := attempt()
 		if err != nil && ctx.Err() != nil {
@@ -49,6 +53,8 @@ func (c *Config) retry(ctx context.Context, attempt func() error) error {
 		if transient.wait > maxRetryAfter {
 			return fmt.Errorf("%w: try again in %s", transient.error, transient.wait.Round(time.Second))
 		}
+		profile.MeterOf(ctx).Add(profile.Counters{Retries: 1})
+		slog.DebugContext(ctx, "tailrace: retrying a request", "failures", failures+1, "error", Redact(err.Error()))
 		backoff := c.Backoff << min(failures, maxAttempts)
 		select {
 		case <-time.After(transient.wait + backoff/2 + rand.N(backoff/2+1)):

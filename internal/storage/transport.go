@@ -11,6 +11,8 @@ import (
 	"net/url"
 	"sync/atomic"
 	"time"
+
+	"github.com/tailrace-engine/tailrace/internal/profile"
 )
 
 // minProgress is how many bytes a request must move to have its deadline renewed. A deadline for the whole
@@ -40,7 +42,8 @@ type deadlineTransport struct {
 }
 
 func (t deadlineTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	w := &watchdog{timeout: t.timeout}
+	w := &watchdog{timeout: t.timeout, meter: profile.MeterOf(request.Context())}
+	w.meter.Add(profile.Counters{Requests: 1})
 	w.ctx, w.cancel = context.WithCancelCause(request.Context())
 	w.timer = time.AfterFunc(t.timeout, func() { w.cancel(fmt.Errorf("the request stalled for %s", t.timeout)) })
 	request = request.WithContext(w.ctx)
@@ -66,6 +69,7 @@ type watchdog struct {
 	cancel  context.CancelCauseFunc
 	timeout time.Duration
 	timer   *time.Timer
+	meter   *profile.Meter
 	moved   atomic.Int64 // since the deadline was renewed
 }
 
@@ -114,6 +118,7 @@ type responseBody requestBody
 
 func (b responseBody) Read(p []byte) (int, error) {
 	n, err := requestBody(b).Read(p)
+	b.meter.Add(profile.Counters{BytesRead: int64(n)})
 	if err != nil && !errors.Is(err, io.EOF) {
 		err = b.explain(err)
 	}

@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/tailrace-engine/tailrace/internal/profile"
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/expr/eval"
 	"github.com/tailrace-engine/tailrace/internal/operator"
@@ -77,6 +78,9 @@ func (p *partitioner) Push(b *vector.Batch) (err error) {
 		if b, err = p.query.Transit(b); err != nil {
 			return err
 		}
+	}
+	if meter := p.query.Meter; meter != nil {
+		meter.Add(profile.Counters{BytesShuffled: int64(b.Size(0, b.Len))})
 	}
 	keys, err := p.program.Run(b)
 	if err != nil {

@@ -11,6 +11,9 @@ import (
 
 var errManyRows = errors.New("a subquery used as a value gave more than one row")
 
+// manyMatches is how many pairs for each probe row make it worth telling the profile which keys have them.
+const manyMatches = 8
+
 // prober joins one worker's stored probe rows to a table.
 type prober struct {
 	pipeline.Passive
@@ -62,9 +65,17 @@ func (p *prober) Push(b *vector.Batch) error {
 	if !p.unique { // a probe row may be repeated
 		limit = vector.RowsWithin(limit, b.MaxRowSize())
 	}
+	var pairs int
+	var hashes []uint64
 	for !p.cursor.Done() {
 		for rows, refs := p.cursor.Next(limit); len(refs) > 0; {
 			n := p.rows.Fitting(refs)
+			if pairs += n; pairs > manyMatches*b.Len && p.ordered == nil && len(p.Keys) > 0 {
+				if hashes == nil {
+					hashes = p.keys.Hash()
+				}
+				p.query.Meter.NoteKey(hashes[rows[n/2]], n)
+			}
 			if err := p.step(b, rows[:n], refs[:n]); err != nil {
 				return err
 			}

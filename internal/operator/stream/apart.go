@@ -12,6 +12,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/operator"
 	"github.com/tailrace-engine/tailrace/internal/pipeline"
+	"github.com/tailrace-engine/tailrace/internal/profile"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
@@ -66,6 +67,7 @@ func (w *Wait) apart(q *operator.Query, in pipeline.Link, input operator.Input, 
 	shared := &budget{account: in.Account, limit: int(in.Account.Limit() / windowShare), turns: make(chan struct{}, workers)}
 	shared.room.L = &shared.mu
 	run := func(ctx context.Context, push pipeline.Push) error {
+		defer profile.During(ctx, profile.Idle)()
 		win := &window{budget: shared}
 		win.ready.L = &win.mu
 		defer win.change(func() {
@@ -83,7 +85,7 @@ func (w *Wait) apart(q *operator.Query, in pipeline.Link, input operator.Input, 
 		})
 		for range workers {
 			group.Go(func() error {
-				return pipeline.Parallel(ctx, 1, func(ctx context.Context) error {
+				return pipeline.AsOneOf(ctx, workers, func(ctx context.Context) error {
 					return win.work(q.Compiler(&pipeline.Worker{Context: ctx}, input.Columns), w.Item.Expr, started)
 				})
 			})
@@ -97,9 +99,7 @@ func (w *Wait) apart(q *operator.Query, in pipeline.Link, input operator.Input, 
 		return ctx.Err()
 	}
 	return func(ctx context.Context, to pipeline.Outlet) error {
-		return to.Drain(ctx, pipeline.NewSource(1, func() pipeline.ReadFunc {
-			return func(_ int, push pipeline.Push) error { return run(ctx, push) }
-		}), 1)
+		return to.Drain(ctx, pipeline.OneSplit(run), 1)
 	}
 }
 
@@ -117,7 +117,9 @@ func (w *window) take(ctx context.Context, hasRoom func() bool, do func()) error
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for !hasRoom() && ctx.Err() == nil {
+		end := profile.During(ctx, profile.AwaitingOutput)
 		w.room.Wait()
+		end()
 	}
 	do()
 	return ctx.Err()
@@ -164,6 +166,7 @@ func (w *window) fill(ctx context.Context, in pipeline.Link, flow pipeline.Flow,
 
 // start takes the row's turn, which its worker gives back. Rows get theirs in order, so none waits for a later one.
 func (w *window) start(ctx context.Context, s *slot, started chan<- *slot) error {
+	defer profile.During(ctx, profile.Idle)()
 	select {
 	case w.turns <- struct{}{}:
 	case <-ctx.Done():
@@ -192,8 +195,13 @@ func (w *window) work(compiler eval.Compiler, e *expr.Expr, started <-chan *slot
 		return err
 	}
 	var row vector.Batch
+	tally := profile.TallyOf(ctx)
+	tally.Begin(profile.Calling)
+	tally.Begin(profile.AwaitingInput)
 	for s = range started {
+		tally.End(profile.AwaitingInput)
 		results, err := program.Run(row.Slice(s.input, s.row, s.row+1))
+		tally.Begin(profile.AwaitingInput)
 		if <-w.turns; err != nil {
 			return err
 		}
