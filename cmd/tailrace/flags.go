@@ -11,10 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tailrace-engine/tailrace/internal/engine"
-	"github.com/tailrace-engine/tailrace/internal/format/printer"
 )
 
-// sqlFlags is the command line of tailrace sql, as typed.
+// sqlFlags is the command line of tailrace sql or tailrace shell, as typed.
 type sqlFlags struct {
 	file        string
 	tables      []string
@@ -44,6 +43,12 @@ func newSQLCommand() *cobra.Command {
 			return nil
 		},
 	}
+	f.addAll(command)
+	return command
+}
+
+// addAll gives a command the flags that job reads.
+func (f *sqlFlags) addAll(command *cobra.Command) {
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVarP(&f.file, "file", "f", "", "read the statements from `FILE`, or from standard input if it is -")
@@ -52,7 +57,6 @@ func newSQLCommand() *cobra.Command {
 	f.addSettings(command)
 	flags.StringVar(&f.cpuProfile, "cpuprofile", "", "write a CPU profile to `FILE`")
 	flags.Lookup("cpuprofile").Hidden = true
-	return command
 }
 
 // addSettings gives a command the flags that settings reads.
@@ -66,9 +70,9 @@ func (f *sqlFlags) addSettings(command *cobra.Command) {
 
 // job checks the command line, and returns the work that it asks for.
 func (f *sqlFlags) job(command *cobra.Command, args []string) (j *job, err error) {
-	j = &job{cpuProfile: f.cpuProfile}
-	if j.print, err = printerFor(f.format); err != nil {
-		return nil, err
+	j = &job{format: f.format, cpuProfile: f.cpuProfile}
+	if err := checkFormat(f.format); err != nil {
+		return nil, fmt.Errorf("--%w", err)
 	}
 	if j.settings, err = f.settings(command.Flags().Changed); err != nil {
 		return nil, err
@@ -77,21 +81,8 @@ func (f *sqlFlags) job(command *cobra.Command, args []string) (j *job, err error
 		return nil, err
 	}
 	j.settings.Storage.Stdin, j.settings.Storage.TempDir = command.InOrStdin(), f.spillDir
-	j.printsPlansBare = f.format == "table"
 	j.script, err = f.script(args, command.InOrStdin())
 	return j, err
-}
-
-func printerFor(format string) (printer.Func, error) {
-	switch format {
-	case "table":
-		return printer.Table, nil
-	case "csv":
-		return printer.CSV, nil
-	case "jsonl":
-		return printer.JSONLines, nil
-	}
-	return nil, fmt.Errorf("--format %q is unknown: use table, csv or jsonl", format)
 }
 
 func (f *sqlFlags) settings(given func(flag string) bool) (engine.Settings, error) {

@@ -15,19 +15,17 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/engine"
 	"github.com/tailrace-engine/tailrace/internal/format"
-	"github.com/tailrace-engine/tailrace/internal/format/printer"
 	"github.com/tailrace-engine/tailrace/internal/operator/write"
 	"github.com/tailrace-engine/tailrace/internal/sql"
 )
 
-// job is one run of tailrace sql.
+// job is one run of tailrace sql or tailrace shell.
 type job struct {
-	script          string
-	tables          map[string]string // paths, by name
-	settings        engine.Settings
-	print           printer.Func
-	printsPlansBare bool
-	cpuProfile      string
+	script     string
+	tables     map[string]string // paths, by name
+	settings   engine.Settings
+	format     string
+	cpuProfile string
 }
 
 func (j *job) run(stdout, stderr io.Writer) (err error) {
@@ -43,10 +41,7 @@ func (j *job) run(stdout, stderr io.Writer) (err error) {
 	}
 
 	return interruptible(func(ctx context.Context) error {
-		if err := j.execute(ctx, interruptibleWriter{ctx, stdout}, stderr); err != nil && !isClosedPipe(err) {
-			return withExcerpt(err, j.script)
-		}
-		return nil
+		return j.inSession(func(session *engine.Session) error { return j.execute(ctx, session, j.script, stdout, stderr) })
 	})
 }
 
@@ -63,35 +58,35 @@ func interruptible(work func(context.Context) error) error {
 	return err
 }
 
-func (j *job) execute(ctx context.Context, stdout, stderr io.Writer) error {
-	statements, err := sql.Parse(j.script)
-	if err != nil {
-		return err
-	}
+// inSession does some work in a session that has the job's settings and tables.
+func (j *job) inSession(work func(*engine.Session) error) error {
 	session := engine.NewSession(j.settings)
 	defer session.Close()
 	defer runtime.KeepAlive(ballast(session.Pool().Limit()))
 	for name, path := range j.tables {
 		session.Register(name, engine.Path(path))
 	}
-	for _, statement := range statements {
+	return work(session)
+}
+
+// execute runs the statements of a script in turn, until one fails.
+func (j *job) execute(ctx context.Context, session *engine.Session, script string, stdout, stderr io.Writer) error {
+	statements, err := sql.Parse(script)
+	for i := 0; err == nil && i < len(statements); i++ {
 		limitHeap(session.Pool().Limit()) // which SET may have changed
 		var skipped []format.Skipped
 		ctx := engine.WithBadRows(withCountsOn(ctx, stderr), func(file format.Skipped) { skipped = append(skipped, file) })
 		ctx = write.WithProgress(ctx, func(p write.Progress) { _, _ = fmt.Fprintf(stderr, "tailrace: %s\n", p) })
-		result, err := session.Execute(ctx, statement)
-		switch {
-		case err != nil, result.Batches == nil:
-		case result.IsPlan && j.printsPlansBare:
-			err = printer.Lines(stdout, result.Schema, result.Batches)
-		default:
-			err = j.print(stdout, result.Schema, result.Batches)
+		var result *engine.Result
+		if result, err = session.Execute(ctx, statements[i]); err == nil && result.Batches != nil {
+			err = printResult(ctx, stdout, j.format, result)
 		}
-		if reportSkipped(stderr, skipped); err != nil {
-			return err
-		}
+		reportSkipped(stderr, skipped)
 	}
-	return nil
+	if isClosedPipe(err) {
+		return nil
+	}
+	return withExcerpt(err, script)
 }
 
 // ballast counts as live heap but is never touched, so it takes no memory. Without it the collector would run
@@ -103,34 +98,5 @@ func ballast(poolLimit int64) []byte { return make([]byte, min(32<<20, poolLimit
 func limitHeap(poolLimit int64) {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(poolLimit + poolLimit/8 + 18<<20)
-	}
-}
-
-// isClosedPipe reports whether the reader of our output has gone, as head does when it has seen enough.
-func isClosedPipe(err error) bool {
-	const windowsNoData = syscall.Errno(232) // ERROR_NO_DATA, and no error number anywhere else
-	return errors.Is(err, syscall.EPIPE) || errors.Is(err, windowsNoData)
-}
-
-// interruptibleWriter gives up on a write when the context ends. A full pipe, as to a pager, would otherwise
-// hold off Ctrl-C. The abandoned write ends with the process.
-type interruptibleWriter struct {
-	ctx context.Context
-	w   io.Writer
-}
-
-func (w interruptibleWriter) Write(p []byte) (int, error) {
-	var n int
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		n, err = w.w.Write(p)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return n, err
-	case <-w.ctx.Done():
-		return 0, w.ctx.Err()
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tailrace-engine/tailrace/internal/format/printer"
 	"github.com/tailrace-engine/tailrace/internal/storage"
 )
 
@@ -38,7 +39,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(newSQLCommand(), newTransformCommand(), newServeCommand(), newVersionCommand())
+	root.AddCommand(newSQLCommand(), newShellCommand(), newTransformCommand(), newServeCommand(), newVersionCommand())
 	root.SetArgs(shieldComments(args))
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -48,12 +49,17 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if err == nil {
 		return 0
 	}
-	root.PrintErrln("tailrace:", storage.Redact(err.Error()))
+	complain(stderr, err)
 	if errors.As(err, new(failure)) {
 		return exitFailure
 	}
 	root.PrintErrf("Run '%s --help' for usage.\n", command.CommandPath())
 	return exitUsage
+}
+
+// complain prints an error, which may quote any data, without its secrets or control characters.
+func complain(stderr io.Writer, err error) {
+	_, _ = fmt.Fprintln(stderr, "tailrace:", printer.Harmless(storage.Redact(err.Error()))) // there is nowhere else to complain
 }
 
 // shieldComments puts a space before a query that begins with an SQL comment, which would pass for a flag.

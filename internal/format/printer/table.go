@@ -4,14 +4,12 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"math"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/text/width"
 
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
@@ -23,11 +21,19 @@ const (
 	edgeRunes = 30
 )
 
+// leastWidth is how far a column of text is squeezed before columns are left out.
+const leastWidth = 16
+
 const ellipsis = "…"
 
 // Table prints the columns aligned under their names and types, and then the number of rows. It leaves out the
 // middle of a long result and of a long cell, and keeps only what it will show.
 func Table(w io.Writer, schema types.Schema, batches iter.Seq2[*vector.Batch, error]) error {
+	return TableWithin(math.MaxInt32, w, schema, batches)
+}
+
+// TableWithin is [Table] for a screen of some width. It squeezes text, and then leaves out the middle columns.
+func TableWithin(screen int, w io.Writer, schema types.Schema, batches iter.Seq2[*vector.Batch, error]) error {
 	var shown [][]string
 	var total int64
 	for batch, err := range batches {
@@ -52,7 +58,11 @@ func Table(w io.Writer, schema types.Schema, batches iter.Seq2[*vector.Batch, er
 		footer += fmt.Sprintf(", %d shown", len(shown))
 		shown = slices.Insert(shown, edgeRows, slices.Repeat([]string{ellipsis}, len(schema)))
 	}
-	_, err := fmt.Fprintf(w, "%s(%s)\n", draw(schema, shown), footer)
+	table, columns := draw(schema, shown, screen)
+	if columns < len(schema) {
+		footer += fmt.Sprintf("; %d columns, %d shown", len(schema), columns)
+	}
+	_, err := fmt.Fprintf(w, "%s(%s)\n", table, footer)
 	return err
 }
 
@@ -104,59 +114,52 @@ func display(text string) string {
 	if head < tail {
 		text = text[:head] + ellipsis + text[tail:]
 	}
-	var escaped strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			escaped.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		} else {
-			escaped.WriteRune(r)
-		}
-	}
-	return escaped.String()
+	return escape(text, "")
 }
 
-func draw(schema types.Schema, rows [][]string) string {
+// draw lays out rows under a header, within the width of a screen, and says how many columns that had room for.
+func draw(schema types.Schema, rows [][]string, screen int) (table string, columns int) {
 	var names, typeNames []string
 	for _, column := range schema {
 		names, typeNames = append(names, display(column.Name)), append(typeNames, display(column.Type.String()))
 	}
 	rows = slices.Concat([][]string{names, typeNames}, rows)
-	widths, rules := make([]int, len(schema)), make([]string, len(schema))
-	for i := range schema {
-		for _, row := range rows {
-			widths[i] = max(widths[i], Width(row[i]))
+	needs, wants := make([]int, len(schema)), make([]int, len(schema))
+	for i, column := range schema {
+		for n, row := range rows {
+			width := max(Width(row[i]), 1)
+			if wants[i] = max(wants[i], width); n < 2 || column.Type.Layout() >= types.LayoutView { // part of a number or a time would mislead
+				width = min(width, leastWidth)
+			}
+			needs[i] = max(needs[i], width)
 		}
-		rules[i] = strings.Repeat("─", widths[i]+2)
 	}
+	widths := fit(screen, needs, wants)
 
 	var out strings.Builder
 	for n, row := range rows {
+		var cells, rules []string
 		for i, text := range row {
-			if padding := strings.Repeat(" ", widths[i]-Width(text)); schema[i].Type.IsNumeric() {
-				row[i] = padding + text
-			} else if i < len(row)-1 {
-				row[i] = text + padding
+			width := widths[i]
+			if width == 0 && widths[i-1] == 0 {
+				continue
+			} else if width == 0 {
+				text, width = ellipsis, Width(ellipsis)
+			} else if n == 0 {
+				columns++
 			}
+			text = squeeze(text, width)
+			if padding := strings.Repeat(" ", width-Width(text)); schema[i].Type.IsNumeric() {
+				text = padding + text
+			} else if i < len(row)-1 {
+				text += padding
+			}
+			cells, rules = append(cells, text), append(rules, strings.Repeat("─", width+2))
 		}
-		out.WriteString(" " + strings.Join(row, " │ ") + "\n")
+		out.WriteString(" " + strings.Join(cells, " │ ") + "\n")
 		if n == 1 {
 			out.WriteString(strings.Join(rules, "┼") + "\n")
 		}
 	}
-	return out.String()
-}
-
-// Width returns how many columns of a terminal text takes.
-func Width(text string) int {
-	columns := 0
-	for _, r := range text {
-		switch kind := width.LookupRune(r).Kind(); {
-		case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
-		case kind == width.EastAsianWide, kind == width.EastAsianFullwidth:
-			columns += 2
-		default:
-			columns++
-		}
-	}
-	return columns
+	return out.String(), columns
 }
