@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tailrace-engine/tailrace/internal/engine"
+	"github.com/tailrace-engine/tailrace/internal/profile"
 )
 
 // sqlFlags is the command line of tailrace sql or tailrace shell, as typed.
@@ -23,6 +24,8 @@ type sqlFlags struct {
 	spillDir    string
 	spillLimit  string
 	cpuProfile  string
+
+	queries *profile.Registry // that a dashboard shows
 }
 
 func newSQLCommand() *cobra.Command {
@@ -44,6 +47,7 @@ func newSQLCommand() *cobra.Command {
 		},
 	}
 	f.addAll(command)
+	f.addDashboard(command, true)
 	return command
 }
 
@@ -86,7 +90,7 @@ func (f *sqlFlags) job(command *cobra.Command, args []string) (j *job, err error
 }
 
 func (f *sqlFlags) settings(given func(flag string) bool) (engine.Settings, error) {
-	settings := engine.Settings{Threads: f.threads, SpillDir: f.spillDir}
+	settings := engine.Settings{Threads: f.threads, SpillDir: f.spillDir, Queries: f.queries}
 	if given("threads") && (f.threads < 1 || f.threads > engine.MaxThreads) {
 		return settings, fmt.Errorf("--threads %d is out of range: give a number from 1 to %d", f.threads, engine.MaxThreads)
 	}

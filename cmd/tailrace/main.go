@@ -39,7 +39,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(newSQLCommand(), newShellCommand(), newTransformCommand(), newServeCommand(), newVersionCommand())
+	root.AddCommand(newSQLCommand(), newShellCommand(), newTransformCommand(), newServeCommand(), newDashboardCommand(), newVersionCommand())
 	root.SetArgs(shieldComments(args))
 	root.SetIn(stdin)
 	root.SetOut(stdout)

@@ -65,6 +65,7 @@ func newShellCommand() *cobra.Command {
 		},
 	}
 	f.addAll(command)
+	f.addDashboard(command, false)
 	return command
 }
 

@@ -6,7 +6,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
-var settingCalls = map[string]handler{"set": handle(set), "usage": usage}
+var settingCalls = map[string]handler{"set": handle(set), "usage": usage, "dashboard": handle(startDashboard)}
 
 // set is SQL's SET, or its RESET when there is no value.
 func set(c *call, args struct {
