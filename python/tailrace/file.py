@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import io
 import os
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 from tailrace import _engine
@@ -79,6 +82,13 @@ class File:
     def position(self) -> int | None:
         """Where the part starts, if this is one."""
         return self._position
+
+    offset = position
+
+    @property
+    def length(self) -> int | None:
+        """How many bytes the part has, if this is one."""
+        return self._size
 
     def open(self, buffer_size: int | None = None) -> OpenFile:
         """Open it to read and seek. Only what is read is fetched, and a little more."""
@@ -183,11 +193,11 @@ class AudioFile(File):
         """Return sample_rate, channels, frames, format and subtype."""
         return dict(self._compute("audio_metadata"))
 
-    def to_numpy(self) -> Any:
+    def to_numpy(self, buffer_size: int | None = None) -> Any:
         """Return the sound as frames by channels, or only frames if it has one channel."""
         return self._compute("resample")
 
-    def resample(self, sample_rate: int) -> Any:
+    def resample(self, sample_rate: int, buffer_size: int | None = None) -> Any:
         """Return `to_numpy` at another rate."""
         return self._compute("resample", sample_rate=sample_rate)
 
@@ -197,15 +207,70 @@ class ImageFile(File):
 
     _media = "image"
 
+    def metadata(self) -> dict[str, Any]:
+        """Return width and height as stored, format and mode, from the header."""
+        return dict(self._compute("image_header", orientation=False))
+
+    def decode(self, mode: str | None = None, buffer_size: int | None = None) -> Any:
+        """Return it as Pillow decodes it, which must be installed."""
+        import PIL.Image
+
+        with self.open(buffer_size) as file:
+            picture = PIL.Image.open(file)
+            picture.load()
+        return picture.convert(mode) if mode else picture
+
 
 class VideoFile(File):
     """A file of video."""
 
     _media = "video"
 
-    def metadata(self) -> dict[str, Any]:
+    def metadata(self, buffer_size: int | None = None) -> dict[str, Any]:
         """Return width, height, fps, frame_count and time_base."""
         return dict(self._compute("video_metadata"))
+
+    def frames(
+        self,
+        start_time: float = 0,
+        end_time: float | None = None,
+        width: int | None = None,
+        height: int | None = None,
+        is_key_frame: bool | None = None,
+        sample_interval_seconds: float | None = None,
+        buffer_size: int = 1 << 20,
+    ) -> Iterator[dict[str, Any]]:
+        """Yield the rows of `read_video_frames` as they are decoded, with Pillow's images."""
+        import PIL.Image
+
+        from tailrace.io._readers import _read
+
+        options = {
+            "start_time": start_time,
+            "end_time": end_time,
+            "image_width": width,
+            "image_height": height,
+            "is_key_frame": is_key_frame,
+            "sample_interval_seconds": sample_interval_seconds,
+        }
+        with ExitStack() as stack:
+            path = Path(self._url)
+            if "://" in self._url or (self._position, self._size) != (None, None):
+                path = Path(stack.enter_context(self.to_tempfile(buffer_size)).name)
+            df = _read("video_frames", path.resolve(), None, options)
+            for row in df.exclude("path").iter_rows():
+                yield row | {"data": PIL.Image.fromarray(row["data"])}
+
+    def keyframes(self, start_time: float = 0, end_time: float | None = None) -> Iterator[Any]:
+        """Yield Pillow's images of the key frames between two times, in seconds."""
+        return (frame["data"] for frame in self.frames(start_time, end_time, is_key_frame=True))
+
+    def get_frame_by_idx(self, idx: int, buffer_size: int = 1 << 20) -> Any:
+        """Return Pillow's image of one frame, counting from 0."""
+        for frame in self.frames(buffer_size=buffer_size) if idx >= 0 else ():
+            if frame["frame_index"] == idx:
+                return frame["data"]
+        raise IndexError(f"{self} has no frame {idx}")
 
 
 _CLASSES: dict[str, type[File]] = {kind._media: kind for kind in (AudioFile, ImageFile, VideoFile)}

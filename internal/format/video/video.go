@@ -21,6 +21,8 @@ func Format() format.Format {
 		{Name: "image_width", Type: types.Int64, Doc: "the width to which frames are scaled"},
 		{Name: "is_key_frame", Type: types.Bool, Doc: "whether to give only key frames, or only others"},
 		{Name: "sample_interval_seconds", Type: types.Float64, Doc: "the time from one frame that is given to the next"},
+		{Name: "start_time", Type: types.Float64, Doc: "the seconds before which no frame is given"},
+		{Name: "end_time", Type: types.Float64, Doc: "the seconds after which no frame is given"},
 	}}
 }
 
@@ -35,6 +37,9 @@ func open(_ context.Context, env *format.Env, file storage.File, options format.
 	s := av.Selection{End: math.Inf(1), Width: int(options.Int("image_width", 0)), Height: int(options.Int("image_height", 0))}
 	if (options.Has("image_width") || options.Has("image_height")) && (min(s.Width, s.Height) < 1 || max(s.Width, s.Height) > av.MaxSide) {
 		return nil, fmt.Errorf("give both image_height and image_width, from 1 to %d, or neither", av.MaxSide)
+	}
+	if s.Start = options["start_time"].Float(); options.Has("end_time") {
+		s.End = options["end_time"].Float()
 	}
 	if options.Has("is_key_frame") {
 		s.Key = new(options.Bool("is_key_frame", false))

@@ -1,9 +1,13 @@
+import contextlib
 import functools
 import http.server
 import shutil
 import subprocess
+import sys
 import threading
+import time
 import wave
+from pathlib import Path
 
 import daft
 import numpy as np
@@ -11,6 +15,7 @@ import pytest
 from PIL import Image
 
 import tailrace as tr
+from pictures import differences
 from tailrace.exceptions import BadRowsWarning
 
 pytestmark = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="ffmpeg is not on the PATH")
@@ -89,6 +94,42 @@ def test_frames_stream_from_a_server(media):
     assert [image.shape for image in images] == [(48, 64, 3)] * len(wanted)
     query = f"SELECT frame_time FROM read_video_frames('{media}/*.mp4') LIMIT 2"
     assert tr.sql(query).to_pydict() == {"frame_time": [0, 0.1]}
+
+
+def test_a_video_file_yields_frames(media, tmp_path):
+    path = shutil.copy(media / "clip.mp4", tmp_path / "clip[1].mp4")
+    ours, theirs = tr.VideoFile(path), daft.VideoFile(str(media / "clip.mp4"))
+    options = {"start_time": 0.25, "end_time": 2.0, "sample_interval_seconds": 0.5}
+    for frame, wanted in zip(ours.frames(**options), theirs.frames(**options), strict=True):
+        assert differences(np.asarray(frame.pop("data")), wanted.pop("data"))[0] < 3
+        assert frame == wanted | {"frame_dts": None}
+    assert len([*ours.keyframes()]) == len([*theirs.keyframes()]) > 1
+    part = tr.VideoFile(path, position=0, size=path.stat().st_size)
+    assert differences(np.asarray(part.get_frame_by_idx(17)), theirs.get_frame_by_idx(17))[0] < 3
+    with pytest.raises(IndexError):
+        ours.get_frame_by_idx(30)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it finds processes in /proc")
+def test_leaving_a_query_ends_ffmpeg(tmp_path):
+    def decoders():
+        found = 0
+        for command in Path("/proc").glob("[0-9]*/cmdline"):
+            with contextlib.suppress(OSError):
+                found += f"file:{tmp_path}".encode() in command.read_bytes()
+        return found
+
+    # Its frames are far more than the queues hold, so ffmpeg cannot end by itself.
+    clip = "-v error -f lavfi -i color=size=16x16:rate=100:duration=30 -c:v mpeg4 long.mp4"
+    subprocess.run(["ffmpeg", *clip.split()], cwd=tmp_path, check=True)
+    frames = tr.VideoFile(tmp_path / "long.mp4").frames(width=1000, height=1000)
+    next(frames)
+    assert decoders() == 1
+    frames.close()
+    deadline = time.monotonic() + 120
+    while decoders():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def test_a_path_is_only_a_path(media, tmp_path, monkeypatch):
