@@ -29,6 +29,7 @@ var meanings = family{}
 func init() {
 	for _, f := range slices.Concat(
 		textFunctions(), imageFunctions(), documentFunctions(), calendarFunctions(), clockFunctions(), partitionFunctions(), fileFunctions(),
+		modelFunctions(),
 		operatorFunctions(), castFunctions(), valueFunctions(), numberFunctions(), listFunctions(), aggregateFunctions(), windowFunctions(),
 	) {
 		maps.Copy(meanings, f)

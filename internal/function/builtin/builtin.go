@@ -14,11 +14,13 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/function/digest"
 	"github.com/tailrace-engine/tailrace/internal/function/image"
 	"github.com/tailrace-engine/tailrace/internal/function/jsondoc"
+	"github.com/tailrace-engine/tailrace/internal/function/model"
 	"github.com/tailrace-engine/tailrace/internal/function/nested"
 	"github.com/tailrace-engine/tailrace/internal/function/numeric"
 	"github.com/tailrace-engine/tailrace/internal/function/regex"
 	"github.com/tailrace-engine/tailrace/internal/function/temporal"
 	"github.com/tailrace-engine/tailrace/internal/function/text"
+	"github.com/tailrace-engine/tailrace/internal/function/tokens"
 	"github.com/tailrace-engine/tailrace/internal/function/transfer"
 	"github.com/tailrace-engine/tailrace/internal/function/uuids"
 	"github.com/tailrace-engine/tailrace/internal/function/weburl"
@@ -57,6 +59,8 @@ func Families() []Family {
 		{Title: "URLs", Scalars: weburl.Functions()},
 		{Title: "Files", Scalars: transfer.Functions(), Notes: "[Downloads, uploads and files](transfer.md) has the options. A path will do for a file."},
 		{Title: "Audio and video", Scalars: av.Functions(), Notes: "These need ffmpeg. [Audio and video](audio-and-video.md) has the options."},
+		{Title: "Models", Scalars: model.Functions(), Notes: "These ask an OpenAI-compatible endpoint. [Models](models.md) has the options."},
+		{Title: "Tokens", Scalars: tokens.Functions(), Notes: "[Models](models.md#tokens) has the vocabularies and the options."},
 		{Title: "Hashes", Scalars: digest.Functions(),
 			Notes: "Data is text or a BLOB. Every hash is the same on every machine and in every version."},
 		{Title: "Encodings and compression", Scalars: codec.Functions(), Notes: "Data is text or a BLOB."},
