@@ -1,4 +1,4 @@
-"""Sessions: the tables and catalogs that have names. The functions act on the current one."""
+"""Sessions: the tables, catalogs and providers with names. The functions act on the current one."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from tailrace import _compatibility
+from tailrace.ai.provider import Provider, load_provider
 from tailrace.catalog import (
     Catalog,
     Identifier,
@@ -30,7 +31,7 @@ T = TypeVar("T")
 
 
 class Session:
-    """Temporary tables, and attached catalogs. Within `with`, it is the current session.
+    """Temporary tables, catalogs and providers. Within `with`, it is the current session.
 
     A table's name is looked for among the temporary ones, then in the current namespace, in the
     current catalog, and last in the catalog that it starts with. Attached functions belong to all
@@ -47,6 +48,9 @@ class Session:
         self._catalogs: dict[str, Catalog] = {}
         self._catalog: str | None = None
         self._namespace: Identifier | None = None
+        self._providers: dict[str, Provider] = {}
+        self._provider: str | None = None
+        self._model: str | None = None
         self._tokens: list[contextvars.Token[Session]] = []
 
     if not TYPE_CHECKING:
@@ -68,12 +72,14 @@ class Session:
         return run(sql, self, {})
 
     def attach(self, object: Any, alias: str | None = None) -> None:
-        """Attach a catalog, a table, a function, or with an alias a DataFrame."""
+        """Attach a catalog, a table, a provider, a function, or with an alias a DataFrame."""
         match object:
             case Catalog():
                 self.attach_catalog(object, alias)
             case Table():
                 self.attach_table(object, alias)
+            case Provider():
+                self.attach_provider(object, alias)
             case DataFrame() if alias is None:
                 raise ValueError("a DataFrame needs an alias to be attached")
             case DataFrame():
@@ -104,6 +110,54 @@ class Session:
         """Forget a temporary or attached table."""
         _get(self._tables, "table", alias)
         del self._tables[alias]
+
+    # Providers of models.
+
+    def attach_provider(self, provider: Provider, alias: str | None = None) -> Provider:
+        """Give a provider a name that is not taken. The first becomes the current one."""
+        _put(self._providers, Provider, provider, alias)
+        if len(self._providers) == 1:
+            (self._provider,) = self._providers
+        return provider
+
+    def detach_provider(self, alias: str) -> None:
+        """Forget a provider."""
+        self.get_provider(alias)
+        del self._providers[alias]
+        if self._provider == alias:
+            self._provider = None
+
+    def get_provider(self, identifier: str) -> Provider:
+        """Return an attached provider."""
+        return _get(self._providers, "provider", identifier)
+
+    def has_provider(self, identifier: str) -> bool:
+        """Test for an attached provider."""
+        return identifier in self._providers
+
+    def current_provider(self) -> Provider | None:
+        """Return the provider of the calls that name none."""
+        return None if self._provider is None else self._providers[self._provider]
+
+    def set_provider(self, identifier: str | Provider | None, **options: Any) -> None:
+        """Choose the current provider. A built-in one is attached, with the options."""
+        if options and not isinstance(identifier, str):
+            raise TypeError("options go with the name of a built-in provider")
+        if isinstance(identifier, Provider):
+            if self._providers.get(identifier.name) is not identifier:
+                self.attach_provider(identifier)
+            identifier = identifier.name
+        elif identifier is not None and (options or identifier not in self._providers):
+            self._providers[identifier] = load_provider(identifier, **options)
+        self._provider = identifier
+
+    def current_model(self) -> str | None:
+        """Return the model of the calls that name neither a provider nor a model."""
+        return self._model
+
+    def set_model(self, identifier: str | None) -> None:
+        """Choose the current model."""
+        self._model = identifier
 
     # Catalogs.
 
@@ -305,6 +359,7 @@ def _of_current(method: Callable[Concatenate[Session, P], T]) -> Callable[P, T]:
 
 attach = _of_current(Session.attach)
 attach_catalog = _of_current(Session.attach_catalog)
+attach_provider = _of_current(Session.attach_provider)
 attach_table = _of_current(Session.attach_table)
 attach_view = _of_current(Session.attach_view)
 create_namespace = _of_current(Session.create_namespace)
@@ -314,19 +369,26 @@ create_table_if_not_exists = _of_current(Session.create_table_if_not_exists)
 create_temp_table = _of_current(Session.create_temp_table)
 create_temp_view = _of_current(Session.create_temp_view)
 current_catalog = _of_current(Session.current_catalog)
+current_model = _of_current(Session.current_model)
 current_namespace = _of_current(Session.current_namespace)
+current_provider = _of_current(Session.current_provider)
 detach_catalog = _of_current(Session.detach_catalog)
+detach_provider = _of_current(Session.detach_provider)
 detach_table = _of_current(Session.detach_table)
 drop_namespace = _of_current(Session.drop_namespace)
 drop_table = _of_current(Session.drop_table)
 get_catalog = _of_current(Session.get_catalog)
+get_provider = _of_current(Session.get_provider)
 get_table = _of_current(Session.get_table)
 has_catalog = _of_current(Session.has_catalog)
 has_namespace = _of_current(Session.has_namespace)
+has_provider = _of_current(Session.has_provider)
 has_table = _of_current(Session.has_table)
 list_catalogs = _of_current(Session.list_catalogs)
 list_tables = _of_current(Session.list_tables)
 read_table = _of_current(Session.read_table)
 set_catalog = _of_current(Session.set_catalog)
+set_model = _of_current(Session.set_model)
 set_namespace = _of_current(Session.set_namespace)
+set_provider = _of_current(Session.set_provider)
 write_table = _of_current(Session.write_table)

@@ -20,11 +20,13 @@ from tailrace.functions import (
     struct,
     temporal,
     text,
+    tokens,
     url,
     video,
     window,
 )
 from tailrace.functions.agg import *
+from tailrace.functions.ai import *
 from tailrace.functions.audio import *
 from tailrace.functions.binary import *
 from tailrace.functions.bitwise import *
@@ -43,6 +45,7 @@ from tailrace.functions.spatial import *
 from tailrace.functions.struct import *
 from tailrace.functions.temporal import *
 from tailrace.functions.text import *
+from tailrace.functions.tokens import *
 from tailrace.functions.url import *
 from tailrace.functions.video import *
 from tailrace.functions.window import *
@@ -67,6 +70,7 @@ class _Methods(
     partition._Methods,
     temporal._Methods,
     text._Methods,
+    tokens._Methods,
 ):
     """What `Expression` inherits."""
 

@@ -1,0 +1,1 @@
+"""Models that LM Studio serves."""

@@ -1,0 +1,1 @@
+"""Models behind OpenAI's API, whoever serves it. The engine makes the requests."""

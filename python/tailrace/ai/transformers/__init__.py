@@ -1,0 +1,1 @@
+"""Hugging Face models that run here. They need `pip install 'tailrace[transformers]'`."""
