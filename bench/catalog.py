@@ -50,4 +50,5 @@ CONTESTS = {
     "images": "bench.images",
     "spill": "bench.spill",
     "growth": "bench.growth",
+    "profiling": "bench.profiling",
 }

@@ -23,6 +23,7 @@ type sqlFlags struct {
 	memoryLimit string
 	spillDir    string
 	spillLimit  string
+	profile     string
 	cpuProfile  string
 
 	queries *profile.Registry // that a dashboard shows
@@ -59,6 +60,7 @@ func (f *sqlFlags) addAll(command *cobra.Command) {
 	flags.StringArrayVar(&f.tables, "table", nil, "name a file, directory or glob, as `NAME=PATH` (repeatable)")
 	flags.StringVar(&f.format, "format", "table", "print results as `FORMAT`: table, csv or jsonl")
 	f.addSettings(command)
+	flags.StringVar(&f.profile, "profile", "", "save the profile of the last query to `FILE`, as JSON for the dashboard")
 	flags.StringVar(&f.cpuProfile, "cpuprofile", "", "write a CPU profile to `FILE`")
 	flags.Lookup("cpuprofile").Hidden = true
 }
@@ -74,7 +76,7 @@ func (f *sqlFlags) addSettings(command *cobra.Command) {
 
 // job checks the command line, and returns the work that it asks for.
 func (f *sqlFlags) job(command *cobra.Command, args []string) (j *job, err error) {
-	j = &job{format: f.format, cpuProfile: f.cpuProfile}
+	j = &job{format: f.format, profile: f.profile, cpuProfile: f.cpuProfile}
 	if err := checkFormat(f.format); err != nil {
 		return nil, fmt.Errorf("--%w", err)
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/engine"
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/operator/write"
+	"github.com/tailrace-engine/tailrace/internal/profile"
 	"github.com/tailrace-engine/tailrace/internal/sql"
 )
 
@@ -25,18 +27,19 @@ type job struct {
 	tables     map[string]string // paths, by name
 	settings   engine.Settings
 	format     string
+	profile    string // the file for the last query's
 	cpuProfile string
 }
 
 func (j *job) run(stdout, stderr io.Writer) (err error) {
 	if j.cpuProfile != "" {
-		var profile bytes.Buffer
-		if err := pprof.StartCPUProfile(&profile); err != nil {
+		var samples bytes.Buffer
+		if err := pprof.StartCPUProfile(&samples); err != nil {
 			return err
 		}
 		defer func() {
 			pprof.StopCPUProfile()
-			err = errors.Join(err, os.WriteFile(j.cpuProfile, profile.Bytes(), 0o666))
+			err = errors.Join(err, os.WriteFile(j.cpuProfile, samples.Bytes(), 0o666))
 		}()
 	}
 
@@ -74,19 +77,33 @@ func (j *job) execute(ctx context.Context, session *engine.Session, script strin
 	statements, err := sql.Parse(script)
 	for i := 0; err == nil && i < len(statements); i++ {
 		limitHeap(session.Pool().Limit()) // which SET may have changed
-		var skipped []format.Skipped
-		ctx := engine.WithBadRows(withCountsOn(ctx, stderr), func(file format.Skipped) { skipped = append(skipped, file) })
-		ctx = write.WithProgress(ctx, func(p write.Progress) { _, _ = fmt.Fprintf(stderr, "tailrace: %s\n", p) })
-		var result *engine.Result
-		if result, err = session.Execute(ctx, statements[i]); err == nil && result.Batches != nil {
-			err = printResult(ctx, stdout, j.format, result)
-		}
-		reportSkipped(stderr, skipped)
+		err = j.executeOne(ctx, session, statements[i], stdout, stderr)
 	}
 	if isClosedPipe(err) {
 		return nil
 	}
 	return withExcerpt(err, script)
+}
+
+func (j *job) executeOne(ctx context.Context, session *engine.Session, statement sql.Statement, stdout, stderr io.Writer) error {
+	ctx, bars := withProgress(ctx, stdout, stderr)
+	defer bars.stop()
+	var skipped []format.Skipped
+	defer func() { reportSkipped(bars, skipped) }()
+	ctx = engine.WithBadRows(withCountsOn(ctx, bars), func(file format.Skipped) { skipped = append(skipped, file) })
+	ctx = write.WithProgress(ctx, func(p write.Progress) { _, _ = fmt.Fprintf(bars, "tailrace: %s\n", p) })
+	var unsaved error
+	if j.profile != "" {
+		ctx = engine.Watch(ctx, engine.Watcher{Ended: func(p *profile.Profile) { unsaved = p.Save(j.profile) }})
+	}
+	result, err := session.Execute(ctx, statement)
+	if err == nil && result.Batches != nil {
+		if _, ok := terminalOf(stdout); ok && (j.format != "table" || result.IsPlan) {
+			result.Batches = bars.until(result.Batches)
+		}
+		err = printResult(ctx, stdout, j.format, result)
+	}
+	return cmp.Or(err, unsaved)
 }
 
 // ballast counts as live heap but is never touched, so it takes no memory. Without it the collector would run

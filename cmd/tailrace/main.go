@@ -35,6 +35,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		Use:               "tailrace",
 		Short:             "Tailrace is a data engine for tables in files",
 		RunE:              func(*cobra.Command, []string) error { return errors.New("no command given") },
+		PersistentPreRunE: func(*cobra.Command, []string) error { return setUpLog(stderr) },
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},

@@ -59,7 +59,11 @@ func newTransformVerb(verb, summary string) *cobra.Command {
 				return err
 			}
 			settings.Storage.Stdin, settings.Storage.TempDir = command.InOrStdin(), settings.SpillDir
-			if err := interruptible(func(ctx context.Context) error { return j.run(ctx, settings, command.ErrOrStderr()) }); err != nil {
+			if err := interruptible(func(ctx context.Context) error {
+				ctx, bars := withProgress(ctx, command.OutOrStdout(), command.ErrOrStderr())
+				defer bars.stop()
+				return j.run(ctx, settings, bars)
+			}); err != nil {
 				return failure{err}
 			}
 			return nil

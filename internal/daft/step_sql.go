@@ -17,7 +17,9 @@ import (
 type Outline struct {
 	Kind   string         // query, copy, explain, view, table, drop, show or set
 	Tables []unbound.Name // those that it may read
-	Pivots bool           // its columns depend on rows
+	// Of EXPLAIN: it asks for a profile, and for that as JSON.
+	Analyze, JSON bool
+	Pivots        bool // its columns depend on rows
 	// The table to create or drop, and whether it is no mistake if that exists or does not.
 	Name             string
 	Replace, Lenient bool
@@ -39,7 +41,7 @@ func outline(statement sql.Statement) (o Outline) {
 			o.Kind = "copy"
 		}
 	case *sql.Explain:
-		o.Kind, o.relation = "explain", s.Relation
+		o = Outline{Kind: "explain", Analyze: s.Analyze, JSON: s.JSON, relation: s.Relation}
 	case *sql.Create:
 		o = Outline{Kind: string(s.Kind), Name: s.Name.Text, Replace: s.Replace, Lenient: s.IfNotExists, relation: s.Relation}
 		if s.Columns != nil {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tailrace-engine/tailrace/internal/daft"
+	"github.com/tailrace-engine/tailrace/internal/profile"
 )
 
 var heldCalls = map[string]handler{"attend": handle(attend)}
@@ -17,9 +18,10 @@ var errGone = errors.New("the data is gone, as the engine that held it has stopp
 
 // held is something that the server keeps for Python.
 type held struct {
-	daft.Held        // what it is in a plan, if it can be in one
-	value     any    // what it is to the calls that made it
-	free      func() // may be nil
+	daft.Held                  // what it is in a plan, if it can be in one
+	value     any              // what it is to the calls that made it
+	free      func()           // may be nil
+	profile   *profile.Profile // of the query that gave it, if any
 }
 
 // holdings numbers what is held, and knows which clients claim each. Its zero value is empty.

@@ -8,6 +8,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/daft"
 	"github.com/tailrace-engine/tailrace/internal/engine"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/profile"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 	"github.com/tailrace-engine/tailrace/internal/wire"
@@ -15,6 +16,7 @@ import (
 
 var queryCalls = map[string]handler{
 	"schema": handle(schemaOf), "run": handle(run), "collect": handle(collect), "texts": handle(texts), "upload": upload,
+	"analyze": handle(analyze), "profile": handle(profileOf),
 }
 
 // planned is the arguments of a call on a plan.
@@ -32,7 +34,7 @@ func (c *call) query(plan daft.Plan) (*engine.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.session.Query(c.ctx, relation, attachments...)
+	return c.session.Query(withSQL(withProgress(c.ctx), plan), relation, attachments...)
 }
 
 func schemaOf(c *call, args planned) (any, error) {
@@ -58,14 +60,16 @@ func collect(c *call, args struct {
 	Send bool
 },
 ) (any, error) {
+	var thing held
+	c.ctx = engine.Watch(c.ctx, engine.Watcher{Ended: func(p *profile.Profile) { thing.profile = p }})
 	result, err := c.query(args.Plan)
 	if err != nil {
 		return nil, err
 	}
 	if args.Send {
-		return c.holdRows(result.Schema, c.sending(result.Schema, result.Batches))
+		return c.holdRows(&thing, result.Schema, c.sending(result.Schema, result.Batches))
 	}
-	return c.holdRows(result.Schema, result.Batches)
+	return c.holdRows(&thing, result.Schema, result.Batches)
 }
 
 // texts returns the columns of a few rows of plain types, or nil if they need Arrow.
@@ -99,7 +103,7 @@ func upload(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.holdRows(schema, func(yield func(*vector.Batch, error) bool) {
+	return c.holdRows(new(held), schema, func(yield func(*vector.Batch, error) bool) {
 		decoder, wanted := wire.NewDecoder(schema), true
 		for message := range c.incoming {
 			if len(message.Body) == 0 {
@@ -119,8 +123,8 @@ func upload(c *call) (any, error) {
 	})
 }
 
-// holdRows stores batches, and returns the result from which Python makes a Rows.
-func (c *call) holdRows(schema types.Schema, batches iter.Seq2[*vector.Batch, error]) (any, error) {
+// holdRows stores batches in thing, and returns the result from which Python makes a Rows.
+func (c *call) holdRows(thing *held, schema types.Schema, batches iter.Seq2[*vector.Batch, error]) (any, error) {
 	table, err := c.session.Store(schema, batches)
 	if err != nil {
 		return nil, err
@@ -130,6 +134,7 @@ func (c *call) holdRows(schema types.Schema, batches iter.Seq2[*vector.Batch, er
 		rows += table.Rows(split)
 	}
 	relation, attachment := engine.AttachTable("rows", table)
-	id := c.hold(held{Held: daft.Held{Table: relation, Attachments: []*engine.Attachment{attachment}}, value: table, free: table.Release})
+	thing.Held, thing.value, thing.free = daft.Held{Table: relation, Attachments: []*engine.Attachment{attachment}}, table, table.Release
+	id := c.hold(*thing)
 	return map[string]any{"id": id, "rows": rows, "schema": wire.Schema(schema)}, nil
 }

@@ -269,12 +269,20 @@ class Display:
         format: Literal["ascii", "mermaid"] = "ascii",
         simple: bool = False,
         file: IO[str] | None = None,
+        *,
+        analyze: bool = False,
     ) -> Any:
         """Print the plan as written, and with show_all the optimized and the physical plan too.
 
         simple leaves only the names of the operators. A diagram in mermaid is returned as Markdown.
+        analyze runs the plan instead, drops its rows, and prints what each operator did.
         """
         one_of("format", format, "ascii", "mermaid")
+        if analyze:
+            one_of("with analyze, format", format, "ascii")
+            lines = _engine.call("analyze", plan=cast("DataFrame", self)._node.plan())
+            print("\n".join(map(printable, lines)), file=file)
+            return None
         text = _engine.call("explain", plan=cast("DataFrame", self)._node.plan())
         parts = re.split(r"(?m)^(== .* ==)\n", text)[1 : None if show_all else 3]
         for i in range(1, len(parts), 2):

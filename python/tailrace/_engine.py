@@ -11,7 +11,7 @@ from collections.abc import Callable, Generator, Iterable
 from pathlib import Path
 from typing import Any, NoReturn
 
-from tailrace import _process, _wire, exceptions
+from tailrace import _process, _progress, _wire, exceptions
 from tailrace._lazy import pa
 
 _FILES_REPORTED = 5
@@ -129,7 +129,7 @@ def stream(
     for prepare in BEFORE:
         prepare(name)
     engine, connection = _connect()
-    with contextlib.closing(connection):
+    with contextlib.closing(connection), contextlib.closing(_progress.Bars()) as bars:
 
         def send(header: dict[str, Any], body: _wire.Body) -> bool:
             with contextlib.suppress(ConnectionError):  # The reply, or its absence, says why.
@@ -144,6 +144,11 @@ def stream(
                 header, rows = connection.receive()
             except (EOFError, ConnectionError):
                 _died(engine)
+            if header.get("notice") == "progress":
+                bars.show(header["payload"])
+                continue
+            if header.get("notice") != "counters":
+                bars.make_way()
             if "rows" in header:
                 yield _wire.decode(rows)
             elif "notice" in header:

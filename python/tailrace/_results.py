@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import json
+import os
 from collections.abc import Generator, Iterable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from tailrace import _engine, _metrics, _plain, _rows, _values
@@ -83,8 +86,18 @@ class Results:
 
     @property
     def metrics(self) -> Partition | None:
-        """The time, rows and functions' counters of the run that collected this DataFrame."""
-        return None if (run := self._last_run()) is None else run.metrics(len(self))
+        """The run that collected this DataFrame: a row for the query, and one for each operator."""
+        run = self._last_run()
+        return None if run is None else run.metrics(len(self), self._profile())
+
+    def save_profile(self, path: str | os.PathLike[str]) -> None:
+        """Write the profile of the run that collected this DataFrame, as JSON for the dashboard."""
+        if self._last_run() is None or (profile := self._profile()) is None:
+            raise ValueError("the DataFrame has no profile: no recorded query gave its rows")
+        Path(path).write_text(json.dumps(profile), encoding="utf-8")
+
+    def _profile(self) -> Any:
+        return _engine.call("profile", rows=self._node.fields["held"])
 
     @property
     def skipped_corrupt_files(self) -> list[tuple[str, str, bool]]:

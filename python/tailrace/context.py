@@ -13,7 +13,14 @@ from tailrace import _engine, _process
 _MIB = 1 << 20
 
 # Those that the engine has, under the same names.
-_ENGINE_SETTINGS = ("threads", "memory_limit", "spill_dir", "spill_limit", "scaled_decode")
+_ENGINE_SETTINGS = (
+    "threads",
+    "memory_limit",
+    "spill_dir",
+    "spill_limit",
+    "scaled_decode",
+    "profiling",
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,6 +48,7 @@ class ExecutionConfig(_Config):
     spill_dir: str | os.PathLike[str] | None = None  # By default, the temporary directory.
     spill_limit: int | str | None = None
     scaled_decode: bool | None = None  # By default, an image that is only resized is decoded small.
+    profiling: bool | None = None  # By default, queries record progress and metrics.
 
     num_preview_rows: int = 8
     parquet_target_filesize: int = 512 * _MIB

@@ -88,6 +88,9 @@ def _carry_out(statement: dict[str, Any], node: Node, session: Session) -> DataF
         return df
     if kind == "copy":
         return df.collect()
+    if statement["Analyze"]:
+        lines = _engine.call("analyze", plan=node.plan(), json=statement["JSON"])
+        return from_pydict({"plan": lines})
     if kind == "explain":
         df.explain(show_all=True, file=(plan := io.StringIO()))
         return from_pydict({"plan": plan.getvalue().rstrip().split("\n")})

@@ -41,7 +41,7 @@ func Bars(p *profile.Profile) []Bar {
 		case s.Ended:
 			figures = append(figures, "took "+profile.Duration(s.Elapsed.Round(time.Millisecond)))
 		case s.Left > 0:
-			figures = append(figures, count(s.Rate())+" rows/s", seconds(s.Left+time.Second/2)+" left")
+			figures = append(figures, count(s.Rate())+" rows/s", seconds(max(s.Left, time.Second))+" left")
 		default:
 			figures = append(figures, count(s.Rate())+" rows/s", "for "+seconds(s.Elapsed))
 		}

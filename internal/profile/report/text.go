@@ -1,4 +1,4 @@
-// Package report turns profiles into text: the tree of EXPLAIN ANALYZE, lines of progress, and Prometheus metrics.
+// Package report turns profiles into text: the tree of EXPLAIN ANALYZE, and the figures of progress bars.
 package report
 
 import (
