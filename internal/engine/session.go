@@ -53,6 +53,8 @@ type Settings struct {
 	PlanThroughJSON bool
 	// Transit is applied to each batch that enters an exchange, as a network would be.
 	Transit func(*vector.Batch) (*vector.Batch, error)
+
+	chosen Limits // before the defaults were filled in
 }
 
 // Session runs queries. It is safe for concurrent use.
@@ -70,6 +72,7 @@ type Session struct {
 
 // NewSession returns a session with an empty catalog.
 func NewSession(settings Settings) *Session {
+	settings.chosen = Limits{Threads: settings.Threads, MemoryLimit: settings.MemoryLimit, SpillDir: settings.SpillDir}
 	settings.Threads = cmp.Or(settings.Threads, runtime.GOMAXPROCS(0))
 	settings.BatchRows = cmp.Or(settings.BatchRows, vector.BatchRows)
 	settings.SpillDir = cmp.Or(settings.SpillDir, os.TempDir())

@@ -25,11 +25,14 @@ type setting struct {
 
 // settable returns the settings by name. Some also have DuckDB's.
 func settable() map[string]setting {
-	spillDir := setting{setSpillDir, func(s, initial *Settings) { s.SpillDir = initial.SpillDir }}
+	spillDir := setting{setSpillDir, func(s, initial *Settings) { s.SpillDir, s.chosen.SpillDir = initial.SpillDir, initial.chosen.SpillDir }}
 	spillLimit := setting{setSpillLimit, func(s, initial *Settings) { s.SpillLimit = initial.SpillLimit }}
+	memoryLimit := setting{setMemoryLimit, func(s, initial *Settings) {
+		s.MemoryLimit, s.chosen.MemoryLimit = initial.MemoryLimit, initial.chosen.MemoryLimit
+	}}
 	return map[string]setting{
-		"threads":                 {setThreads, func(s, initial *Settings) { s.Threads = initial.Threads }},
-		"memory_limit":            {setMemoryLimit, func(s, initial *Settings) { s.MemoryLimit = initial.MemoryLimit }},
+		"threads":                 {setThreads, func(s, initial *Settings) { s.Threads, s.chosen.Threads = initial.Threads, initial.chosen.Threads }},
+		"memory_limit":            memoryLimit,
 		"spill_dir":               spillDir,
 		"temp_directory":          spillDir,
 		"spill_limit":             spillLimit,
@@ -44,6 +47,7 @@ func setThreads(s *Settings, value string) (err error) {
 	if s.Threads, err = strconv.Atoi(value); err != nil || s.Threads < 1 || s.Threads > MaxThreads {
 		return fmt.Errorf("give a whole number from 1 to %d", MaxThreads)
 	}
+	s.chosen.Threads = s.Threads
 	return nil
 }
 
@@ -74,6 +78,7 @@ func ParseSize(text string) (int64, error) {
 
 func setMemoryLimit(s *Settings, value string) (err error) {
 	s.MemoryLimit, err = ParseSize(value)
+	s.chosen.MemoryLimit = s.MemoryLimit
 	return err
 }
 
@@ -83,7 +88,7 @@ func setSpillLimit(s *Settings, value string) (err error) {
 }
 
 func setSpillDir(s *Settings, value string) error {
-	s.SpillDir = value
+	s.SpillDir, s.chosen.SpillDir = value, value
 	return os.MkdirAll(value, 0o700)
 }
 

@@ -14,7 +14,7 @@ import (
 // group to a state; "combine", from the states of each group to one; and "finalize", from a state to a result. The
 // first column of the first two is the group, and they answer in the order of the groups' numbers.
 func (f *Function) Aggregate() function.Aggregate {
-	return function.Aggregate{Name: f.Name, Bind: func(args []function.Arg) (function.BoundAggregate, error) {
+	return function.Aggregate{Name: f.Name, Foreign: f.foreign(), Bind: func(args []function.Arg) (function.BoundAggregate, error) {
 		argTypes, state := typesOf(args), []types.Type{f.State.Type}
 		return function.BoundAggregate{Args: argTypes, Result: f.Result.Type, State: state, New: func(account *memory.Account) function.Accumulator {
 			return &accumulator{

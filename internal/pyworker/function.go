@@ -76,7 +76,7 @@ func typesOf(args []function.Arg) []types.Type {
 
 // Scalar returns the declaration of a function that is no [Aggregate]. It takes any arguments, NULLs included.
 func (f *Function) Scalar() function.Scalar {
-	return function.Scalar{Name: f.Name, Digest: f.Digest, Bind: func(args []function.Arg) (function.Bound, error) {
+	return function.Scalar{Name: f.Name, Digest: f.Digest, Foreign: f.foreign(), Bind: func(args []function.Arg) (function.Bound, error) {
 		bound := function.Bound{
 			Args: typesOf(args), Result: f.Result.Type,
 			Properties: function.Properties{CanFail: true, Expensive: true, Waits: true},
