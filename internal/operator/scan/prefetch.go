@@ -41,16 +41,16 @@ type prefetcher struct {
 	account  *memory.Account
 	fetchers int
 	claimed  atomic.Int64
-	given    atomic.Int64 // rows
 
-	mu       sync.Mutex
-	changed  *sync.Cond
-	fetches  []fetch // by number in the scan
-	turn     int     // the next split to be given memory
-	reached  int     // workers have come to the splits before this
-	finished int
-	held     int64
-	err      error // why the stage has stopped
+	mu      sync.Mutex
+	changed *sync.Cond
+	fetches []fetch // by number in the scan
+	turn    int     // the next split to be given memory
+	reached int     // workers have come to the splits before this
+	settled int     // the splits before this have all been read
+	given   int64   // the rows of those
+	held    int64
+	err     error // why the stage has stopped
 }
 
 // fetch is one split's share of the stage. It is its fetcher's until it is done, and then its worker's.
@@ -59,6 +59,9 @@ type fetch struct {
 	releases []func()
 	err      error
 	done     bool
+
+	read bool
+	rows int64
 }
 
 // drain reads the source into an outlet, with a waiting stage if any of its files is remote.
@@ -120,7 +123,7 @@ func (p *prefetcher) run(ctx context.Context) error {
 		if number >= len(p.fetches) {
 			return nil
 		}
-		if err := p.await(ctx, func() bool { return number < p.reached+p.lead() }); err != nil {
+		if err := p.await(ctx, func() bool { return p.isDue(number) }); err != nil {
 			return err
 		}
 		extents, size := p.extents(ctx, p.Scan.Splits[number])
@@ -135,17 +138,17 @@ func (p *prefetcher) run(ctx context.Context) error {
 	}
 }
 
-// lead returns how many splits to run ahead. Under a limit it starts at none, since the first may be enough,
-// and it is none again once there are rows enough.
-func (p *prefetcher) lead() int {
-	switch {
-	case p.Limit == operator.NoLimit:
-		return leadPerFetcher * p.fetchers
-	case p.given.Load() >= p.Limit:
-		return 0
+// isDue reports whether it is time to fetch a split. Under a limit the first may be enough, so the number that are
+// fetched only doubles with those that have been read.
+func (p *prefetcher) isDue(number int) bool {
+	if p.Limit != operator.NoLimit && (p.hasEnough() || number > 2*p.settled) {
+		return false
 	}
-	return min(p.finished, leadPerFetcher*p.fetchers)
+	return number < p.reached+leadPerFetcher*p.fetchers
 }
+
+// hasEnough reports whether the first splits have given all the rows that are needed.
+func (p *prefetcher) hasEnough() bool { return p.Limit != operator.NoLimit && p.given >= p.Limit }
 
 // extents returns the remote bytes that a split needs, which is none if a run-time filter rules it out.
 func (p *prefetcher) extents(ctx context.Context, split int) (extents []format.Extent, size int64) {
@@ -204,7 +207,12 @@ func (p *prefetcher) finish(number int) {
 			release()
 		}
 	}
-	p.update(func() { p.held, p.finished, f.size, f.releases = p.held-f.size, p.finished+1, 0, nil })
+	p.update(func() {
+		p.held, f.size, f.releases, f.read = p.held-f.size, 0, nil, true
+		for ; p.settled < len(p.fetches) && p.fetches[p.settled].read; p.settled++ {
+			p.given += p.fetches[p.settled].rows
+		}
+	})
 }
 
 func (p *prefetcher) Open(w *pipeline.Worker) (pipeline.Reader, error) {
@@ -225,7 +233,8 @@ type waitingReader struct {
 func (r waitingReader) Read(number int, push pipeline.Push) error {
 	p, f := r.stage, &r.stage.fetches[number]
 	p.update(func() { p.reached = max(p.reached, number+1) })
-	if err := p.await(r.worker.Context, func() bool { return f.done }); err != nil {
+	var needless bool
+	if err := p.await(r.worker.Context, func() bool { needless = p.hasEnough(); return needless || f.done }); err != nil || needless {
 		return err
 	}
 	defer p.finish(number)
@@ -233,7 +242,7 @@ func (r waitingReader) Read(number int, push pipeline.Push) error {
 		return f.err
 	}
 	return r.Reader.Read(number, func(b *vector.Batch) error {
-		p.given.Add(int64(b.Len))
+		f.rows += int64(b.Len)
 		return push(b)
 	})
 }

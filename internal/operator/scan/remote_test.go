@@ -95,7 +95,8 @@ func TestScanOverHTTP(t *testing.T) {
 		}{
 			{summary + "$", wantSummary, rowGroups},
 			{"SELECT count(*) FROM $", "200000", 0},
-			{"SELECT id, length(text) FROM $ LIMIT 2", "0 32 1 32", 6},
+			{"SELECT id, length(text) FROM $ LIMIT 2", "0 32 1 32", 1},
+			{"SELECT id FROM $ LIMIT 1 OFFSET 5000", "5000", 3},
 			{"SELECT sum(id), max(length(text)) FROM $ JOIN (VALUES (70000), (70001)) v(id) USING (id)", "140001 32", 1},
 		} {
 			proxy, table := serve(t)

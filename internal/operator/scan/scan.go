@@ -24,7 +24,7 @@ type Scan struct {
 	Subfields [][][]string  `json:",omitempty"` // for each, the only struct fields that are used, or nil
 	Filters   []*expr.Expr
 	Hints     []Hint
-	Limit     int64 // rows needed from each split, or operator.NoLimit
+	Limit     int64 // only so many of the first rows are needed, unless it is operator.NoLimit
 
 	Splits      []int // those that the filters do not rule out
 	TotalSplits int
