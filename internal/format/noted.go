@@ -9,7 +9,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/function"
 )
 
-// Noted is a bad row as a resumable job keeps it, so that a later run can count it too.
+// Noted is a bad row on its way to a later run of a resumable job or to a cluster's driver, which then counts it.
 type Noted struct {
 	Row        BadRow
 	PassedOver bool
@@ -59,6 +59,11 @@ func (b *BadRows) Restore(encoded []byte) error {
 	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&all); err != nil {
 		return fmt.Errorf("cannot read the bad rows of an earlier run: %w", err)
 	}
+	return b.Add(all)
+}
+
+// Add is Restore for rows that need no decoding.
+func (b *BadRows) Add(all []Noted) error {
 	for _, n := range all {
 		if err := b.restore(n); err != nil {
 			return err

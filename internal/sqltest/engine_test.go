@@ -10,6 +10,9 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/tailrace-engine/tailrace/internal/cluster"
+	"github.com/tailrace-engine/tailrace/internal/cluster/clustertest"
+	"github.com/tailrace-engine/tailrace/internal/cluster/worker"
 	"github.com/tailrace-engine/tailrace/internal/engine"
 	"github.com/tailrace-engine/tailrace/internal/kernel"
 	"github.com/tailrace-engine/tailrace/internal/sql"
@@ -22,6 +25,7 @@ type variant struct {
 	name       string
 	settings   engine.Settings
 	noAssembly bool // applies to the whole process, so these tests never run in parallel
+	workers    int  // of a cluster in this process, which cuts even the smallest tables into tasks
 }
 
 var variants = []variant{
@@ -34,6 +38,7 @@ var variants = []variant{
 	{name: "forced-spill", settings: engine.Settings{ForceSpill: true}},
 	{name: "plan-through-json", settings: engine.Settings{PlanThroughJSON: true}},
 	{name: "states-through-ipc", settings: engine.Settings{Transit: arrowconv.ThroughIPC}},
+	{name: "three-workers", workers: 3},
 }
 
 // patience turns a hang into a failure that names its query.
@@ -45,6 +50,7 @@ type session struct {
 	spillDir   string
 	goroutines int
 	known      goleak.Option
+	fleet      *clustertest.Fleet // or nil
 }
 
 // open starts a session for the rest of t, and runs setup in it.
@@ -54,7 +60,11 @@ func (v variant) open(t *testing.T, setup string) *session {
 		t.Cleanup(func() { kernel.SetAssembly(true) })
 	}
 	v.settings.SpillDir = t.TempDir()
-	s := &session{engine.NewSession(v.settings), v.settings.SpillDir, runtime.NumGoroutine(), goleak.IgnoreCurrent()}
+	s := &session{engine: engine.NewSession(v.settings), spillDir: v.settings.SpillDir, goroutines: runtime.NumGoroutine(), known: goleak.IgnoreCurrent()}
+	if v.workers > 0 {
+		s.fleet = clustertest.New(t, v.workers, worker.Config{Settings: v.settings})
+		s.engine.SetCluster(s.fleet.Runner(cluster.Options{Fine: true}))
+	}
 	if a := s.run(t, setup); a.Error != "" {
 		t.Fatalf("making the tables: %s", a.Error)
 	}
@@ -80,7 +90,11 @@ func (s *session) run(t *testing.T, text string) answer {
 	if files, err := os.ReadDir(s.spillDir); err != nil || len(files) > 0 {
 		t.Fatalf("%s\nleft spill files: %v, %v", text, files, err)
 	}
-	if runtime.NumGoroutine() > s.goroutines { // counting is much cheaper than reading stacks
+	if s.fleet != nil { // whose connections have goroutines
+		if memory, disk := s.fleet.Held(); memory+disk != 0 {
+			t.Errorf("%s\nleft the workers with %d bytes of memory and %d of disk", text, memory, disk)
+		}
+	} else if runtime.NumGoroutine() > s.goroutines { // counting is much cheaper than reading stacks
 		if err := goleak.Find(s.known); err != nil {
 			t.Fatalf("%s\nleft goroutines: %v", text, err)
 		}

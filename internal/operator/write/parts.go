@@ -65,6 +65,9 @@ func (p *Part) record(ctx context.Context, w *writing) error {
 	return j.runAll(ctx, p.Splits)
 }
 
+// InParts reports whether the write can be done in parts, which it can unless there is to be one file.
+func (w *Write) InParts() bool { return w.Target.FileSize > 0 }
+
 // Parts runs a part on each task, and pushes what they give, in order, once all have ended.
 type Parts func(part *Part, push pipeline.Push) error
 
