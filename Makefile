@@ -49,8 +49,10 @@ test-jvm: build .cache/venv/jvm/ready
 test-package: .cache/venv/python/ready
 	TAILRACE_PACKAGE=1 .cache/venv/python/bin/python -m pytest python/tests/test_package.py
 
+# PyPI's wheels would load the system's C++ library, which may be too old for conda-forge's PyTorch.
 test-models: build .cache/venv/models/ready $(FFMPEG)
-	PATH="$(CURDIR)/$(dir $(FFMPEG)):$$PATH" .cache/venv/models/bin/python -m pytest python/tests/models
+	PATH="$(CURDIR)/$(dir $(FFMPEG)):$$PATH" LD_LIBRARY_PATH="$(CURDIR)/.cache/venv/models/lib" \
+		.cache/venv/models/bin/python -m pytest python/tests/models
 
 test-all: test test-race test-s3 test-package test-jvm test-models
 
