@@ -3,6 +3,7 @@
 import typing
 
 from tailrace import _compatibility, context, exceptions, functions, io, recordbatch, runners
+from tailrace._dashboard import start_dashboard
 from tailrace._display import register_viz_hook
 from tailrace._media import ImageFormat, ImageMode, ImageProperty, MediaType
 from tailrace.catalog import Catalog, Identifier, Table
@@ -228,6 +229,7 @@ __all__ = [
     "set_session",
     "sql",
     "sql_expr",
+    "start_dashboard",
     "udaf",
     "udf",
     "write_table",
