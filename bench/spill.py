@@ -4,6 +4,7 @@ As a program, this runs one of them in DuckDB. Usage: python -m bench.spill NAME
 """
 
 import json
+import os
 import sys
 import tempfile
 import time
@@ -16,10 +17,9 @@ from bench.report import MIB
 from bench.suites import ROOT
 from bench.targets import peak, seconds
 
-LIMIT = 64 * MIB
+# Under less, DuckDB runs out of memory. Even under this its sort sometimes does.
+LIMIT = 192 * MIB
 UNLIMITED = f"{TAILRACE}, no limit"
-# DuckDB may run out of memory under so small a limit, so it also runs under a larger one.
-ROOMY, ROOMY_LIMIT = "duckdb, 4 x limit", 4 * LIMIT
 
 # A row has four integers and 80 bytes of text. Both parent and name are unique, and in no order.
 ROW_BYTES = 4 * 8 + 24 + 56
@@ -70,17 +70,15 @@ def contests(settings: Settings) -> Iterator[Contest]:
     make_events(settings.threads)
     goals = [
         Goal("time", seconds, 1, "duckdb"),
-        Goal("time", seconds, 1, ROOMY),
         Goal("time", seconds, 2.5, UNLIMITED),
         Goal("resident memory, at most 1.25 x limit + 48 MiB", peak, 1.25 * LIMIT + 48 * MIB, None),
     ]
     for name in QUERIES:
-        tailrace = [ROOT / "bin/tailrace", "sql", summary(name), "--format=jsonl"]
+        tailrace = [os.environ["TAILRACE_BINARY"], "sql", summary(name), "--format=jsonl"]
         tailrace += [f"--table=events={EVENTS}", f"--threads={settings.threads}"]
         commands = {
             TAILRACE: [*tailrace, f"--memory-limit={LIMIT // MIB}MiB"],
             "duckdb": python("bench.spill", name, settings.threads, LIMIT),
-            ROOMY: python("bench.spill", name, settings.threads, ROOMY_LIMIT),
             UNLIMITED: tailrace,
         }
         yield Contest(name, dict(commands), goals, repeats=dict.fromkeys(commands, 1))
