@@ -38,7 +38,7 @@ def gigabyte(kind: str) -> "pa.Table":
     random, rows = np.random.default_rng(1), 1 << 16
 
     def text(longest: int) -> "pa.Array":
-        return pa.array(["x" * n for n in random.integers(longest, size=rows)])
+        return pa.array(["x" * n for n in random.integers(longest, size=rows)], pa.large_string())
 
     columns = {"id": np.arange(rows), "value": random.random(rows)}
     if kind == "mixed":

@@ -27,7 +27,11 @@ func aggregateFunctions() []family {
 			"stddev":            unary(func(c *site, x operand) term { return fn("daft.sqrt", variance(c, x)) }),
 			"skew":              unary(skew),
 			"percentile": unary(func(c *site, x operand) term {
-				return c.aggregate("quantile_cont", to(x, types.Float64), double(option[float64](c, "percentage")))
+				share := double(option[float64](c, "percentage"))
+				if isList(x.Type) { // of the elements of all the lists
+					return fn("list_aggregate", fn("list_flatten", c.aggregate("list", to(x, types.List(types.Float64)))), varchar("quantile_cont"), share)
+				}
+				return c.aggregate("quantile_cont", to(x, types.Float64), share)
 			}),
 			"approx_percentiles": unary(approximatePercentiles),
 		},

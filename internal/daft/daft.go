@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/engine"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
@@ -56,14 +57,15 @@ type (
 // builder turns nodes into unbound ones, in order. After its first failure its results are dropped.
 type builder struct {
 	Env
-	built       []any // an unbound.Relation or an unbound.Expr for each node so far
+	built       []any        // an unbound.Relation or an unbound.Expr for each node so far
+	needsInput  map[ref]bool // the nodes that are or use an [among]
 	attachments []*engine.Attachment
 	err         error
 }
 
 // Build returns the plan's relation, and what must be attached to a query of it.
 func (p Plan) Build(env Env) (unbound.Relation, []*engine.Attachment, error) {
-	b := &builder{Env: env}
+	b := &builder{Env: env, needsInput: map[ref]bool{}}
 	for i := 0; i < len(p) && b.err == nil; i++ {
 		b.built = append(b.built, b.node(p[i]))
 	}
@@ -71,11 +73,22 @@ func (p Plan) Build(env Env) (unbound.Relation, []*engine.Attachment, error) {
 	return root, b.attachments, b.err
 }
 
+// HasSQL reports whether the user wrote a query of the plan in SQL.
+func (p Plan) HasSQL() bool {
+	return slices.ContainsFunc(p, func(text json.RawMessage) bool {
+		var head struct{ Op string }
+		return json.Unmarshal(text, &head) == nil && head.Op == "sql"
+	})
+}
+
 func (b *builder) node(text json.RawMessage) any {
 	var head struct{ Op string }
 	b.fail(json.Unmarshal(text, &head))
 	if s, ok := decode(b, steps, head.Op, text); ok {
-		return s.relation(b)
+		if relation := s.relation(b); !b.needsInput[ref(len(b.built))] {
+			return relation
+		}
+		return b.withInput(s, text)
 	}
 	if f, ok := decode(b, forms, head.Op, text); ok {
 		return f.expr(b)
@@ -115,7 +128,12 @@ func earlier[T any](b *builder, at ref) (node T) {
 
 func (b *builder) frame(at ref) unbound.Relation { return earlier[unbound.Relation](b, at) }
 
-func (b *builder) expr(at ref) unbound.Expr { return earlier[unbound.Expr](b, at) }
+func (b *builder) expr(at ref) unbound.Expr {
+	if b.needsInput[at] {
+		b.needsInput[ref(len(b.built))] = true
+	}
+	return earlier[unbound.Expr](b, at)
+}
 
 func (b *builder) exprs(refs []ref) []unbound.Expr {
 	exprs := make([]unbound.Expr, len(refs))

@@ -10,6 +10,7 @@ import (
 // forms has a value of each kind of form, by its op.
 var forms = map[string]form{
 	"column": column{}, "literal": literal{}, "call": call{}, "apply": apply{}, "sql_expr": sqlExpr{}, "over": over{}, "element": element{}, "each": eachElement{},
+	"among": among{},
 }
 
 type column struct{ Name string }

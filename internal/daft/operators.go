@@ -130,9 +130,22 @@ func timeArithmetic(c *site, op string, x, y operand) term {
 // comparison stays a plain one wherever it can, so that it reaches the scan. Daft orders NaN as SQL does.
 func comparison(how types.Comparison) meaning {
 	return binary(func(c *site, x, y operand) term {
+		if holdsValues := func(t types.Type) bool { return isList(t) || t.Kind == types.KindStruct }; how != types.NotDistinct &&
+			holdsValues(x.Type) && holdsValues(y.Type) {
+			return compareNested(c, how, x, y)
+		}
 		sides := comparands(c, x, y)
 		return compare(sides[0], how, sides[1])
 	})
+}
+
+// compareNested is NULL where that hangs on a NULL in a list or a struct. In SQL, such a NULL is a value.
+func compareNested(c *site, how types.Comparison, x, y operand) term {
+	sides, _ := c.unified(x, y)
+	if how == types.Eq || how == types.Ne {
+		return compare(fn("daft.differ", sides...), how, bigint(0))
+	}
+	return compare(fn("daft.order", sides...), how, bigint(0))
 }
 
 // comparands casts what SQL would not compare as Daft does: a boolean beside a number, and a timestamp beside a date.

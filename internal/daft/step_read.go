@@ -53,6 +53,7 @@ type readStep struct {
 	// Checked is the columns that Python was told of, which hold even if the files have changed since.
 	Checked     wire.Schema
 	SkipCorrupt bool
+	Int96       *types.Unit
 	RowGroups   []int // of the one Parquet file; nil for all
 	// Shard deals out the files in turn to so many ranks, and reads those of one.
 	Shard struct{ Rank, Ranks int }
@@ -80,6 +81,9 @@ func (r readStep) relation(b *builder) unbound.Relation {
 			i := placeOf(named, f.Name)
 			if i < 0 {
 				return as(null(f.Type), f.Name)
+			}
+			if r.Format == "mcap" && f.Name == "data" {
+				return as(fn("daft.repr", columnOf(f.Name)), f.Name)
 			}
 			value := conversion{}.of(columnOf(found[i].Name), found[i].Type, f.Type)
 			if r.Format == "csv" && i < stored && f.Type.Kind == types.KindString { // for Daft, an empty field of text is not NULL
@@ -195,7 +199,14 @@ func (r readStep) keepShare(source *format.Source) bool {
 func (r readStep) parsesTypes() bool { return r.Format == "csv" || r.Format == "json" }
 
 func (r readStep) options(env *format.Env) (format.Options, error) {
-	options := format.Options{}
+	wanted := mapped(slices.Concat(r.Types, r.Checked), func(f types.Field) types.Value { return types.StringValue(f.Name) })
+	options := format.Options{format.AsDaft: {Type: types.List(types.String), Items: wanted}}
+	if r.Int96 != nil {
+		options[format.Int96Unit] = types.IntValue(types.Int64, int64(*r.Int96))
+	}
+	if r.Format == "webdataset" && r.Profile != 0 {
+		options[format.FileProfile] = types.StringValue(env.Storage.Token(r.Profile))
+	}
 	for name, setting := range r.Options {
 		declared, ok := format.FindOption(formats.ReadOptions(r.Format), name)
 		if !ok {

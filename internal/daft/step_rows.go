@@ -1,6 +1,8 @@
 package daft
 
 import (
+	"slices"
+
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
@@ -38,19 +40,23 @@ type dropMissing struct {
 }
 
 func (d dropMissing) relation(b *builder) unbound.Relation {
-	conditions := []term{truth(true), truth(true)}
-	for _, item := range b.items(d.Items) {
-		conditions = append(conditions, site{}.then(item.Expr, func(_ *site, x operand) term {
+	return where(b.frame(d.Input), site{meaning: func(_ *site, values []operand) term {
+		if d.NaN {
+			values = slices.DeleteFunc(slices.Clone(values), func(x operand) bool { return !x.Type.IsFloat() || x.Type.Extension != nil })
+		}
+		conditions := []term{truth(true), truth(true)}
+		for _, x := range values {
 			switch {
 			case !d.NaN:
-				return notNull(x)
-			case x.Type.IsFloat():
-				return anyOf(isNull(x), not(fn("isnan", x)))
+				conditions = append(conditions, notNull(x))
+			case len(values) == 1: // Daft then drops NULL too
+				conditions = append(conditions, not(fn("isnan", x)))
+			default:
+				conditions = append(conditions, anyOf(isNull(x), not(fn("isnan", x))))
 			}
-			return truth(true)
-		}))
-	}
-	return where(b.frame(d.Input), allOf(conditions...))
+		}
+		return allOf(conditions...)
+	}}.with(b.values(d.Items)...))
 }
 
 type distinctStep struct {

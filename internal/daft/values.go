@@ -59,14 +59,9 @@ func isIn(c *site, args []operand) term {
 		return c.failf("it cannot take %d arguments", len(args))
 	}
 	x, list := args[0], args[1]
-	switch {
-	case option[bool](c, "separate") || list.Constant != nil && !isList(list.Type):
+	if option[bool](c, "separate") || list.Constant == nil || !isList(list.Type) {
 		values := comparands(c, args...)
 		return &unbound.In{Arg: values[0], List: values[1:]}
-	case list.Constant == nil && isList(list.Type):
-		return fn("list_contains", list, x)
-	case list.Constant == nil:
-		return c.failf("it cannot look among all the values of a column: use a join with how=\"semi\"")
 	}
 	in := &unbound.In{Arg: comparands(c, x)[0]}
 	for _, item := range list.Constant.Items {

@@ -21,6 +21,7 @@ import (
 	"runtime/debug"
 	"sync"
 
+	"github.com/tailrace-engine/tailrace/internal/daft"
 	"github.com/tailrace-engine/tailrace/internal/engine"
 	"github.com/tailrace-engine/tailrace/internal/operator/write"
 	"github.com/tailrace-engine/tailrace/internal/pyworker"
@@ -139,7 +140,7 @@ func (c *call) answer() {
 		err = c.conn.Send(map[string]any{"done": true, "result": result})
 	}
 	if err != nil {
-		_ = c.conn.Send(describe(err))
+		_ = c.conn.Send(c.describe(err))
 	}
 }
 
@@ -171,9 +172,16 @@ func (c *call) dispatch() (_ any, err error) {
 	return nil, fmt.Errorf("internal error: there is no call %q", head.Call)
 }
 
+// reword puts the remedies in a message as Python has them.
+func (c *call) reword(message string) string {
+	var args planned
+	_ = json.Unmarshal(c.Header, &args) // a call with no plan has no SQL
+	return daft.Reword(message, args.Plan.HasSQL())
+}
+
 // describe returns the reply that has Python raise err.
-func describe(err error) map[string]any {
-	reply := map[string]any{"error": storage.Redact(err.Error())}
+func (c *call) describe(err error) map[string]any {
+	reply := map[string]any{"error": c.reword(storage.Redact(err.Error()))}
 	if own, ok := errors.AsType[*wire.Error](err); ok {
 		reply["kind"], reply["payload"] = own.Kind, own.Payload
 	} else if errors.Is(err, fs.ErrNotExist) {

@@ -35,7 +35,7 @@ type Encoder struct {
 
 // NewEncoder returns an encoder with no rows.
 func NewEncoder(schema types.Schema) *Encoder {
-	converted := arrowconv.SchemaToArrow(schema)
+	converted := arrowconv.Large(arrowconv.SchemaToArrow(schema)) // as Daft gives them
 	return &Encoder{arrowconv.NewBuilder(converted), converted}
 }
 

@@ -9,8 +9,8 @@ from tailrace._media import MediaType
 from tailrace.datatype import PLAIN, DataType
 
 _PLAIN = {dtype._arrow.id: dtype for dtype in PLAIN if not dtype.is_uuid() | dtype.is_python()}
-_PLAIN |= {pa.large_string().id: DataType.string, pa.string_view().id: DataType.string}
-_PLAIN |= {pa.large_binary().id: DataType.binary, pa.binary_view().id: DataType.binary}
+_PLAIN |= {pa.string().id: DataType.string, pa.string_view().id: DataType.string}
+_PLAIN |= {pa.binary().id: DataType.binary, pa.binary_view().id: DataType.binary}
 _PLAIN |= {pa.date64().id: DataType.timestamp("ms")}
 
 _LISTS = (pa.ListType, pa.LargeListType, pa.ListViewType, pa.LargeListViewType)

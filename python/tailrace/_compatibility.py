@@ -28,14 +28,15 @@ tailrace: Catalog DataFrame DataType Expression IOConfig Identifier ResourceRequ
     from_arrow from_glob_path from_pandas from_pydict from_pylist func functions get_catalog
     get_context get_or_create_runner get_or_infer_runner_type get_table has_catalog
     has_namespace has_table interval io list_catalogs list_tables lit method metrics
-    planning_config_ctx range read_blob read_huggingface read_table read_text read_warc
+    planning_config_ctx range read_blob read_huggingface read_mcap read_table read_text
+    read_warc read_webdataset
     refresh_logger register_viz_hook runners session set_catalog set_execution_config
     set_namespace set_planning_config set_runner_native set_session udaf udf write_table
 DataFrame: agg agg_concat agg_list agg_set any_value collect column_names columns concat count
-    count_distinct count_rows describe distinct drop_duplicates drop_null except_all
+    count_distinct count_rows describe distinct drop_duplicates drop_nan drop_null except_all
     except_distinct exclude explain explode filter groupby intersect intersect_all into_batches
     into_partitions iter_partitions iter_rows join join_asof limit max mean melt metrics min
-    num_partitions offset pipe pivot product repartition sample schema select show shuffle skew
+    num_partitions offset pipe pivot product repartition schema select show skew
     skipped_corrupt_files sort stddev sum summarize to_arrow to_arrow_iter to_pandas to_pydict
     to_pylist to_torch_dataloader to_torch_iter_dataset to_torch_map_dataset transform union
     union_all union_all_by_name union_by_name unique unpivot var where with_column
@@ -54,7 +55,7 @@ functions: add_months ascii_func bin chr_func columns_avg columns_max columns_me
     dayofmonth dayofyear dense_rank e extract_day_uuid7 extract_hour_uuid7 extract_minute_uuid7
     extract_month_uuid7 factorial format from_unixtime from_utc_timestamp great_circle_distance
     hypot json_array_length json_object_keys json_tuple last_day make_date make_timestamp
-    make_timestamp_ltz monotonically_increasing_id months_between next_day pi pmod random_int
+    make_timestamp_ltz monotonically_increasing_id months_between next_day pi pmod
     rank row_number run_process seq space timestamp_micros timestamp_millis timestamp_seconds
     to_list to_struct to_utc_timestamp trunc try_divide uuid weekofyear when
 both: any_value approx_count_distinct approx_percentiles arccos arccosh arcsin arcsinh arctan
@@ -116,21 +117,17 @@ DIFFERENT = [
     ),
     Row(
         "read_csv read_json",
-        "A late value that its column cannot hold is an error, and does not become NULL."
-        " Inference keeps what Daft's loses: `007` is text, and timestamps are in microseconds."
-        " A CSV header's names are trimmed, and numbered if empty or repeated in any case.",
+        "Nothing becomes NULL or is dropped in silence. Types are inferred from all of a file, or"
+        " from samples throughout, and a value that still does not fit is an error, as are a stray"
+        " quote and a JSON key that is repeated or unknown. Mixed JSON values are text. In a CSV"
+        " file of one column, a blank line is NULL.",
         "Give the column's type in `schema`.",
     ),
     Row(
         "read_parquet",
-        "The files' columns are united by name, so one that the first file lacks is not dropped."
-        " INT96 timestamps are in microseconds, in which none overflows.",
-        "Give the columns in `schema`, with `infer_schema=False`.",
-    ),
-    Row(
-        "read_webdataset read_mcap",
-        "Members other than text, numbers and JSON are bytes, and not `File`s. A message's"
-        " `data` is its bytes, and not Python's spelling of them.",
+        "A column that is wider in a later file takes that type, so its values are not cut. An"
+        " INT96 timestamp that overflows its unit is an error, and does not wrap around.",
+        "Give the type in `schema`, or a coarser `coerce_int96_timestamp_unit`.",
     ),
     Row(
         "sql sql_expr",
@@ -164,15 +161,13 @@ DIFFERENT = [
     Row(
         "both: is_in",
         "As in SQL, it is NULL for a value that equals none of the others if one of those is NULL."
-        " The others cannot be a column's values, of which Daft sees only one batch.",
-        'For a column, join with `how="semi"`.',
+        " If the others are a column, all its values count, and not only those of the row's batch.",
     ),
     Row(
-        "DataFrame: drop_nan",
-        "It keeps a row with NULL, which Daft drops if there is just one column of floats.",
-        "Follow it with `drop_null`.",
+        "DataFrame: sample shuffle functions: random_int",
+        "A seed gives the same draws whatever the size of batches, so they are not Daft's.",
     ),
-    Row("both: unix_date", "It counts days, as it says."),
+    Row("both: unix_date", "A day before 1970 is an error, and does not wrap around."),
 ]
 
 _FILES = (

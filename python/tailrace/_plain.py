@@ -78,9 +78,9 @@ def _buffers(values: Sequence[Any], arrow: pa.DataType) -> list[Any] | None:
         return [array.array(code, [0 if value is None else value for value in values])]
     if cls is bool and arrow == pa.bool_():
         return [_bits(values)]
-    if cls is str and arrow == pa.string() and sum(len(value or "") for value in values) < 1 << 20:
+    if cls is str and arrow == pa.large_string():
         texts = [(value or "").encode() for value in values]
-        return [array.array("i", itertools.accumulate(map(len, texts), initial=0)), b"".join(texts)]
+        return [array.array("q", itertools.accumulate(map(len, texts), initial=0)), b"".join(texts)]
     return None
 
 

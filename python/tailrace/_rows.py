@@ -62,8 +62,8 @@ def _pieces(batch: pa.RecordBatch, schema: pa.Schema) -> Iterator[pa.RecordBatch
 def _compact(array: pa.Array, ours: pa.DataType) -> pa.Array:
     """Return a slice in a layout of our type that is sent without the rest of its array."""
     arrow = array.type
-    if arrow == ours or arrow in (pa.large_string(), pa.large_binary()):
-        return array
+    if arrow == ours or str(arrow).replace("large_", "") == str(ours).replace("large_", ""):
+        return array  # The engine takes offsets of either width.
     if pa.types.is_dictionary(arrow):
         entries = array.dictionary
         if pa.types.is_string_view(entries.type) and len(entries) > len(array):
@@ -72,21 +72,7 @@ def _compact(array: pa.Array, ours: pa.DataType) -> pa.Array:
         return _compact(entries.take(array.indices), ours)
     if arrow in (pa.string_view(), pa.binary_view()):
         return array.cast(pa.large_string() if arrow == pa.string_view() else pa.large_binary())
-    return as_type(Series.from_arrow(array).to_arrow(), ours)
-
-
-def as_type(array: pa.Array, arrow: pa.DataType) -> pa.Array:
-    """Return an array in another of Arrow's spellings of its type."""
-    if array.type == arrow:
-        return array
-    if isinstance(arrow, pa.BaseExtensionType):
-        storage = array.storage if isinstance(array, pa.ExtensionArray) else array
-        return arrow.wrap_array(as_type(storage, arrow.storage_type))
-    try:
-        return array.cast(arrow)
-    except pa.ArrowNotImplementedError:
-        dtype = Schema.from_pyarrow_schema(pa.schema([("", arrow)]))[""].dtype
-        return _values.whole(_values.column(array.to_pylist(), dtype))
+    return _values.as_type(Series.from_arrow(array)._array, ours)
 
 
 def batches_of(table: pa.Table, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
@@ -95,7 +81,9 @@ def batches_of(table: pa.Table, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         if batch.schema.equals(schema, check_metadata=True):
             yield batch
         else:
-            columns = [as_type(batch.column(i), field.type) for i, field in enumerate(schema)]
+            columns = [
+                _values.as_type(batch.column(i), field.type) for i, field in enumerate(schema)
+            ]
             yield pa.RecordBatch.from_arrays(columns, schema=schema)
 
 

@@ -113,6 +113,19 @@ def whole(array: pa.Array | pa.ChunkedArray) -> pa.Array:
     return array
 
 
+def as_type(array: pa.Array, arrow: pa.DataType) -> pa.Array:
+    """Return an array in another of Arrow's spellings of its type."""
+    if array.type == arrow:
+        return array
+    if isinstance(arrow, pa.BaseExtensionType):
+        storage = array.storage if isinstance(array, pa.ExtensionArray) else array
+        return arrow.wrap_array(as_type(storage, arrow.storage_type))
+    try:
+        return array.cast(arrow)
+    except pa.ArrowNotImplementedError:
+        return whole(column(array.to_pylist(), DataType.from_arrow_type(arrow)))
+
+
 def _structs(values: Sequence[Any], dtype: DataType) -> pa.Array:
     fields = dtype.fields
     if not fields:
@@ -142,9 +155,10 @@ def _lists(values: Sequence[Any], dtype: DataType) -> pa.Array:
         if wrong := set(map(len, rows)) - {fixed}:
             raise ValueError(f"the type {dtype} cannot hold a list of {wrong.pop()} values")
         return pa.FixedSizeListArray.from_arrays(whole(column(flat, dtype.dtype)), fixed, mask=mask)
-    offsets = pa.array(itertools.accumulate(map(len, rows), initial=0), pa.int32())
+    starts = list(itertools.accumulate(map(len, rows), initial=0))
+    offsets = _plain.to_array(starts, pa.int64() if dtype.is_list() else pa.int32())
     if dtype.is_list():
-        return pa.ListArray.from_arrays(offsets, whole(column(flat, dtype.dtype)), mask=mask)
+        return pa.LargeListArray.from_arrays(offsets, whole(column(flat, dtype.dtype)), mask=mask)
     keys = whole(column([key for key, _ in flat], dtype.key_type))
     found = whole(column([item for _, item in flat], dtype.value_type))
     return pa.MapArray.from_arrays(offsets, keys, found, mask=mask)
@@ -163,6 +177,8 @@ def to_pylist(
         return array.to_pylist()  # type: ignore[no-any-return]
     if isinstance(array, pa.ExtensionArray):
         array = array.storage
+    if _has_nanoseconds(dtype):
+        return _in_microseconds(array).to_pylist()  # type: ignore[no-any-return]
     if dtype.is_python():
         return _each(pickle.loads, array.to_pylist())
     if dtype.is_extension():
@@ -189,7 +205,23 @@ def to_pylist(
     return _tensors.from_storage(array, dtype)
 
 
+def _has_nanoseconds(dtype: DataType) -> bool:
+    return (dtype.is_timestamp() or dtype.is_duration()) and str(dtype.timeunit) == "ns"
+
+
+def _in_microseconds(array: pa.Array) -> pa.Array:
+    """Python's own types hold no more. Arrow would give those of pandas, or fail without it."""
+    import pyarrow.compute as pc
+
+    if pa.types.is_duration(array.type):
+        return array.cast(pa.duration("us"), safe=False)
+    floored = pc.floor_temporal(array.cast(pa.timestamp("ns")), unit="microsecond")
+    return floored.cast(pa.timestamp("us", array.type.tz))
+
+
 def _arrow_converts(dtype: DataType) -> bool:
+    if _has_nanoseconds(dtype):
+        return False
     if dtype.is_map() or (isinstance(dtype._arrow, pa.BaseExtensionType) and not dtype.is_uuid()):
         return False
     return all(map(_arrow_converts, dtype._children()))

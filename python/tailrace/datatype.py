@@ -141,6 +141,10 @@ class DataType:
                 return pa.timestamp(str(self.timeunit), self.timezone)
             case "Duration":
                 return pa.duration(str(self.timeunit))
+            case "String":
+                return pa.large_string()
+            case "Binary":
+                return pa.large_binary()
             case "UUID":
                 return pa.uuid()
             case "Date":
@@ -190,7 +194,7 @@ class DataType:
     @classmethod
     def list(cls, dtype: DataType) -> DataType:
         """Lists of any length."""
-        return cls("List", pa.list_(dtype._arrow), f"List[{dtype}]", dtype=dtype)
+        return cls("List", pa.large_list(dtype._arrow), f"List[{dtype}]", dtype=dtype)
 
     @classmethod
     def fixed_size_list(cls, dtype: DataType, size: int) -> DataType:

@@ -104,7 +104,7 @@ class Series:
         if len({each._dtype for each in series}) != 1:
             raise ValueError("concat takes one or more Series, all of the same type")
         first = series[0]
-        pieces = [each.to_arrow().cast(first._array.type) for each in series]
+        pieces = [each.to_arrow().cast(first[:0].to_arrow().type) for each in series]
         return first._with(pa.concat_arrays(pieces))
 
     def _with(self, array: pa.Array | pa.ChunkedArray) -> Series:
@@ -128,14 +128,17 @@ class Series:
 
     def to_arrow(self) -> pa.Array:
         """Return the values as an Arrow array."""
-        return _values.whole(self._array)
+        array = _values.whole(self._array)
+        if isinstance(array, pa.ExtensionArray) or "union<" in str(array.type):
+            return array  # The user's own class of extension stays, and Arrow casts no unions.
+        return _values.as_type(array, self._dtype._arrow)
 
     def to_pylist(self, maps_as_pydicts: _values.MapsAsDicts = None) -> builtins.list[Any]:
         """Return the values as a list. A map is a list of pairs, unless a dict is asked for."""
         return _values.to_pylist(self._array, self._dtype, maps_as_pydicts)
 
     def __arrow_c_schema__(self) -> Any:
-        return pa.field(self._name, self._array.type).__arrow_c_schema__()
+        return pa.field(self._name, self[:0].to_arrow().type).__arrow_c_schema__()
 
     def __arrow_c_array__(self, requested_schema: Any = None) -> Any:
         return self.to_arrow().__arrow_c_array__(requested_schema)

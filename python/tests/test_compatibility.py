@@ -34,6 +34,8 @@ REFUSED = [name for row in table.REFUSED for name in table.names(row.names)]
 # The same names that a Case cannot hold, with the test that runs each in both engines.
 COMPARED_ELSEWHERE = {
     "test_io.py::test_read_huggingface": "read_huggingface",
+    "test_readers.py::test_members_of_a_shard_are_files": "read_webdataset",
+    "test_readers.py::test_messages_are_spelled_as_python_does": "read_mcap",
     "test_io.py::test_io_config_works_as_in_daft": "IOConfig",
     "models/test_torch.py::test_as_in_daft": "DataFrame: to_torch_dataloader to_torch_iter_dataset"
     " to_torch_map_dataset",

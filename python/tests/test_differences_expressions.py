@@ -12,7 +12,7 @@ from sample import ROWS, both, columns, nan
 from tailrace.exceptions import TailraceError
 
 NAMES = both("cast sum product list_sum negate abs shift_left mean avg is_in").split()
-NAMES += ["DataFrame.drop_nan"]
+NAMES += ["DataFrame.sample", "DataFrame.shuffle", "functions.random_int"]
 
 LARGEST = 2**63 - 1
 
@@ -103,25 +103,37 @@ def test_decimals_are_not_refused_for_their_types():
     assert squares.to_pydict() == {"x": [Decimal("2.25")]}
 
 
-def test_a_column_is_no_set_of_values():
+def test_a_column_is_looked_in_whole_and_not_by_batch():
     def found(engine, size):
-        df = engine.from_pydict({"a": [1, 2], "b": [2, 1]}).into_batches(size)
-        return df.select(df["a"].is_in(df["b"])).to_pydict()["a"]
+        df = engine.from_pydict({"a": [1, 2, 3, None], "b": [2, 1, 2, 5]}).into_batches(size)
+        among = df["a"].is_in(df["b"])
+        marked = df.with_column("found", among).sort("a").to_pydict()["found"]
+        return marked, df.where(~among).to_pydict()["a"]
 
-    assert (found(daft, 2), found(daft, 1)) == ([True, True], [False, False])
-    with pytest.raises(TailraceError, match='how="semi"'):
-        found(tailrace, 2)
-
-
-def test_lists_and_structs_that_hold_null_compare_as_in_sql():
-    def equal(engine):
-        df = engine.from_pydict({"l": [[3, None], []], "r": [{"a": 1, "b": None}, {"b": 2}]})
-        return df.select(df["l"] == df["l"], df["r"] == df["r"]).to_pylist()[:1]
-
-    assert (equal(daft), equal(tailrace)) == ([{"l": None, "r": None}], [{"l": True, "r": True}])
+    whole = [True, True, False, None], [3]
+    assert found(tailrace, 1) == found(tailrace, 4) == found(daft, 4) == whole != found(daft, 1)
 
 
-def test_drop_nan_keeps_null():
-    rows = {"x": [1.0, None, nan]}
-    assert daft.from_pydict(rows).drop_nan().to_pydict() == {"x": [1.0]}
-    assert tailrace.from_pydict(rows).drop_nan().to_pydict() == {"x": [1.0, None]}
+def test_the_column_that_is_looked_in_is_computed_once():
+    df = tailrace.range(100).select(u=tailrace.functions.uuid())
+    assert df.where(df["u"].is_in(df["u"])).count_rows() == 100
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda tr, df: df.sample(0.5, seed=1),
+        lambda tr, df: df.shuffle(seed=1),
+        lambda tr, df: df.select(tr.functions.random_int(0, 1000, seed=1)),
+    ],
+)
+def test_seeded_draws_do_not_depend_on_batches(draw):
+    def drawn(engine, size):
+        return draw(engine, engine.range(40).into_batches(size)).to_pydict()
+
+    assert drawn(tailrace, 3) == drawn(tailrace, 40) != drawn(daft, 40)
+
+
+def test_a_fraction_is_of_all_rows_and_not_of_each_batch():
+    sizes = [e.range(30).into_batches(3).sample(0.5).count_rows() for e in (daft, tailrace)]
+    assert sizes == [20, 15]

@@ -1,5 +1,6 @@
 """Where files and SQL are not as in Daft, and how much the engines still share."""
 
+import datetime
 import decimal
 
 import daft
@@ -9,11 +10,10 @@ import pytest
 
 import parity
 import tailrace
-from test_io import shard
 
 NAMES = [
     *(f"DataFrame.write_{kind}" for kind in ("parquet", "csv", "json")),
-    *(f"read_{kind}" for kind in ("parquet", "csv", "json", "webdataset", "mcap")),
+    *(f"read_{kind}" for kind in ("parquet", "csv", "json")),
     *("sql", "sql_expr"),
 ]
 
@@ -76,48 +76,35 @@ def test_a_value_that_does_not_fit(tmp_path, kind, good, bad):
         read(tailrace)
 
 
-def test_inference_keeps_leading_zeros(tmp_path):
-    (path := tmp_path / "a.csv").write_text("code\n007\n")
-    assert [e.read_csv(str(path)).to_pydict()["code"] for e in (daft, tailrace)] == [[7], ["007"]]
+@pytest.mark.parametrize(
+    ("kind", "text", "theirs", "ours"),
+    [
+        ("csv", "x\n1\n\n2\n", [1, 2], [1, None, 2]),
+        ("json", '{"x":[1]}\n{"x":2}', [[1], None], ["[1]", "2"]),
+        ("json", '{"x":[]}', [None], [[]]),
+    ],
+)
+def test_nothing_is_lost_in_silence(tmp_path, kind, text, theirs, ours):
+    (path := tmp_path / f"a.{kind}").write_text(text)
+    found = [getattr(e, f"read_{kind}")(str(path)).to_pydict()["x"] for e in (daft, tailrace)]
+    assert found == [theirs, ours]
 
 
-def test_a_column_of_a_later_file(tmp_path):
+def test_a_later_file_widens_a_column(tmp_path):
     paths = [str(tmp_path / name) for name in ("a.parquet", "b.parquet")]
-    pq.write_table(ROWS.select(["k"]), paths[0])
-    pq.write_table(ROWS, paths[1])
-    assert [e.read_parquet(paths).column_names for e in (daft, tailrace)] == [
-        ["k"],
-        ["k", "s", "x"],
-    ]
+    pq.write_table(pa.table({"k": [1]}), paths[0])
+    pq.write_table(pa.table({"k": [1.5]}), paths[1])
+    found = [sorted(e.read_parquet(paths).to_pydict()["k"]) for e in (daft, tailrace)]
+    assert found == [[1, 1], [1, 1.5]]
 
 
-def test_members_of_a_shard_are_bytes(tmp_path):
-    members = {
-        "d/a.jpg": b"\xff",
-        "d/a.CLS": b"3",
-        "d/a.meta.json": b'{"n":[1]}',
-        "__x__/y.txt": b"",
-    }
-    path = shard(tmp_path / "a.tar", members | {"b.txt": "é".encode(), "b.meta.json": b'{"n":[2]}'})
-    agree(lambda e, _: e.read_webdataset(path).exclude("jpg", "__url__"))
-    assert daft.read_webdataset(path).schema()["jpg"].dtype.is_file()
-    assert tailrace.read_webdataset(path).to_pydict()["jpg"] == [b"\xff", None]
-
-
-@pytest.mark.parametrize("compression", ["NONE", "LZ4", "ZSTD"])
-def test_messages_are_bytes(tmp_path, compression):
-    mcap = pytest.importorskip("mcap.writer", reason="the mcap package writes the file")
-    with (path := tmp_path / "a.mcap").open("wb") as file:
-        writer = mcap.Writer(file, chunk_size=200, compression=mcap.CompressionType[compression])
-        writer.start()
-        channels = [writer.register_channel(topic, "raw", 0) for topic in ("/a", "/b", "/c")]
-        for i in range(30):
-            writer.add_message(channels[i % 3], i * 7 % 30, b"\xff%d" % i, i, i)
-        writer.finish()
-    options = {"start_time": 3, "end_time": 25, "topics": ["/a", "/c"]}
-    theirs, ours = (e.read_mcap(str(path), **options).to_pylist() for e in (daft, tailrace))
-    assert len(ours) > 10
-    assert theirs == [row | {"data": str(row["data"])} for row in ours] != ours
+def test_an_int96_does_not_wrap_around(tmp_path):
+    path, rows = str(tmp_path / "a.parquet"), {"t": [datetime.datetime(9999, 12, 31)]}
+    pq.write_table(pa.table(rows), path, use_deprecated_int96_timestamps=True, store_schema=False)
+    assert daft.read_parquet(path).to_pydict() != rows
+    with pytest.raises(ValueError, match='coerce_int96_timestamp_unit="us"'):
+        tailrace.read_parquet(path).to_pydict()
+    assert tailrace.read_parquet(path, coerce_int96_timestamp_unit="us").to_pydict() == rows
 
 
 @pytest.mark.parametrize("rows", [ROWS, ROWS.slice(0, 0)], ids=["nulls", "empty"])
@@ -142,12 +129,6 @@ def test_positions_and_casts_in_sql_are_dafts():
     texts = ["l[1:]", "l[:-1]", "r['a']", "element_at(l, 1)", "'7'::INT", "l[0]"]
     columns = [tailrace.sql_expr(text).alias(text) for text in texts]
     assert [*df.select(*columns).to_pylist()[0].values()] == [[2, 3], [1, 2], 5, 1, 7, 1]
-
-
-def test_the_names_in_a_csv_header_are_tidied(tmp_path):
-    (path := tmp_path / "a.csv").write_text("a,A,b ,\n1,2,3,4\n")
-    assert daft.read_csv(str(path)).column_names == ["a", "A", "b ", ""]
-    assert tailrace.read_csv(str(path)).column_names == ["a", "A_1", "b", "column3"]
 
 
 def test_the_dialects_differ():

@@ -4,9 +4,12 @@ import contextlib
 import datetime as dt
 import functools
 import io
+import operator
 import pickle
+import random
 from decimal import Decimal
 
+import daft
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -153,7 +156,6 @@ def test_what_daft_refuses_or_gets_wrong(expr, expected):
         (functions.rank(), r"needs a window: add \.over"),
         ((c.i.sum() + 1).over(Window()), "over needs an aggregate"),
         (c.i.sum().over(Window().order_by("id").rows_between(1, -1)), "a frame cannot start"),
-        (c.i.is_in(c.j), "use a join"),
         (element() + 1, r"element\(\)"),
         (c.record["z"], 'unknown field "z"'),
         (c.i.hash(hash_function="md5"), "must be xxhash"),
@@ -178,3 +180,38 @@ def test_values_of_numpy_and_arrow_are_taken_as_pythons():
     assert values(c.ints.get(np.int64(1))) == [1, None, None, None, None]
     for others in (pa.array([1, 5]), pa.chunked_array([[1], [5]]), np.array([1, 5])):
         assert values(c.id.is_in(others)) == [True, False, False, True, False]
+
+
+def test_lists_and_structs_that_hold_null_compare_as_in_daft():
+    r = random.Random(0)
+
+    def value(kind):
+        if r.random() < 0.2:
+            return None
+        if kind == "list":
+            return [value("int") for _ in range(r.randint(0, 3))]
+        if kind == "struct":
+            return {"x": value("int"), "y": value("list")}
+        if kind == "deep":
+            return [value("struct") for _ in range(r.randint(0, 2))]
+        return r.randint(0, 1)
+
+    for kind in "list", "struct", "deep":
+        rows = pa.table({side: [value(kind) for _ in range(300)] for side in "ab"})
+        for name in "eq", "ne", "lt", "le", "gt", "ge":
+            compare = getattr(operator, name)
+            theirs, ours = (
+                e.from_arrow(rows).select(compare(e.col("a"), e.col("b"))).to_pydict()
+                for e in (daft, tr)
+            )
+            assert ours == theirs, (kind, name)
+
+
+def test_a_percentile_of_lists_is_of_all_their_elements():
+    rows = {"g": [1, 1, 2, 3, 4], "l": [[1, 2, None], [10], [5], None, []]}
+
+    def found(e):
+        both = e.col("l").median(), e.col("l").percentile(0.75).alias("high")
+        return e.from_pydict(rows).groupby("g").agg(*both).sort("g").to_pydict()
+
+    assert found(tr) == found(daft)

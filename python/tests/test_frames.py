@@ -18,7 +18,7 @@ from tailrace.exceptions import TailraceError
 
 TABLE = pa.table({
     "n": list(range(40)),
-    "s": pa.array([None if n % 3 == 0 else f"s{n}" for n in range(40)], pa.string()),
+    "s": pa.array([None if n % 3 == 0 else f"s{n}" for n in range(40)], pa.large_string()),
     "x": [None if n % 4 == 0 else n / 2 for n in range(40)],
 })  # fmt: skip
 

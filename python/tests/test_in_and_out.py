@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import pickle
 
+import daft
 import duckdb
 import numpy as np
 import pandas as pd
@@ -40,7 +41,7 @@ def test_polars_and_duckdb_take_our_frames():
     assert pl.DataFrame(ours).to_dicts() == ROWS
     assert pa.table(duckdb.sql("SELECT * FROM ours")).to_pylist() == ROWS
     assert duckdb.sql("SELECT count(*) FROM ours a JOIN ours b USING (i)").fetchall() == [(10,)]
-    assert pa.schema(ours) == pa.table(ours).schema == TABLE.schema
+    assert pa.schema(ours) == pa.table(ours).schema == daft.from_arrow(TABLE).to_arrow().schema
 
 
 def test_we_take_the_frames_of_polars_and_duckdb():

@@ -29,6 +29,7 @@ const (
 type evidence struct {
 	kinds kinds
 	bytes int64
+	daft  types.Type // all that is gathered under [format.AsDaft]
 
 	// Each of the two styles of number and orders of date is ruled out by a value that only the other reads.
 	styles       [2]numberEvidence

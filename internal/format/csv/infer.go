@@ -14,6 +14,10 @@ func (o *opener) typeColumns() error {
 	if err := o.giveTypes(); err != nil {
 		return err
 	}
+	if o.asDaft {
+		o.typeAsDaft()
+		return nil
+	}
 	style, order := o.provenStyle(), o.provenOrder()
 	for i := range o.columns {
 		c, e := &o.columns[i], &o.evidence[i]
@@ -42,15 +46,18 @@ func (o *opener) typeColumns() error {
 }
 
 func (o *opener) giveTypes() error {
-	places := map[string]int{}
+	places, key := map[string]int{}, strings.ToLower
+	if o.asDaft {
+		key = strings.Clone
+	}
 	for i, c := range o.columns {
-		places[strings.ToLower(c.name)] = i
+		places[key(c.name)] = i
 	}
 	for _, option := range []string{"columns", "types"} {
 		for place, given := range o.options.Schema(option) {
 			found := place < len(o.columns)
 			if given.Name != "" && option == "types" {
-				place, found = places[strings.ToLower(given.Name)]
+				place, found = places[key(given.Name)]
 			}
 			switch {
 			case len(o.columns) == 0, !found && given.Name != "" && o.options.IsOneOfMany():

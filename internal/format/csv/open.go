@@ -50,7 +50,7 @@ func open(ctx context.Context, env *format.Env, stored storage.File, options for
 func openText(ctx context.Context, env *format.Env, file *textfile.File, options format.Options) (format.Table, error) {
 	account := env.Pool.Account("reading CSV")
 	o := &opener{
-		table: &table{file: file, options: options, badRows: env.BadRows},
+		table: &table{file: file, options: options, badRows: env.BadRows, asDaft: options.Has(format.AsDaft)},
 		ctx:   ctx, buffer: file.NewBuffer(ctx, account), scanner: &scanner{account: account},
 		typesGiven: options.Has("types") || options.Has("columns"),
 	}
@@ -84,6 +84,7 @@ func (o *opener) open(client *storage.Client) (err error) {
 		start, o.sampledRows = o.dataOffset, o.sampledRows+1
 		for i, cell := range o.top {
 			o.evidence[i].add(o.spelling, []byte(cell), o.topOffset)
+			o.evidence[i].addAsDaft([]byte(cell))
 		}
 	}
 	o.boundaries = &boundaries{dialect: o.scanner.dialect, file: o.file, start: start, edges: make([]edge, o.file.Splits())}
@@ -192,7 +193,10 @@ func (o *opener) takeTop(s *sniffer, start int64) error {
 		if quoted {
 			text = s.appendUnescaped(nil, text)
 		}
-		o.top = append(o.top, string(trimSpaces(text)))
+		if !o.asDaft {
+			text = trimSpaces(text)
+		}
+		o.top = append(o.top, string(text))
 	}
 	if err := o.countTitles(s, s.rows[:titles]); err != nil {
 		return err
@@ -228,9 +232,9 @@ func (o *opener) givenNames() []string {
 }
 
 // nameColumns makes the columns. Those at the end that have neither a name nor a value are left out.
-func (o *opener) nameColumns(header bool, given []string) error {
+func (o *opener) nameColumns(header bool, given []string) (err error) {
 	count := len(o.top)
-	for count > max(o.topWidth, len(given), 1) && o.evidence[count-1].kinds == 0 && (header || o.whole) {
+	for !o.asDaft && count > max(o.topWidth, len(given), 1) && o.evidence[count-1].kinds == 0 && (header || o.whole) {
 		count--
 	}
 	if len(given) > count && (o.top == nil || o.options.Bool("null_padding", false)) {
@@ -247,7 +251,12 @@ func (o *opener) nameColumns(header bool, given []string) error {
 	}
 	copy(names, given)
 	o.numbered = count > 0 && !header && len(given) == 0
-	for i, name := range distinctNames(names) {
+	if !o.asDaft || o.numbered {
+		names = distinctNames(names)
+	} else if names, err = exactNames(names); err != nil {
+		return err
+	}
+	for i, name := range names {
 		o.columns = append(o.columns, column{name: name, place: i, sampledBytes: o.evidence[i].bytes})
 	}
 	o.evidence = slices.Clip(o.evidence[:count])

@@ -130,6 +130,7 @@ func (r *reader) fault(row record) (column, reason string) {
 		return "", row.flaw.reason()
 	case fields < len(r.columns) && !r.pads:
 		return "", r.misshapen(row, "mend the row, or set null_padding = true to fill it with NULLs")
+	case r.pads && r.asDaft: // the user has asked for a long row to be cut
 	case fields > r.maxFields || s.width(row) > len(r.columns):
 		return "", r.misshapen(row, "put quotes around a value that holds the separator, or set delim or skip")
 	}

@@ -107,12 +107,15 @@ func (o *opener) weigh() {
 	o.sampledRows += int64(len(s.records))
 	for _, r := range s.records {
 		fields := int(r.fields)
-		if r.flaw != flawless || fields < o.topWidth && !pads || fields > len(o.top) && s.width(r) > len(o.top) {
+		if r.flaw != flawless || fields < o.topWidth && !pads || fields > len(o.top) && s.width(r) > len(o.top) && !(pads && o.asDaft) {
 			continue
 		}
 		for column := range min(fields, len(o.top)) {
 			e, field := &o.evidence[column], s.field(r, column)
-			if e.bytes += int64(len(field)); e.kinds&kindText == 0 || o.typesGiven {
+			if e.bytes += int64(len(field)); o.asDaft {
+				text, _ := s.inQuotes(field)
+				e.addAsDaft(text)
+			} else if e.kinds&kindText == 0 || o.typesGiven {
 				e.add(o.spelling, s.cell(field), s.offset+int64(s.start(r)))
 			}
 		}

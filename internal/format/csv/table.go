@@ -22,6 +22,7 @@ type table struct {
 
 	maxFields int  // a row may have empty fields beyond the columns, up to so many in all
 	keepBlank bool // a blank row is a row of NULLs
+	asDaft    bool // see [format.AsDaft]
 	numbered  bool // neither a header nor the options name the columns
 
 	sampledRows, sampledText int64

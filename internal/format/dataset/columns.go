@@ -19,7 +19,7 @@ func (t *table) addConstants(source format.Source, views []view) ([]member, erro
 	if len(t.schema) == 0 { // every file is empty, and a table needs a column
 		t.schema = types.Schema{{Name: "column0", Type: types.String}}
 	}
-	if slices.ContainsFunc(views, view.isText) {
+	if slices.ContainsFunc(views, view.isText) && !source.Options.Has(format.AsDaft) {
 		t.schema = textForNull(types.Struct(t.schema...)).Fields
 	}
 	if err := t.addPath(source.Options); err != nil {

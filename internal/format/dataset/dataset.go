@@ -111,7 +111,7 @@ func (o opener) openAll(files []storage.File) ([]view, *union, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	u := &union{text: slices.ContainsFunc(views, view.isText)}
+	u := &union{text: slices.ContainsFunc(views, view.isText), firstOnly: o.source.Options.Has(format.AsDaft), wanted: o.source.Options.Strings(format.AsDaft)}
 	for i := range views {
 		v := &views[i]
 		u.naming = u.naming.with(files[i].Path, v.Table)

@@ -17,6 +17,9 @@ type union struct {
 	schema  types.Schema
 	history [][]witness // by column: the files that changed its type
 	naming  naming
+	// With firstOnly, a file after the first adds only the wanted columns.
+	firstOnly bool
+	wanted    []string
 }
 
 // naming holds the paths of the first file that names its columns, and of the first that does not.
@@ -47,8 +50,11 @@ type witness struct {
 
 // add widens the union by a file's columns. It returns the place in the file of each column so far, or -1.
 func (u *union) add(path string, own types.Schema) ([]int, error) {
-	places := match(u.schema, own, true)
+	places, closed := match(u.schema, own, true), u.firstOnly && len(u.schema) > 0
 	for _, place := range unmatched(places, len(own)) {
+		if closed && !slices.Contains(u.wanted, own[place].Name) {
+			continue
+		}
 		u.schema = append(u.schema, types.Field{Name: own[place].Name, Type: types.Null})
 		u.history, places = append(u.history, nil), append(places, place)
 	}

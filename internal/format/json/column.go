@@ -29,7 +29,8 @@ const (
 type column struct {
 	method    method
 	kept      bool
-	given     bool // whether the user chose the type, so that values are cast to it
+	given     bool // whether the user chose the type
+	casts     bool // whether values are cast to the type
 	anyAsText bool // whether a text column takes the spelling of a value that is not a string
 
 	// As a field of a struct.
@@ -59,7 +60,7 @@ type column struct {
 }
 
 func newColumn(t types.Type, path string, depth int, given bool) *column {
-	c := &column{method: methodOf(t), given: given, anyAsText: given || t.IsJSON(), typ: t, path: path, depth: depth}
+	c := &column{method: methodOf(t), given: given, casts: given, anyAsText: given || t.IsJSON(), typ: t, path: path, depth: depth}
 	switch t.Kind {
 	case types.KindStruct:
 		c.byName = make(map[string]*column, len(t.Fields))

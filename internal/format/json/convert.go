@@ -71,8 +71,11 @@ func (d *decoder) convertString(c *column, text []byte, row int) bool {
 	if (c.typ.Kind == types.KindTimestamp || c.typ.Kind == types.KindDate) && convertMoment(c, parseMoment(text), row) {
 		return true
 	}
-	if !c.given {
+	if !c.casts {
 		return false
+	}
+	if c.typ.Kind == types.KindDate {
+		text = bytes.ReplaceAll(text, []byte("/"), []byte("-")) // Daft takes 2024/01/05 for one
 	}
 	value, err := types.Parse(borrow(text), c.typ)
 	switch {
@@ -103,7 +106,7 @@ func convertNumber(c *column, number []byte, row int) bool {
 	case c.typ.Kind == types.KindFloat64:
 		f, faithful := parseDouble(number)
 		set(c, row, f)
-		return faithful || c.given && !math.IsInf(f, 0)
+		return faithful || c.casts && !math.IsInf(f, 0)
 	case c.typ.Kind == types.KindFloat32:
 		f, err := strconv.ParseFloat(borrow(number), 32)
 		set(c, row, float32(f))

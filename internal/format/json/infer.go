@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/format/textfile"
 	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/storage"
@@ -26,6 +27,7 @@ type sample struct {
 	root    shape
 	count   int64
 	bytes   int64
+	asDaft  bool
 	others  int   // how many records are neither objects nor null
 	skipped error // why the first record that is not valid was left out
 }
@@ -36,7 +38,7 @@ func (t *table) infer(ctx context.Context) error {
 		return errors.New("the types of JSON columns are given by name, as in {'id': 'BIGINT'}")
 	}
 	account := t.env.Pool.Account("reading JSON")
-	s := &sample{records: records{buffer: t.file.NewBuffer(ctx, account)}}
+	s := &sample{records: records{buffer: t.file.NewBuffer(ctx, account)}, asDaft: t.options.Has(format.AsDaft)}
 	defer s.buffer.Close()
 	if err := s.chooseLayout(t.options.String("format", "auto")); err != nil {
 		return err
@@ -107,7 +109,7 @@ func (s *sample) addSplit(split int, offset, count int64) error {
 	if err := s.seek(split); err != nil {
 		return err
 	}
-	observer, from := sampler{scanner: &s.scanner}, s.offset()
+	observer, from := sampler{scanner: &s.scanner, asDaft: s.asDaft}, s.offset()
 	defer func() { s.bytes += s.offset() - from }()
 	for s.offset() < offset && s.count < count {
 		switch outcome, err := s.nextFilling(s.check); {
@@ -138,6 +140,10 @@ func (t *table) schemaOf(s *sample) (schema types.Schema) {
 	t.unpacked = t.options.Bool("records", s.root.objects >= s.others && (allGiven || s.root.mapValues == nil))
 	switch {
 	case allGiven:
+	case t.unpacked && s.asDaft && t.file.Seekable() && t.file.Size() <= wholeBytes:
+		schema = s.root.daftFields(types.Null)
+	case t.unpacked && s.asDaft: // a later record may have a value where the sample has none
+		schema = s.root.daftFields(types.String)
 	case t.unpacked:
 		schema = s.root.fields()
 	default:

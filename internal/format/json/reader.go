@@ -43,7 +43,9 @@ func (t *table) newRoot() *column {
 	for _, field := range t.schema {
 		root.addField(field, findField(given, field.Name) >= 0)
 	}
-	root.widenFrom(types.Struct(t.inferred...))
+	if root.widenFrom(types.Struct(t.inferred...)); t.options.Has(format.AsDaft) {
+		root.loosen()
+	}
 	return root
 }
 

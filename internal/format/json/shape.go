@@ -40,6 +40,10 @@ type shape struct {
 	forms    forms
 	elements *shape // of arrays
 
+	// These are gathered only for [shape.daftType].
+	text         types.Type // of strings
+	beyondUint64 bool       // a number is negative, or too large
+
 	// Of objects: a member for each key in order of appearance, until they all become mapValues.
 	members          []*member
 	byName           map[string]*member
@@ -55,7 +59,8 @@ type member struct {
 // sampler adds records to a shape. They must have been checked.
 type sampler struct {
 	*scanner
-	name []byte
+	name   []byte
+	asDaft bool
 }
 
 // observe adds the value at i to a shape, and returns the position after it.
@@ -77,12 +82,18 @@ func (s *sampler) observe(sh *shape, i int) int {
 	case 't', 'f':
 		sh.forms |= formBool
 	case '"':
-		if sh.forms&formText == 0 {
+		if s.asDaft && sh.text.Kind != types.KindString {
+			s.name = appendUnescaped(s.name[:0], token[1:len(token)-1])
+			sh.forms |= formText
+			sh.addText(s.name)
+		} else if sh.forms&formText == 0 {
 			s.name = appendUnescaped(s.name[:0], token[1:len(token)-1])
 			sh.forms |= formsOfString(s.name)
 		}
 	default:
+		const most = "18446744073709551615"
 		sh.forms |= s.formsOfNumber(i, end)
+		sh.beyondUint64 = sh.beyondUint64 || token[0] == '-' || len(token) > len(most) || len(token) == len(most) && string(token) > most
 	}
 	return end
 }

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"encoding/binary"
+	"slices"
 	"unsafe"
 
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -29,15 +30,26 @@ func resize[From, To types.Integer](dst, src []byte) {
 	}
 }
 
-// fromInt96 gives microseconds, because dates such as 9999-12-31 are common in these columns and do not
-// fit in nanoseconds.
-func fromInt96(dst, src []byte) {
+// fromInt96 returns the conversion to a unit, and the test of whether values are within its reach.
+func fromInt96(unit types.Unit) (conversion, func([]byte) bool) {
 	const julianEpoch = 2_440_588
-	to := elements[int64](dst)
-	for i, value := range elements[[12]byte](src) {
-		nanos, day := int64(binary.LittleEndian.Uint64(value[:])), int32(binary.LittleEndian.Uint32(value[8:]))
-		to[i] = (int64(day)-julianEpoch)*(types.NanosPerDay/1000) + nanos/1000
+	perUnit := unit.Nanos()
+	perDay := types.NanosPerDay / perUnit
+	parts := func(value [12]byte) (days, rest int64) {
+		return int64(int32(binary.LittleEndian.Uint32(value[8:]))) - julianEpoch, int64(binary.LittleEndian.Uint64(value[:])) / perUnit
 	}
+	convert := func(dst, src []byte) {
+		to := elements[int64](dst)
+		for i, value := range elements[[12]byte](src) {
+			days, rest := parts(value)
+			to[i] = days*perDay + rest
+		}
+	}
+	overflows := func(value [12]byte) bool {
+		days, rest := parts(value)
+		return !types.Mul64(days, perDay).Add(types.Int128From(rest)).IsInt64()
+	}
+	return convert, func(stored []byte) bool { return !slices.ContainsFunc(elements[[12]byte](stored), overflows) }
 }
 
 func fromInterval(dst, src []byte) {

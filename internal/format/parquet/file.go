@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/format/parquet/encode"
 	"github.com/tailrace-engine/tailrace/internal/storage"
+	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
 const (
@@ -25,7 +27,7 @@ func corrupt(format string, args ...any) error {
 	return fmt.Errorf("corrupt Parquet data: "+format, args...)
 }
 
-func (t *table) readMetadata(ctx context.Context) error {
+func (t *table) readMetadata(ctx context.Context, options format.Options) error {
 	file := lazyFile{ctx: ctx, table: t}
 	defer file.close()
 	data, err := readFooter(&file, t.Size)
@@ -48,6 +50,9 @@ func (t *table) readMetadata(ctx context.Context) error {
 	}
 	for i, order := range meta.Orders[:min(len(meta.Orders), len(root.leaves))] {
 		root.leaves[i].unordered = !order.OfType.Valid && !order.IEEE754Total.Valid
+	}
+	if options.Has(format.Int96Unit) {
+		root.askInt96(types.Unit(options.Int(format.Int96Unit, 0)))
 	}
 	root.restoreChildren(storedSchema(meta.Metadata))
 	t.columns, t.schema, t.chunks = root.children, root.typ.Fields, packChunks(meta.RowGroups, len(root.leaves))

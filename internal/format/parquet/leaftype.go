@@ -15,6 +15,7 @@ type leafType struct {
 	width     int                      // of a PLAIN value, with a boolean as one byte; 0 for a byte array
 	convert   conversion               // nil if the stored bytes are the element, or what its view points to
 	accepts   func(stored []byte) bool // nil, or whether the conversion is exact for all of some values
+	anyUnit   bool                     // it is an INT96 that takes the unit of the file's Arrow schema
 	unordered bool                     // its statistics are in an order that we do not know
 	unusable  error                    // why the column cannot be read, though the rest of its file can
 }
@@ -36,7 +37,7 @@ func typeOfLeaf(element *spec.SchemaElement) (types.Type, leafType, error) {
 	leaf.width = physicalTypes[leaf.physical].width
 	switch leaf.physical {
 	case spec.Int96:
-		leaf.convert = fromInt96
+		leaf.convert, _ = fromInt96(types.Micro) // dates such as 9999-12-31 are common here, and overflow nanoseconds
 	case spec.FixedLenByteArray:
 		if leaf.width = int(element.TypeLength.V); leaf.width <= 0 {
 			return types.Type{}, leaf, corrupt("a fixed length of %d", leaf.width)

@@ -38,6 +38,9 @@ func (p *plain) reset(data []byte, count int) error {
 		return errTooFewValues
 	}
 	if p.leaf.accepts != nil && !p.leaf.accepts(data[:count*p.leaf.width]) {
+		if p.leaf.anyUnit {
+			return fmt.Errorf(`a timestamp does not fit %s: pass coerce_int96_timestamp_unit="us"`, p.leaf.typ)
+		}
 		return fmt.Errorf("a value does not fit %s, the type that the file's Arrow schema gives it", p.leaf.typ)
 	}
 	if p.leaf.width > 0 {

@@ -79,7 +79,9 @@ func (n *node) restoreLeaf(stored arrowschema.Field) {
 		if stored.Zone != "" && (t.Zone != "" || n.physical == spec.Int96) {
 			t.Zone = stored.Zone
 		}
-		if stored.Unit == types.Second && t.Unit == types.Milli {
+		if n.anyUnit {
+			n.askInt96(stored.Unit)
+		} else if stored.Unit == types.Second && t.Unit == types.Milli {
 			t.Unit, n.convert, n.accepts = types.Second, toSeconds[int64], areWholeSeconds[int64]
 			if n.physical == spec.Int32 {
 				n.convert, n.accepts = toSeconds[int32], areWholeSeconds[int32]
@@ -90,6 +92,19 @@ func (n *node) restoreLeaf(stored arrowschema.Field) {
 		n.convert, n.accepts = fromDuration(types.Nano.PerSecond() / stored.Unit.PerSecond())
 	case stored.Kind == arrowschema.Interval && t.Kind == types.KindBinary && n.isFixed(16):
 		*t, n.convert = types.Interval, func(dst, src []byte) { copy(dst, src) }
+	}
+}
+
+// askInt96 gives a unit to the INT96 timestamps at or under a node.
+func (n *node) askInt96(unit types.Unit) {
+	if n.isLeaf() && n.physical == spec.Int96 && n.typ.Kind == types.KindTimestamp {
+		n.typ.Unit, n.anyUnit = unit, true
+		n.convert, n.accepts = fromInt96(unit)
+	}
+	n.typ.Fields = slices.Clone(n.typ.Fields)
+	for i, child := range n.children {
+		child.askInt96(unit)
+		n.typ.Fields[i].Type = child.typ
 	}
 }
 

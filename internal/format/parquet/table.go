@@ -52,9 +52,9 @@ func Format() format.Format {
 }
 
 // Open reads the footer of a file.
-func Open(ctx context.Context, env *format.Env, file storage.File, _ format.Options) (format.Table, error) {
+func Open(ctx context.Context, env *format.Env, file storage.File, options format.Options) (format.Table, error) {
 	t := &table{File: file, storage: env.Storage}
-	if err := t.readMetadata(ctx); err != nil {
+	if err := t.readMetadata(ctx, options); err != nil {
 		return nil, fmt.Errorf("%s: %w", file.Path, err)
 	}
 	return t, nil

@@ -36,6 +36,8 @@ type decoder func(in *input, emit func(row []types.Value) error) error
 type input struct {
 	*bufio.Reader
 	reserve func(bytes int) error
+	// offset returns how far reading has come in the file. It is nil if that is compressed.
+	offset func() int64
 }
 
 // take reads a value whose length the file states. Memory grows only as its bytes arrive, since that may be a lie.
@@ -89,7 +91,8 @@ func (t *table) run(request format.Request, charged *int, emit func(row []types.
 		return err
 	}
 	defer stored.Close() //nolint:errcheck // nothing was written
-	in := &input{bufio.NewReaderSize(io.NewSectionReader(stored, 0, t.file.Size), int(min(readBytes, t.file.Size))), func(bytes int) error {
+	section := io.NewSectionReader(stored, 0, t.file.Size)
+	in := &input{Reader: bufio.NewReaderSize(section, int(min(readBytes, t.file.Size))), reserve: func(bytes int) error {
 		if err := errors.Join(request.Context.Err(), request.Account.Require(bytes)); err != nil {
 			return err
 		}
@@ -108,6 +111,11 @@ func (t *table) run(request format.Request, charged *int, emit func(row []types.
 		plain, _ := zstd.NewReader(in.Reader, zstd.WithDecoderConcurrency(1)) // only a wrong option could fail
 		defer plain.Close()
 		in.Reader = bufio.NewReader(plain)
+	default:
+		in.offset = func() int64 {
+			taken, _ := section.Seek(0, io.SeekCurrent) // only a wrong offset could fail
+			return taken - int64(in.Buffered())
+		}
 	}
 	return errors.Join(cutShort(t.decode(in, emit)), stored.Verify())
 }

@@ -28,10 +28,11 @@ func WebDataset() format.Format {
 
 func openShard(ctx context.Context, env *format.Env, file storage.File, options format.Options) (format.Table, error) {
 	t := &table{client: env.Storage, file: file, schema: types.Schema{{Name: "__key__", Type: types.String}, {Name: "__url__", Type: types.String}}}
-	fields := options.Strings("fields")
+	fields, refers := options.Strings("fields"), false
 	if fields == nil {
 		samples, last := 0, ""
 		t.decode = func(in *input, _ func([]types.Value) error) error {
+			refers = options.Has(format.AsDaft) && in.offset != nil
 			return eachMember(in, func(key, field string, _ int64, _ io.Reader) error {
 				if key != last {
 					if samples, last = samples+1, key; samples > sampledRows {
@@ -49,20 +50,41 @@ func openShard(ctx context.Context, env *format.Env, file storage.File, options 
 		}
 	}
 	for _, field := range fields {
-		t.schema = append(t.schema, types.Field{Name: field, Type: memberType(field)})
+		t.schema = append(t.schema, types.Field{Name: field, Type: memberType(field, refers)})
 	}
-	t.decode = t.decodeShard
+	profile := types.NullValue(types.String)
+	if options.Has(format.FileProfile) {
+		profile = options[format.FileProfile]
+	}
+	t.decode = func(in *input, emit func([]types.Value) error) error { return t.decodeShard(in, profile, emit) }
 	return t, nil
 }
 
-func memberType(field string) types.Type {
-	switch field[strings.LastIndexByte(field, '.')+1:] {
+// mediaExtensions are those by which Daft tells what a member holds.
+var mediaExtensions = map[types.MediaType]string{
+	types.ImageMedia: "apng avif bmp gif heic heif jfif jp2 jpeg jpg jxl png tif tiff webp",
+	types.AudioMedia: "aac aiff au caf flac m4a mp3 ogg opus wav wma",
+	types.VideoMedia: "avi m4v mkv mov mp4 mpeg mpg ogv webm wmv",
+}
+
+// memberType returns the type of a column. What is not decoded is bytes, or if refers is set a part of the shard.
+func memberType(field string, refers bool) types.Type {
+	extension := field[strings.LastIndexByte(field, '.')+1:]
+	switch extension {
 	case "txt", "text", "transcript", "json", "jsn":
 		return types.String
 	case "cls", "cls2", "id", "index", "inx":
 		return types.Int64
 	}
-	return types.Binary
+	if !refers {
+		return types.Binary
+	}
+	for media, extensions := range mediaExtensions {
+		if slices.Contains(strings.Fields(extensions), extension) {
+			return types.File(media)
+		}
+	}
+	return types.File(types.UnknownMedia)
 }
 
 // eachMember visits the files of an archive that are named key.field, and are not notes such as __meta__/x.
@@ -86,7 +108,7 @@ func eachMember(in *input, visit func(key, field string, size int64, content io.
 	}
 }
 
-func (t *table) decodeShard(in *input, emit func([]types.Value) error) error {
+func (t *table) decodeShard(in *input, profile types.Value, emit func([]types.Value) error) error {
 	var row []types.Value
 	var last string
 	err := eachMember(in, func(key, field string, size int64, from io.Reader) error {
@@ -104,6 +126,10 @@ func (t *table) decodeShard(in *input, emit func([]types.Value) error) error {
 			return fmt.Errorf("%s.%s has an extension that the first samples lack: list them all in the option fields", key, field)
 		} else if !row[i].Null {
 			return fmt.Errorf("%s.%s is in the archive twice", key, field)
+		}
+		if typ := t.schema[i].Type; typ.Is(types.FileName) {
+			row[i] = types.Value{Type: typ, Items: []types.Value{row[1], profile, types.IntValue(types.Int64, in.offset()), types.IntValue(types.Int64, size)}}
+			return nil
 		}
 		content, err := in.take(from, size)
 		if err != nil {

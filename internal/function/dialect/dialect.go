@@ -23,7 +23,7 @@ type kernels map[string]function.Binder
 // Functions returns the declarations.
 func Functions() []function.Scalar {
 	var scalars []function.Scalar
-	for _, family := range []kernels{floats(), texts(), conversions(), lists(), digitsAndBytes(), hashes()} {
+	for _, family := range []kernels{floats(), texts(), conversions(), lists(), nested(), digitsAndBytes(), hashes()} {
 		for _, name := range slices.Sorted(maps.Keys(family)) {
 			scalars = append(scalars, function.Scalar{Name: prefix + name, Bind: family[name]})
 		}

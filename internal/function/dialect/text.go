@@ -26,6 +26,7 @@ func texts() kernels {
 			}
 			return int64(text[0])
 		})),
+		"repr":          function.Forms(function.ByRow(func(r *function.Row) error { return r.SetBytes(appendRepr(r.Buffer(), r.Bytes(0))) }, types.String, types.Binary)),
 		"split":         function.Forms(function.ByRow(split, types.List(types.String), types.String, types.String)),
 		"count_matches": function.Compiler{Settings: []int{1}, Compile: compileSearch}.Forms(types.Uint64, 2, types.String, types.String),
 	}
@@ -35,6 +36,29 @@ func texts() kernels {
 
 func spelled(spell func(dst []byte, s string) []byte) function.Binder {
 	return function.Forms(function.ByRow(func(r *function.Row) error { return r.SetBytes(spell(r.Buffer(), r.Text(0))) }, types.String, types.String))
+}
+
+// appendRepr spells bytes as Python does.
+func appendRepr(dst, data []byte) []byte {
+	quote := byte('\'')
+	if slices.Contains(data, quote) && !slices.Contains(data, '"') {
+		quote = '"'
+	}
+	dst = append(dst, 'b', quote)
+	for _, c := range data {
+		const hex = "0123456789abcdef"
+		switch at := strings.IndexByte("\t\n\r", c); {
+		case c == quote || c == '\\':
+			dst = append(dst, '\\', c)
+		case at >= 0:
+			dst = append(dst, '\\', "tnr"[at])
+		case c < ' ' || c > '~':
+			dst = append(dst, '\\', 'x', hex[c>>4], hex[c&15])
+		default:
+			dst = append(dst, c)
+		}
+	}
+	return append(dst, quote)
 }
 
 // split finds an empty separator between all characters, and at both ends.

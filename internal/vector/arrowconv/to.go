@@ -87,6 +87,7 @@ type column struct {
 	rows        int
 	nulls       []bool  // up to the last row that may be NULL
 	offsets     []int32 // from 0, of text and lists
+	large       []int64 // the same, where the type wants them so
 	data        []byte  // with a byte for each boolean
 	children    []*column
 	flat, pad   *vector.Vector
@@ -100,6 +101,8 @@ func newColumn(dt arrow.DataType) *column {
 	switch c.storage.ID() {
 	case arrow.STRING, arrow.BINARY, arrow.LIST, arrow.MAP:
 		c.offsets = []int32{0}
+	case arrow.LARGE_STRING, arrow.LARGE_BINARY, arrow.LARGE_LIST:
+		c.offsets, c.large = []int32{0}, []int64{}
 	}
 	if nested, ok := c.storage.(arrow.NestedType); ok {
 		for _, field := range nested.Fields() {
@@ -134,7 +137,7 @@ func (c *column) add(v *vector.Vector, from, to int) (err error) {
 	c.rows += part.Len
 	switch dt := c.storage.(type) {
 	case *arrow.NullType:
-	case *arrow.StringType, *arrow.BinaryType:
+	case arrow.BinaryDataType:
 		return c.addBytes(&part)
 	case *arrow.FixedSizeBinaryType:
 		return c.addFixedBytes(&part, dt.ByteWidth)
@@ -301,7 +304,13 @@ func (c *column) take() arrow.ArrayData {
 		valid := pack(vector.BytesOf(c.nulls), 0xff)
 		buffers[0], nulls = memory.NewBufferBytes(valid), c.rows-bitutil.CountSetBits(valid, 0, c.rows)
 	}
-	if c.offsets != nil {
+	if c.large != nil {
+		c.large = slices.Grow(c.large[:0], len(c.offsets))[:len(c.offsets)]
+		for i, offset := range c.offsets {
+			c.large[i] = int64(offset)
+		}
+		buffers, c.offsets = append(buffers, memory.NewBufferBytes(vector.BytesOf(c.large))), c.offsets[:1]
+	} else if c.offsets != nil {
 		buffers, c.offsets = append(buffers, memory.NewBufferBytes(vector.BytesOf(c.offsets))), c.offsets[:1]
 	}
 	if _, nested := c.storage.(arrow.NestedType); c.storage.ID() == arrow.BOOL {

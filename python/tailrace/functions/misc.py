@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal
 
 import tailrace
+from tailrace._node import Node
 from tailrace.datatype import DataType
-from tailrace.functions._calls import call, to_column, to_value
+from tailrace.functions._calls import call, named, to_column, to_value
 from tailrace.functions.struct import unnest
 
 if TYPE_CHECKING:
@@ -64,7 +65,12 @@ def eq_null_safe(left: Expression, right: Expression) -> Expression:
 
 
 def is_in(expr: Expression, other: Iterable[Any] | Expression) -> Expression:
-    """Test whether a value equals one of the others. A NULL among them leaves that unknown."""
+    """Test whether a value equals one of the others. A NULL among them leaves that unknown.
+
+    The others may be all the values of a column. That is a join, and promises no order of rows.
+    """
+    if isinstance(other, tailrace.expression.Expression) and not other.is_literal():
+        return named(expr._name, Node("among", args=[expr._node, other._node]))
     if isinstance(other, tailrace.expression.Expression | str | bytes):
         return call("is_in", expr, other)
     items = other.to_pylist() if hasattr(other, "to_pylist") else list(other)

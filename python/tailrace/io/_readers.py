@@ -89,7 +89,7 @@ def read_parquet(
     _chunk_size: int | None = None,
     checkpoint: CheckpointConfig | None = None,
 ) -> DataFrame:
-    """Read Parquet files, uniting their columns by name.
+    """Read Parquet files. The first gives the columns, each in a type that holds all files' values.
 
     Args:
         path: The files.
@@ -99,12 +99,11 @@ def read_parquet(
         io_config: How to reach the store.
         file_path_column: The name of a column to add, with each row's file.
         hive_partitioning: Make a column of each key=value directory.
-        coerce_int96_timestamp_unit: Only "us", in which such columns are always read.
+        coerce_int96_timestamp_unit: The unit of such timestamps, by default "ns".
         ignore_corrupt_files: Leave out, with a warning, the files that are not Parquet at all.
         checkpoint: Leave out the rows whose keys an earlier write has dealt with.
     """
-    if coerce_int96_timestamp_unit not in (None, "us", TimeUnit.us()):
-        raise ValueError("INT96 timestamps are read in microseconds: give another unit in schema")
+    unit = TimeUnit.from_str(str(coerce_int96_timestamp_unit or "ns"))
     read = functools.partial(
         _read,
         "parquet",
@@ -113,6 +112,7 @@ def read_parquet(
         infer=infer_schema,
         schema=schema,
         skipCorrupt=ignore_corrupt_files,
+        int96=("s", "ms", "us", "ns").index(str(unit)),
     )
     if row_groups is None:
         return read(path, checkpoint=checkpoint)
@@ -141,17 +141,19 @@ def read_csv(
     _chunk_size: int | None = None,
     checkpoint: CheckpointConfig | None = None,
 ) -> DataFrame:
-    """Read CSV files. What is not said of their dialect is found out. See `read_parquet` too.
+    """Read CSV files. See `read_parquet` too, and `read_csv` in SQL, which finds out a dialect.
 
     A value that its column cannot hold is an error that names its line; with ignore_corrupt_files
-    its row is left out and counted. allow_variable_columns fills a short row. With
-    infer_schema=False, the schema gives the columns by position.
+    its row is left out and counted. allow_variable_columns fills a short row and cuts a long one.
+    With infer_schema=False, the schema gives the columns by position.
     """
     options = {
         "header": has_headers,
-        "delim": delimiter,
-        "quote": quote,
-        "escape": escape_char or (None if double_quote else ""),
+        "delim": delimiter or ",",
+        "quote": '"' if quote is None else quote,
+        "escape": escape_char or "",
+        "skip": 0,
+        "trim": False,
         "comment": comment,
         "null_padding": allow_variable_columns,
         "keep_blank_rows": True,
@@ -263,9 +265,10 @@ def read_webdataset(
     """Read tar shards: a row for each sample, and a column for each extension of its members.
 
     Text, class numbers and JSON are decoded, the last as the first samples suggest. Other members
-    are bytes.
+    are `File`s, or bytes if the shards are compressed.
     """
     df = _read("webdataset", path, io_config).into_batches(batch_size)
+    df = df.with_column("__url__", _url(col("__url__")))
     documents = [name for name in df.column_names if name.rpartition(".")[2] in ("json", "jsn")]
     for name, texts in df.select(*documents).limit(_JSON_SAMPLES).to_pydict().items():
         dtype = Series.from_pylist([text and json.loads(text) for text in texts]).datatype()

@@ -188,7 +188,7 @@ class GroupTask(RowTask):
             if result is not _FAILED:
                 result = self._converted(place, result, lambda value: _to_array(value, dtype))
             array = _values.column([None], dtype) if result is _FAILED else result
-            pieces.append(_values.whole(array))
+            pieces.append(Series(array, "", dtype).to_arrow())
         offsets = pa.array(itertools.accumulate(map(len, pieces), initial=0), pa.int32())
         return pa.ListArray.from_arrays(offsets, pa.concat_arrays(pieces))
 

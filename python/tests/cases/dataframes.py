@@ -156,12 +156,14 @@ CASES = [
         lambda _, df: [df.where(df["k"] > 1), df.filter("k > 1 AND s = 'b' OR x IS NULL")],
     ),
     case(
-        "drop_null",
+        "drop_null drop_nan",
         lambda _, df: [
             df.drop_null(),
             df.drop_null("r"),
             df.drop_nan("r"),
-            df.drop_nan().drop_null("f"),
+            df.drop_nan(),
+            df.with_column("g", df["f"] * 0).drop_nan(),
+            df.with_column("g", df["f"]).drop_nan("g", "r"),
         ],
         NESTED,
     ),

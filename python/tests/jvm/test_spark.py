@@ -27,7 +27,7 @@ def orders(ids):
         "day": gappy((ids % 20_000).astype(np.int32), 13).cast(pa.date32()),
         "id": ids,
         "moment": gappy(ids * 1_000_003, 17).cast(pa.timestamp("us", "UTC")),
-        "note": gappy(np.char.multiply("é", ids % 3), 5, pa.string()),
+        "note": gappy(np.char.multiply("é", ids % 3), 5, pa.large_string()),
         "paid": gappy(ids % 2 == 0, 11),
         "price": gappy(ids, 3).cast(pa.decimal128(38, 18)),
         "weight": gappy(ids / 7, 7),

@@ -54,7 +54,7 @@ def random_frame(missing):
         return pa.array(values, kind, mask=random.random(ROWS) < missing)
 
     return pa.table({
-        "text": column(random.choice(["a", "é😀", "a-longer-value", "x·y"], ROWS), pa.string()),
+        "text": column(random.choice(["a", "é😀", "a-longer-value", "x·y"], ROWS), "large_string"),
         "small": column(random.integers(-(2**31), 2**31, ROWS), pa.int32()),
         "large": column(random.integers(-(2**52), 2**52, ROWS), pa.int64()),
         "single": column(random.integers(-99, 99, ROWS) / 8, pa.float32()),
@@ -97,7 +97,7 @@ def text_of(path):
 
 def load_csv(path, schema):
     names, *rows = csv.reader(text_of(path).splitlines())
-    parsers = {pa.string(): str, pa.bool_(): lambda text: text == "true"}
+    parsers = {pa.large_string(): str, pa.bool_(): lambda text: text == "true"}
     parsers |= {pa.int32(): int, pa.int64(): int}
     columns = [
         pa.array([parsers.get(kind, float)(text) if text else None for text in texts], kind)

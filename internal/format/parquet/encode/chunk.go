@@ -19,6 +19,9 @@ const (
 	pageRows  = 10 * vector.BatchRows
 )
 
+// largePage is the size from which a page is spared copies, at some cost in time, because only a giant row makes one.
+const largePage = 2 * pageBytes
+
 // hopelessAfter is how many values show that a dictionary will not pay, if hardly any of them repeat.
 const hopelessAfter = 4096
 
@@ -113,6 +116,11 @@ func (c *chunk) writeLevels(e entries) {
 func (c *chunk) writeValues(v *vector.Vector, rows []uint32) error {
 	if len(rows) == 0 {
 		return nil
+	}
+	if c.coding && len(rows) == 1 && c.leaf.plainSize(v, rows) > maxDictionaryBytes { // not worth a copy to look it up
+		if err := c.stopCoding(); err != nil {
+			return err
+		}
 	}
 	if c.coding {
 		first := len(c.codes.Items)
@@ -218,14 +226,18 @@ func appendLevels(dst []byte, levels []uint16, highest uint16, n int) []byte {
 
 func (c *chunk) writePlainPage(p page, levels []byte) error {
 	plain := c.plain.Items
-	c.plain.Items = plain[:0]
-	body := c.startBody(levels, len(plain))
-	if c.leaf.physical() == spec.Boolean {
-		body = appendBits(body, plain)
-	} else {
-		body = append(body, plain...)
+	summary := c.leaf.summarize(p, plain, countNaNs(c.leaf, plain))
+	var body []byte
+	switch {
+	case c.leaf.physical() == spec.Boolean:
+		body = appendBits(c.startBody(levels, len(plain)), plain)
+	case len(plain) > largePage && len(levels) <= cap(plain)-len(plain):
+		body = slices.Insert(plain, 0, levels...)
+	default:
+		body = append(c.startBody(levels, len(plain)), plain...)
 	}
-	return c.out.addDataPage(c, p, spec.Plain, body, c.leaf.summarize(p, plain, countNaNs(c.leaf, plain)))
+	c.plain.Items = plain[:0]
+	return c.out.addDataPage(c, p, spec.Plain, body, summary)
 }
 
 // pays reports whether the dictionary is small beside the values. Compression finds most repeats of short

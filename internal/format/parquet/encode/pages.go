@@ -19,7 +19,7 @@ type sealedChunk struct {
 	leaf   *leaf
 	noRoom bool // the leaf could not hold a value, so the chunk is of no use
 
-	blocks    [][]byte // a page each
+	blocks    [][]byte // of the pages
 	meta      chunkMeta
 	rows      int64
 	locations []spec.PageLocation
@@ -89,7 +89,7 @@ func (c *sealedChunk) addPage(w *chunk, header pageHeader, body []byte) error {
 		return fmt.Errorf("a row of %d bytes is more than a Parquet page can hold", len(body))
 	}
 	room := w.account.Alloc(compressedBound(len(body)))
-	defer w.account.Free(room)
+	defer func() { w.account.Free(room) }()
 	stored, err := compress(w.leaf.codec, room, body)
 	if err != nil {
 		return err
@@ -100,7 +100,11 @@ func (c *sealedChunk) addPage(w *chunk, header pageHeader, body []byte) error {
 	if err != nil {
 		return err
 	}
-	c.blocks = append(c.blocks, append(append(w.account.Alloc(len(head) + len(stored))[:0], head...), stored...))
+	if len(stored) > max(largePage, len(room)/2) && &stored[0] == &room[0] {
+		c.blocks, room = append(c.blocks, append(w.account.Alloc(len(head))[:0], head...), room[:len(stored)]), nil
+	} else {
+		c.blocks = append(c.blocks, append(append(w.account.Alloc(len(head) + len(stored))[:0], head...), stored...))
+	}
 	c.meta.Codec = w.leaf.codec
 	c.meta.UncompressedSize += int64(len(head) + len(body))
 	c.meta.CompressedSize += int64(len(head) + len(stored))
