@@ -13,7 +13,7 @@ LINTERS   = .cache/venv/lint/bin
 WEED      = .cache/seaweedfs/bin/weed
 FFMPEG    = .cache/ffmpeg/bin/ffmpeg
 
-.PHONY: build wheel test-package test test-go test-python test-race test-s3 test-jvm test-models test-all test-long lint lint-go lint-python generate check-generated cross bench
+.PHONY: build wheel test-package test test-go test-python test-race test-s3 test-jvm test-models test-ray test-all test-long lint lint-go lint-python generate check-generated cross bench
 
 build:
 	go build -o bin/tailrace ./cmd/tailrace
@@ -54,11 +54,16 @@ test-models: build .cache/venv/models/ready $(FFMPEG)
 	PATH="$(CURDIR)/$(dir $(FFMPEG)):$$PATH" LD_LIBRARY_PATH="$(CURDIR)/.cache/venv/models/lib" \
 		.cache/venv/models/bin/python -m pytest python/tests/models
 
-test-all: test test-race test-s3 test-package test-jvm test-models
+# These start Ray on 127.0.0.1, and run the SQL tests on it too.
+test-ray: build $(TEST_DEPS) .cache/venv/ray/ready
+	.cache/venv/ray/bin/python -m pytest python/tests/cluster
 
-test-long: build $(TEST_DEPS) .cache/venv/python/ready .cache/tpch/sf1 .cache/tpch/sf10 .cache/tpcds/sf1
+test-all: test test-race test-s3 test-package test-jvm test-models test-ray
+
+test-long: build $(TEST_DEPS) .cache/venv/python/ready .cache/venv/ray/ready .cache/tpch/sf1 .cache/tpch/sf10 .cache/tpcds/sf1
 	TAILRACE_LONG=1 go test -timeout 2h ./...
 	TAILRACE_LONG=1 .cache/venv/python/bin/python -m pytest
+	TAILRACE_LONG=1 .cache/venv/ray/bin/python -m pytest python/tests/cluster
 
 lint: lint-go lint-python
 
