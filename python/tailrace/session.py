@@ -139,7 +139,7 @@ class Session:
         """Return the provider of the calls that name none."""
         return None if self._provider is None else self._providers[self._provider]
 
-    def set_provider(self, identifier: str | Provider | None, **options: Any) -> None:
+    def set_provider(self, /, identifier: str | Provider | None, **options: Any) -> None:
         """Choose the current provider. A built-in one is attached, with the options."""
         if options and not isinstance(identifier, str):
             raise TypeError("options go with the name of a built-in provider")

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from tailrace._infer import is_a
 from tailrace.datatype import DataType
 
 _SCALARS = {"boolean": DataType.bool, "integer": DataType.int64, "number": DataType.float64}
@@ -15,7 +14,7 @@ _FORMATS = {
 
 def describe(return_format: Any) -> tuple[DataType, dict[str, Any] | None]:
     """Return the type of an answer, and its schema if that says more than the type does."""
-    if not (isinstance(return_format, type) and is_a(return_format, "pydantic.BaseModel")):
+    if not hasattr(return_format, "model_json_schema"):
         return DataType._infer(return_format), None
     schema = return_format.model_json_schema(by_alias=False)
     schema = _strict(schema, schema.pop("$defs", {}), ())
