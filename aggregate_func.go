@@ -45,7 +45,7 @@ func NewAggregate[In, State, Out any](name string, a Aggregation[In, State, Out]
 	if err != nil {
 		f.fail(fmt.Errorf("aggregate %q: %w", name, err))
 	}
-	f.aggregate = function.Aggregate{Name: name, Bind: defined.bind}
+	f.aggregate = function.Aggregate{Name: name, Foreign: onWorkers(f, name), Bind: defined.bind}
 	uniqueName, attachment := engine.AttachAggregate(f.aggregate)
 	f.uniqueName, f.attachments = uniqueName, []*engine.Attachment{attachment}
 	return f

@@ -69,7 +69,7 @@ func (f *Func) define(name string, options []FuncOption, bind func(args []types.
 	if f.err != nil {
 		f.err = fmt.Errorf("function %q: %w", name, f.err)
 	}
-	f.scalar = function.Scalar{Name: name, Bind: func(args []function.Arg) (function.Bound, error) {
+	f.scalar = function.Scalar{Name: name, Foreign: onWorkers(f, name), Bind: func(args []function.Arg) (function.Bound, error) {
 		argTypes := make([]types.Type, len(args))
 		for i, arg := range args {
 			argTypes[i] = arg.Type

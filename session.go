@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/tailrace-engine/tailrace/internal/cluster/ray"
 	"github.com/tailrace-engine/tailrace/internal/engine"
 	"github.com/tailrace-engine/tailrace/internal/sql"
 	"github.com/tailrace-engine/tailrace/internal/storage"
@@ -25,6 +26,8 @@ type Options struct {
 	// S3 and HuggingFace say how to reach s3:// and hf:// paths.
 	S3          S3Options
 	HuggingFace HuggingFaceOptions
+	// Ray names a cluster on which queries run. By default they run in this process.
+	Ray RayOptions
 }
 
 // S3Options say how to reach S3, or a store that speaks its protocol. What is left empty comes from the AWS
@@ -40,7 +43,10 @@ type HuggingFaceOptions struct{ Endpoint, Token string }
 
 // Session runs queries within one memory limit, and holds the names of tables, views and functions. It is
 // safe for concurrent use. One that reads only local files keeps nothing open between queries, and need not be closed.
-type Session struct{ engine *engine.Session }
+type Session struct {
+	engine *engine.Session
+	ray    *ray.Cluster // or nil
+}
 
 // NewSession returns a session with no names in it.
 func NewSession(options Options) (*Session, error) {
@@ -62,14 +68,24 @@ func NewSession(options Options) (*Session, error) {
 		},
 		HuggingFace: storage.HuggingFaceConfig{Endpoint: hub.Endpoint, Token: hub.Token}, TempDir: options.SpillDir,
 	}
-	return &Session{engine.NewSession(settings)}, nil
+	s := &Session{engine: engine.NewSession(settings)}
+	if err := s.attach(options.Ray); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
 }
 
 // Close frees the rows of the session's CREATE TABLE statements, its idle connections,
-// and its copy of standard input if it has read that.
-func (s *Session) Close() { s.engine.Close() }
+// and its copy of standard input if it has read that. It stops its workers on a cluster.
+func (s *Session) Close() {
+	if s.ray != nil {
+		s.ray.Close()
+	}
+	s.engine.Close()
+}
 
-var defaultSession = sync.OnceValue(func() *Session { return &Session{engine.NewSession(engine.Settings{})} })
+var defaultSession = sync.OnceValue(func() *Session { return &Session{engine: engine.NewSession(engine.Settings{})} })
 
 // DefaultSession returns the session that runs [SQL], and any DataFrame that belongs to no other.
 func DefaultSession() *Session { return defaultSession() }

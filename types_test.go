@@ -101,7 +101,7 @@ func TestEveryTypePassesThroughEveryOperator(t *testing.T) {
 	stressed := engine.Settings{Threads: 3, BatchRows: 2, ForceSpill: true, PlanThroughJSON: true, Transit: arrowconv.ThroughIPC}
 	for name, settings := range map[string]engine.Settings{"default": {}, "stressed": stressed} {
 		settings.SpillDir = t.TempDir()
-		session := &Session{engine.NewSession(settings)}
+		session := &Session{engine: engine.NewSession(settings)}
 		for _, s := range samples(t) {
 			t.Run(fmt.Sprint(name, "/", TypeOfArrow(s.field.Type)), func(t *testing.T) {
 				s.testOperators(t, s.table(t, "G-LG-").In(session))

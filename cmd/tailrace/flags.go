@@ -25,6 +25,7 @@ type sqlFlags struct {
 	spillLimit  string
 	profile     string
 	cpuProfile  string
+	ray         rayFlags
 
 	queries *profile.Registry // that a dashboard shows
 }
@@ -72,11 +73,12 @@ func (f *sqlFlags) addSettings(command *cobra.Command) {
 	flags.StringVar(&f.memoryLimit, "memory-limit", "", "keep within `SIZE`, such as 256MiB or 4GB (default 80% of memory)")
 	flags.StringVar(&f.spillDir, "spill-dir", "", "spill to files in `DIR` (default the temporary directory)")
 	flags.StringVar(&f.spillLimit, "spill-limit", "", "spill at most `SIZE` to disk (default no limit)")
+	f.ray.add(command)
 }
 
 // job checks the command line, and returns the work that it asks for.
 func (f *sqlFlags) job(command *cobra.Command, args []string) (j *job, err error) {
-	j = &job{format: f.format, profile: f.profile, cpuProfile: f.cpuProfile}
+	j = &job{format: f.format, profile: f.profile, cpuProfile: f.cpuProfile, ray: f.ray}
 	if err := checkFormat(f.format); err != nil {
 		return nil, fmt.Errorf("--%w", err)
 	}
@@ -110,7 +112,7 @@ func (f *sqlFlags) settings(given func(flag string) bool) (engine.Settings, erro
 			return settings, fmt.Errorf("--spill-dir %q is not a usable directory: %w", f.spillDir, err)
 		}
 	}
-	return settings, nil
+	return settings, f.ray.check(given)
 }
 
 // parseTables returns the path for each name.

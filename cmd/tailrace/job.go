@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"runtime/debug"
 	"runtime/pprof"
 	"syscall"
 
@@ -29,6 +28,7 @@ type job struct {
 	format     string
 	profile    string // the file for the last query's
 	cpuProfile string
+	ray        rayFlags
 }
 
 func (j *job) run(stdout, stderr io.Writer) (err error) {
@@ -44,7 +44,7 @@ func (j *job) run(stdout, stderr io.Writer) (err error) {
 	}
 
 	return interruptible(func(ctx context.Context) error {
-		return j.inSession(func(session *engine.Session) error { return j.execute(ctx, session, j.script, stdout, stderr) })
+		return j.inSession(ctx, func(session *engine.Session) error { return j.execute(ctx, session, j.script, stdout, stderr) })
 	})
 }
 
@@ -62,13 +62,18 @@ func interruptible(work func(context.Context) error) error {
 }
 
 // inSession does some work in a session that has the job's settings and tables.
-func (j *job) inSession(work func(*engine.Session) error) error {
+func (j *job) inSession(ctx context.Context, work func(*engine.Session) error) error {
 	session := engine.NewSession(j.settings)
 	defer session.Close()
-	defer runtime.KeepAlive(ballast(session.Pool().Limit()))
+	defer runtime.KeepAlive(engine.Ballast(session.Pool().Limit()))
 	for name, path := range j.tables {
 		session.Register(name, engine.Path(path))
 	}
+	leave, err := j.ray.attach(ctx, session)
+	if err != nil {
+		return err
+	}
+	defer leave()
 	return work(session)
 }
 
@@ -76,7 +81,7 @@ func (j *job) inSession(work func(*engine.Session) error) error {
 func (j *job) execute(ctx context.Context, session *engine.Session, script string, stdout, stderr io.Writer) error {
 	statements, err := sql.Parse(script)
 	for i := 0; err == nil && i < len(statements); i++ {
-		limitHeap(session.Pool().Limit()) // which SET may have changed
+		engine.LimitHeap(session.Pool().Limit()) // which SET may have changed
 		err = j.executeOne(ctx, session, statements[i], stdout, stderr)
 	}
 	if isClosedPipe(err) {
@@ -104,16 +109,4 @@ func (j *job) executeOne(ctx context.Context, session *engine.Session, statement
 		err = printResult(ctx, stdout, j.format, result)
 	}
 	return cmp.Or(err, unsaved)
-}
-
-// ballast counts as live heap but is never touched, so it takes no memory. Without it the collector would run
-// several times in a query's first few megabytes, which is a tenth of a short one's time.
-func ballast(poolLimit int64) []byte { return make([]byte, min(32<<20, poolLimit/256)) }
-
-// limitHeap makes the garbage collector work harder before the process outgrows its promise of 1.25 times
-// the pool plus 48 MiB. The margin is for the program's code, and for the limit being soft.
-func limitHeap(poolLimit int64) {
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(poolLimit + poolLimit/8 + 18<<20)
-	}
 }

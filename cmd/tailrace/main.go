@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tailrace-engine/tailrace/internal/cluster/ray"
 	"github.com/tailrace-engine/tailrace/internal/format/printer"
 	"github.com/tailrace-engine/tailrace/internal/storage"
 )
@@ -24,7 +25,10 @@ const (
 	exitUsage   = 2
 )
 
-func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+func main() {
+	ray.ServeIfWorker(ray.Functions{})
+	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
 
 // failure marks an error of a command that was used correctly. Any other error is a mistake in usage.
 type failure struct{ error }
@@ -40,7 +44,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(newSQLCommand(), newShellCommand(), newTransformCommand(), newServeCommand(), newDashboardCommand(), newVersionCommand())
+	root.AddCommand(newSQLCommand(), newShellCommand(), newTransformCommand(), newServeCommand(), newDashboardCommand(), newReplayCommand(), newVersionCommand())
 	root.SetArgs(shieldComments(args))
 	root.SetIn(stdin)
 	root.SetOut(stdout)

@@ -54,7 +54,7 @@ func serve(stdin io.Reader, stdout io.Writer) error {
 	served := make(chan error, 1)
 	go func() {
 		session := engine.NewSession(engine.Settings{})
-		err := server.Serve(ctx, listener, session, limitHeap)
+		err := server.Serve(ctx, listener, session, engine.LimitHeap)
 		session.Close()
 		served <- err
 	}()

@@ -52,7 +52,7 @@ func newShellCommand() *cobra.Command {
 			}
 			if stdout, stderr := command.OutOrStdout(), command.ErrOrStderr(); typed {
 				job.settings.Storage.Stdin = takenInput{}
-				err = job.inSession(func(session *engine.Session) error {
+				err = job.inSession(context.Background(), func(session *engine.Session) error {
 					return (&prompt{job: job, session: session, stdout: stdout, stderr: stderr}).run()
 				})
 			} else {

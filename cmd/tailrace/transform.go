@@ -133,7 +133,12 @@ func (j *transformJob) stage(model *transform.Model) transform.Stage {
 func (j *transformJob) run(ctx context.Context, settings engine.Settings, stderr io.Writer) error {
 	session := engine.NewSession(settings)
 	defer session.Close()
-	limitHeap(session.Pool().Limit())
+	engine.LimitHeap(session.Pool().Limit())
+	leave, err := j.resources.ray.attach(ctx, session)
+	if err != nil {
+		return err
+	}
+	defer leave()
 	spec, err := j.readSpec(ctx, session)
 	if err != nil {
 		return err

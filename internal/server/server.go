@@ -35,6 +35,7 @@ type Server struct {
 	heap    *heap
 	python  *pyworker.Pool
 	env     environment
+	runner  runner
 	holdings
 }
 
@@ -53,7 +54,7 @@ func handle[A any](f func(c *call, args A) (any, error)) handler {
 }
 
 // families lists the handlers, by the names of their calls.
-var families = []map[string]handler{queryCalls, planCalls, fileCalls, heldCalls, settingCalls, typeCalls, udfCalls, transformCalls, frameCalls}
+var families = []map[string]handler{queryCalls, planCalls, fileCalls, heldCalls, settingCalls, typeCalls, udfCalls, transformCalls, frameCalls, rayCalls}
 
 // call is one request that is being served.
 type call struct {
@@ -71,6 +72,7 @@ func Serve(ctx context.Context, listener net.Listener, session *engine.Session, 
 	s := &Server{session: session, heap: newHeap(session.Pool(), limitHeap), python: pyworker.NewPool(session.Threads)}
 	defer s.heap.stop()
 	defer s.python.Close()
+	defer s.runner.leave()
 	var connections sync.WaitGroup
 	defer connections.Wait()
 	ctx, cancel := context.WithCancel(ctx)

@@ -26,6 +26,7 @@ type variant struct {
 	settings   engine.Settings
 	noAssembly bool // applies to the whole process, so these tests never run in parallel
 	workers    int  // of a cluster in this process, which cuts even the smallest tables into tasks
+	onRay      bool
 }
 
 var variants = []variant{
@@ -51,6 +52,7 @@ type session struct {
 	goroutines int
 	known      goleak.Option
 	fleet      *clustertest.Fleet // or nil
+	onRay      bool
 }
 
 // open starts a session for the rest of t, and runs setup in it.
@@ -64,6 +66,9 @@ func (v variant) open(t *testing.T, setup string) *session {
 	if v.workers > 0 {
 		s.fleet = clustertest.New(t, v.workers, worker.Config{Settings: v.settings})
 		s.engine.SetCluster(s.fleet.Runner(cluster.Options{Fine: true}))
+	}
+	if s.onRay = v.onRay; v.onRay {
+		s.engine.SetCluster(onRay)
 	}
 	if a := s.run(t, setup); a.Error != "" {
 		t.Fatalf("making the tables: %s", a.Error)
@@ -94,7 +99,7 @@ func (s *session) run(t *testing.T, text string) answer {
 		if memory, disk := s.fleet.Held(); memory+disk != 0 {
 			t.Errorf("%s\nleft the workers with %d bytes of memory and %d of disk", text, memory, disk)
 		}
-	} else if runtime.NumGoroutine() > s.goroutines { // counting is much cheaper than reading stacks
+	} else if !s.onRay && runtime.NumGoroutine() > s.goroutines { // counting is much cheaper than reading stacks
 		if err := goleak.Find(s.known); err != nil {
 			t.Fatalf("%s\nleft goroutines: %v", text, err)
 		}

@@ -13,13 +13,13 @@ import (
 const tpcdsQueries = 99
 
 func TestTPCDS(t *testing.T) {
-	checkTPCDS(t, oracle.TPCDS(t, "0.01"), "default", "four-threads", "forced-spill", "plan-through-json")
+	checkTPCDS(t, oracle.TPCDS(t, "0.01"), "default", "four-threads", "forced-spill", "plan-through-json", "three-workers", "ray")
 }
 
 // At the small scale many queries give no rows, so this one checks much more.
 func TestTPCDSAtScaleOne(t *testing.T) {
 	oracle.Long(t)
-	checkTPCDS(t, oracle.TPCDS(t, "1"), "default")
+	checkTPCDS(t, oracle.TPCDS(t, "1"), "default", "three-workers", "ray")
 }
 
 func readTPCDS(t *testing.T, dir string) []string {
