@@ -16,6 +16,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/engine"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 	"github.com/tailrace-engine/tailrace/internal/transform"
+	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
 // Plan is the nodes that Python sends.
@@ -57,21 +58,32 @@ type (
 // builder turns nodes into unbound ones, in order. After its first failure its results are dropped.
 type builder struct {
 	Env
-	built       []any        // an unbound.Relation or an unbound.Expr for each node so far
-	needsInput  map[ref]bool // the nodes that are or use an [among]
-	attachments []*engine.Attachment
-	err         error
+	built        []any        // an unbound.Relation or an unbound.Expr for each node so far
+	needsInput   map[ref]bool // the nodes that are or use an [among]
+	forms        map[ref]form
+	plainSteps   map[ref]bool // the [withColumns] that a later one may join
+	attachments  []*engine.Attachment
+	wanted       *engine.Attachment // the [unread] source whose pushdowns are asked for
+	wantedSchema types.Schema
+	err          error
 }
 
 // Build returns the plan's relation, and what must be attached to a query of it.
 func (p Plan) Build(env Env) (unbound.Relation, []*engine.Attachment, error) {
-	b := &builder{Env: env, needsInput: map[ref]bool{}}
+	b, root := p.build(env)
+	return root, b.attachments, b.err
+}
+
+func (p Plan) build(env Env) (*builder, unbound.Relation) {
+	b := &builder{Env: env, needsInput: map[ref]bool{}, forms: map[ref]form{}, plainSteps: map[ref]bool{}}
 	for i := 0; i < len(p) && b.err == nil; i++ {
 		b.built = append(b.built, b.node(p[i]))
 	}
-	root := b.frame(ref(len(p) - 1))
-	return root, b.attachments, b.err
+	return b, b.frame(ref(len(p) - 1))
 }
+
+// next returns the place of the node that is being built.
+func (b *builder) next() ref { return ref(len(b.built)) }
 
 // HasSQL reports whether the user wrote a query of the plan in SQL.
 func (p Plan) HasSQL() bool {
@@ -85,12 +97,13 @@ func (b *builder) node(text json.RawMessage) any {
 	var head struct{ Op string }
 	b.fail(json.Unmarshal(text, &head))
 	if s, ok := decode(b, steps, head.Op, text); ok {
-		if relation := s.relation(b); !b.needsInput[ref(len(b.built))] {
+		if relation := s.relation(b); !b.needsInput[b.next()] {
 			return relation
 		}
 		return b.withInput(s, text)
 	}
 	if f, ok := decode(b, forms, head.Op, text); ok {
+		b.forms[b.next()] = f
 		return f.expr(b)
 	}
 	b.failf("internal error: a plan has no node %q", head.Op)
@@ -130,7 +143,7 @@ func (b *builder) frame(at ref) unbound.Relation { return earlier[unbound.Relati
 
 func (b *builder) expr(at ref) unbound.Expr {
 	if b.needsInput[at] {
-		b.needsInput[ref(len(b.built))] = true
+		b.needsInput[b.next()] = true
 	}
 	return earlier[unbound.Expr](b, at)
 }

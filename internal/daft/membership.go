@@ -16,7 +16,7 @@ type among struct{ Args [2]ref }
 
 func (a among) expr(b *builder) unbound.Expr {
 	others := b.expr(a.Args[1])
-	b.needsInput[ref(len(b.built))] = true
+	b.needsInput[b.next()] = true
 	return site{name: "is_in", meaning: binary(func(c *site, x, other operand) term {
 		switch {
 		case other.Constant != nil:

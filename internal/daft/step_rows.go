@@ -16,12 +16,6 @@ func (s selection) relation(b *builder) unbound.Relation {
 	return &unbound.Select{From: b.frame(s.Input), Items: b.items(s.Items)}
 }
 
-type withColumns selection
-
-func (w withColumns) relation(b *builder) unbound.Relation {
-	return adding(b.frame(w.Input), b.items(w.Items)...)
-}
-
 type filter struct{ Input, Predicate ref }
 
 func (f filter) relation(b *builder) unbound.Relation {

@@ -14,7 +14,7 @@ import (
 // steps has a value of each kind of step, by its op.
 var steps = map[string]step{
 	"range": rangeStep{}, "read": readStep{}, "shard": shardStep{}, "write": writeStep{}, "sql": sqlStep{},
-	"table": table{}, "stand_in": standIn{},
+	"table": table{}, "stand_in": standIn{}, "unread": unread{},
 	"select": selection{}, "with_columns": withColumns{}, "filter": filter{}, "drop": dropMissing{}, "distinct": distinctStep{},
 	"sort": sortStep{}, "limit": limitStep{}, "repartition": repartition{}, "batches": batches{}, "sample": sampleStep{}, "shuffle": shuffleStep{},
 	"aggregate": aggregateStep{}, "describe": describe{}, "summarize": summarize{}, "explode": explodeStep{}, "unpivot": unpivot{}, "pivot": pivot{},

@@ -6,7 +6,8 @@ import (
 )
 
 var planCalls = map[string]handler{
-	"explain": handle(explain), "sql_outlines": handle(sqlOutlines), "sql_name": handle(sqlName), "storage_profile": handle(storageProfile),
+	"pushdowns": handle(func(c *call, args planned) (any, error) { return args.Plan.Pushdowns(c.planning()) }),
+	"explain":   handle(explain), "sql_outlines": handle(sqlOutlines), "sql_name": handle(sqlName), "storage_profile": handle(storageProfile),
 }
 
 func explain(c *call, args planned) (any, error) {

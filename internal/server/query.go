@@ -23,10 +23,14 @@ var queryCalls = map[string]handler{
 type planned struct{ Plan daft.Plan }
 
 func (c *call) build(plan daft.Plan) (unbound.Relation, []*engine.Attachment, error) {
-	return plan.Build(daft.Env{Context: c.ctx, Session: c.session, Held: func(id int64) (daft.Held, error) {
+	return plan.Build(c.planning())
+}
+
+func (c *call) planning() daft.Env {
+	return daft.Env{Context: c.ctx, Session: c.session, Held: func(id int64) (daft.Held, error) {
 		thing, err := c.find(id)
 		return thing.Held, err
-	}})
+	}}
 }
 
 func (c *call) query(plan daft.Plan) (*engine.Result, error) {
@@ -34,7 +38,7 @@ func (c *call) query(plan daft.Plan) (*engine.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.session.Query(withSQL(withProgress(c.ctx), plan), relation, attachments...)
+	return c.session.Query(listing(withProgress(c.ctx), plan), relation, attachments...)
 }
 
 func schemaOf(c *call, args planned) (any, error) {

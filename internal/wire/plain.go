@@ -18,13 +18,19 @@ var plainTypes = map[string]types.Type{
 
 // plainName returns a type's name, or "" if it is not plain.
 func plainName(t types.Type) string {
-	for name, plain := range plainTypes {
-		if plain.Kind == t.Kind && t.Extension == nil {
-			return name
-		}
+	if t.Extension != nil {
+		return ""
 	}
-	return ""
+	return plainNames[t.Kind]
 }
+
+var plainNames = func() map[types.Kind]string {
+	names := map[types.Kind]string{}
+	for name, t := range plainTypes {
+		names[t.Kind] = name
+	}
+	return names
+}()
 
 // plainValue is a value of a plain type, or with no text its NULL.
 type plainValue struct {

@@ -12,7 +12,7 @@ import (
 // Schemas, types and values cross inside headers as bodies in Base64, so Arrow is the one mapping between the
 // engine's types and Python's, apart from the few [plainTypes].
 type (
-	// Schema is a body with no rows. It goes to Python beside the names of its columns and of their plain types.
+	// Schema is a name and a [Type] for each column, so that Python can pass on any of them unread.
 	Schema types.Schema
 	// Type is a body with one column, or the name of a plain type.
 	Type struct{ types.Type }
@@ -28,24 +28,55 @@ func decodeText(text []byte) (types.Schema, []*vector.Batch, error) {
 	return Decode(body)
 }
 
+// columns is a schema as it crosses. Each of its types is the JSON of a [Type].
+type columns struct {
+	Names []string          `json:"names"`
+	Types []json.RawMessage `json:"types"`
+}
+
 // MarshalJSON implements [json.Marshaler].
 func (s Schema) MarshalJSON() ([]byte, error) {
-	body, err := Encode(types.Schema(s))
-	if err != nil {
-		return nil, err
-	}
-	names, plain := make([]string, len(s)), make([]string, len(s))
+	c := columns{make([]string, len(s)), make([]json.RawMessage, len(s))}
 	for i, f := range s {
-		names[i], plain[i] = f.Name, plainName(f.Type)
+		var text any = plainName(f.Type)
+		var err error
+		if text == "" {
+			text, err = Encode(types.Schema{{Type: f.Type}})
+		}
+		if c.Names[i] = f.Name; err == nil {
+			c.Types[i], err = json.Marshal(text)
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	return json.Marshal(map[string]any{"arrow": body, "names": names, "plain": plain})
+	return json.Marshal(c)
 }
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (s *Schema) UnmarshalJSON(text []byte) error {
-	schema, _, err := decodeText(text)
-	*s = Schema(schema)
-	return err
+	var c columns
+	if err := json.Unmarshal(text, &c); err != nil || len(c.Names) != len(c.Types) {
+		return errors.Join(errors.New("cannot read a schema"), err)
+	}
+	*s = make(Schema, len(c.Names))
+	for i, name := range c.Names {
+		var t Type
+		if err := t.UnmarshalJSON(c.Types[i]); err != nil {
+			return err
+		}
+		(*s)[i] = types.Field{Name: name, Type: t.Type}
+	}
+	return nil
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v Value) MarshalJSON() ([]byte, error) {
+	body, err := Encode(types.Schema{{Type: v.Type}}, &vector.Batch{Len: 1, Columns: []*vector.Vector{vector.FromValues(v.Type, v.Value)}})
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(body)
 }
 
 // UnmarshalJSON implements [json.Unmarshaler].

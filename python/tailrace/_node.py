@@ -1,10 +1,14 @@
 """Plans, as graphs of nodes that only the engine interprets. Go's package daft has the ops."""
 
+import contextlib
 from typing import Any
 
 from tailrace import _engine
 from tailrace.datatype import DataType
+from tailrace.exceptions import TailraceError
 from tailrace.schema import Schema
+
+_WIDE = 32  # Columns.
 
 
 class Node:
@@ -29,6 +33,24 @@ class Node:
         self.schema = Schema._from_header(reply)
         return self.schema
 
+    def checked_narrowly(self) -> None:
+        """Check a step that keeps all its input's columns against only those that it names.
+
+        That costs the same however wide the table is. If it fails, the step is left unchecked.
+        """
+        from tailrace._formula import in_order
+
+        texts = self.fields["input"].schema._texts
+        step = Node(self.op, **self.fields | {"input": None})
+        parts = in_order(step)
+        if len(texts) < _WIDE or any(part.op == "sql_expr" for part in parts):
+            return
+        names = [part.fields["name"] for part in parts if part.op == "column"]
+        used = {name: texts[name] for name in (next(iter(texts)), *names) if name in texts}
+        step.fields["input"] = Node("stand_in", schema=Schema._from_texts(used))
+        with contextlib.suppress(TailraceError):  # A whole check words it better.
+            self.schema = Schema._from_texts(texts | step.checked()._texts)
+
     def plan(self, *, stand_ins: bool = False) -> list[dict[str, Any]]:
         """List the nodes, each after those that it refers to. A graph may be of any depth."""
         nodes: list[dict[str, Any]] = []
@@ -47,7 +69,12 @@ class Node:
             if pending[-1] is node:  # It refers to nothing that is still to be listed.
                 places[node] = len(nodes)
                 nodes.append(encoded)
-        return nodes
+        return [
+            node | {"held": held.within(nodes)}
+            if hasattr(held := node.get("held"), "within")
+            else node
+            for node in nodes
+        ]
 
 
 def _plain(value: Any, places: dict[Node, int], pending: list[Node]) -> Any:
@@ -57,8 +84,10 @@ def _plain(value: Any, places: dict[Node, int], pending: list[Node]) -> Any:
             if value not in places:
                 pending.append(value)
             return places.get(value)
-        case DataType() | Schema():
+        case DataType():
             return value._to_text()
+        case Schema():
+            return value._to_header()
         case dict():
             return {key: _plain(item, places, pending) for key, item in value.items()}
         case list() | tuple():

@@ -132,8 +132,8 @@ class Results:
 
     def _plain_columns(self) -> dict[str, list[Any]] | None:
         """Collect rows of plain types, and fetch them without Arrow if they are few."""
-        kinds = self._schema._header.get("plain")
-        if not kinds or not all(kinds):
+        kinds = self._schema._texts.values()
+        if not kinds or not _plain.READERS.keys() >= set(kinds):
             return None
         if self._cached_rows is None:
             self._keep(send=False)
@@ -228,6 +228,12 @@ class Results:
         if world_size is None or rank is None or not 0 <= rank < world_size:
             raise ValueError("sharding needs a world_size, and a rank from 0 to one less than that")
         return self._of(_Shard("shard", input=self._node, rank=rank, ranks=world_size))
+
+    def to_ray_dataset(self) -> Any:
+        """Run the plan, and return its rows as a Ray Dataset, which Ray's object store holds."""
+        from tailrace import _ray
+
+        return _ray.to_dataset(self)
 
     def to_torch_map_dataset(
         self,

@@ -61,7 +61,10 @@ class DataFrame(Results, Aggregates, Writers, Display):
             raise _compatibility.missing("DataFrame", name)
 
     def _then(self, op: str, /, **fields: Any) -> DataFrame:
-        return DataFrame(Node(op, input=self._node, **fields))
+        node = Node(op, input=self._node, **fields)
+        if op in ("with_columns", "filter"):
+            node.checked_narrowly()
+        return DataFrame(node)
 
     def _expanded(self, *columns: Columns) -> list[Expression]:
         return Expansion(self._node, self._schema).of(*columns)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from tailrace import _wire
+from tailrace import _plain, _wire
 from tailrace._lazy import pa
 from tailrace.datatype import DataType
 
@@ -30,8 +30,15 @@ class Field:
         return f"Field(name={self.name}, dtype={self.dtype})"
 
 
-def _unique(names: list[str]) -> dict[str, None]:
-    unique = dict.fromkeys(names)
+@functools.lru_cache(1024)
+def _type_of(text: str) -> DataType:
+    if text in _plain.READERS:
+        return getattr(DataType, text.lower())  # type: ignore[no-any-return]
+    return Schema.from_pyarrow_schema(_wire.from_text(text).schema)[""].dtype
+
+
+def _by_name(names: list[str], values: list[Any]) -> dict[str, Any]:
+    unique = dict(zip(names, values, strict=True))
     if len(unique) < len(names):
         repeated = next(name for name in names if names.count(name) > 1)
         raise ValueError(f"two columns are named {repeated!r}: give one an alias")
@@ -43,23 +50,28 @@ class Schema:
 
     def __init__(self, fields: Iterable[Field]) -> None:
         fields = list(fields)
-        self._names = _unique([each.name for each in fields])
-        self._fields = dict(zip(self._names, fields, strict=True))
-        self._header: dict[str, Any] = {}
+        self._fields = _by_name([each.name for each in fields], fields)
+        self._names: dict[str, Any] = self._fields
 
     @classmethod
     def _from_header(cls, header: dict[str, Any]) -> Schema:
         """Make a schema that the engine sent. Its types are read only if they are asked for."""
+        return cls._from_texts(_by_name(header["names"], header["types"]))
+
+    @classmethod
+    def _from_texts(cls, texts: dict[str, str]) -> Schema:
         schema = cls.__new__(cls)
-        schema._names, schema._header = _unique(header["names"]), header
+        schema._names = schema._texts = texts
         return schema
 
     @functools.cached_property
+    def _texts(self) -> dict[str, str]:
+        """Each column's type, as it goes inside a header."""
+        return {each.name: each.dtype._to_text() for each in self}
+
+    @functools.cached_property
     def _fields(self) -> dict[str, Field]:
-        if not all(kinds := self._header["plain"]):
-            return Schema.from_pyarrow_schema(_wire.from_text(self._header["arrow"]).schema)._fields
-        named = zip(self._names, kinds, strict=True)
-        return {name: Field(name, getattr(DataType, kind.lower())) for name, kind in named}
+        return {name: Field(name, _type_of(text)) for name, text in self._texts.items()}
 
     @classmethod
     def from_pyarrow_schema(cls, pa_schema: pa.Schema) -> Schema:
@@ -103,8 +115,8 @@ class Schema:
         """Return the schema that Arrow tables of these columns have."""
         return pa.schema([(each.name, each.dtype._arrow) for each in self])
 
-    def _to_text(self) -> str:
-        return self._header.get("arrow") or _wire.schema_to_text(self.to_pyarrow_schema())
+    def _to_header(self) -> dict[str, list[str]]:
+        return {"names": list(self._texts), "types": list(self._texts.values())}
 
     def column_names(self) -> list[str]:
         """Return the names, in order."""

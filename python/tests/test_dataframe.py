@@ -238,3 +238,25 @@ def test_the_table_lines_up():
         "",
         "(Showing first 2 of 3 rows)",
     ]
+
+
+def test_a_long_chain_of_columns():
+    r = random.Random(0)
+    df, row = tr.from_pydict({"c0": [1]}), {"c0": 1}
+    for step in range(1, 150):
+        name, read = f"c{r.choice([step, step, r.randrange(step)])}", r.choice(list(row))
+        value, row[name] = tr.col(read) + step, row[read] + step
+        df = df.with_column(name, value if step % 9 else tr.sql_expr(f"{read} + {step}"))
+        df = df if step % 20 else df.where(tr.col(name) > 0)
+    assert [*df.to_pylist()[0].items()] == [*row.items()]
+    assert df.with_column("c0", tr.lit("x")).schema()["c0"].dtype.is_string()
+    with pytest.raises(ValueError, match=r'"C0".*"c0"'):
+        df.with_column("x", tr.col("C0"))
+
+
+def test_steps_that_add_columns_are_planned_as_one(capsys):
+    df = tr.range(1)
+    for step in range(50):
+        df = df.with_column(f"c{step}", tr.col("id") + step)
+    df.explain()
+    assert capsys.readouterr().out.count("Project") == 1
