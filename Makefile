@@ -13,7 +13,7 @@ LINTERS   = .cache/venv/lint/bin
 WEED      = .cache/seaweedfs/bin/weed
 FFMPEG    = .cache/ffmpeg/bin/ffmpeg
 
-.PHONY: build wheel test-package test test-go test-python test-race test-s3 test-jvm test-models test-ray test-all test-long lint lint-go lint-python generate check-generated cross bench
+.PHONY: build wheel test-package test test-go test-python test-race test-s3 test-jvm test-models test-ray test-browser test-all test-long lint lint-go lint-python generate check-generated cross bench
 
 build:
 	go build -o bin/tailrace ./cmd/tailrace
@@ -58,7 +58,11 @@ test-models: build .cache/venv/models/ready $(FFMPEG)
 test-ray: build $(TEST_DEPS) .cache/venv/ray/ready
 	.cache/venv/ray/bin/python -m pytest python/tests/cluster
 
-test-all: test test-race test-s3 test-package test-jvm test-models test-ray
+# These need chromium on PATH. One of them watches a query on Ray.
+test-browser: build .cache/tpcds/sf0.01 .cache/venv/ray/browser
+	.cache/venv/ray/bin/python -m pytest python/tests/browser
+
+test-all: test test-race test-s3 test-package test-jvm test-models test-ray test-browser
 
 test-long: build $(TEST_DEPS) .cache/venv/python/ready .cache/venv/ray/ready .cache/tpch/sf1 .cache/tpch/sf10 .cache/tpcds/sf1
 	TAILRACE_LONG=1 go test -timeout 2h ./...
@@ -106,6 +110,10 @@ bench: build .cache/venv/peers/ready .cache/venv/models/ready .cache/tpch/sf$(SC
 .cache/venv/models/ready: tools/requirements/models.txt
 	rm -rf $(@D)
 	$(CONDA_FORGE) --prefix "$(CURDIR)/$(@D)" python=3.11 pip pytorch-cpu 'torchvision=*=cpu*'
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
+
+.cache/venv/ray/browser: tools/requirements/browser.txt .cache/venv/ray/ready
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@
 
