@@ -68,12 +68,12 @@ func (s *served) expect(t *testing.T, seconds ...time.Duration) {
 	}
 }
 
-func always(status string) func(int) string { return func(int) string { return status } }
+func succeed(int) string { return "200 OK" }
 
 func TestRequestsKeepToAQuota(t *testing.T) {
 	for q, step := range map[Quota]time.Duration{{}: 0, {Requests: 30}: 2, {Units: 600}: 10, {Requests: 2, Units: 600}: 30} {
 		synctest.Test(t, func(t *testing.T) {
-			s := newServed(t, always("200 OK"))
+			s := newServed(t, succeed)
 			var group sync.WaitGroup
 			for range 4 {
 				group.Go(func() { s.post(t, service(q), 100) })
@@ -86,7 +86,7 @@ func TestRequestsKeepToAQuota(t *testing.T) {
 
 func TestAQuotaCountsWhatIsChargedAndSavesNothingUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s, limited := newServed(t, always("200 OK")), service(Quota{Units: 60})
+		s, limited := newServed(t, succeed), service(Quota{Units: 60})
 		s.post(t, limited, 1)
 		s.Charge(limited, 9)
 		s.post(t, service(Quota{Name: "another", Units: 60}), 1)
@@ -129,7 +129,7 @@ func TestAnAnswerMayTakeAsLongAsItsTimeout(t *testing.T) {
 
 func TestAWaitForAQuotaEndsWithTheQuery(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s, limited := newServed(t, always("200 OK")), service(Quota{Requests: 1})
+		s, limited := newServed(t, succeed), service(Quota{Requests: 1})
 		s.post(t, limited, 0)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
@@ -144,7 +144,7 @@ func TestAWaitForAQuotaEndsWithTheQuery(t *testing.T) {
 func TestAnAnswerPastTheLimitIsRefused(t *testing.T) {
 	small := service(Quota{})
 	small.MaxBytes = 1
-	if _, err := newServed(t, always("200 OK")).Post(t.Context(), small, nil, 0); err == nil || !strings.Contains(err.Error(), "limit of 1 bytes") {
+	if _, err := newServed(t, succeed).Post(t.Context(), small, nil, 0); err == nil || !strings.Contains(err.Error(), "limit of 1 bytes") {
 		t.Errorf("got %v", err)
 	}
 }

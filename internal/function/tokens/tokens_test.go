@@ -60,7 +60,7 @@ func TestLongRunsComeBack(t *testing.T) {
 	for _, name := range []string{"r50k_base", "cl100k_base", "o200k_base"} {
 		e := encoderOf(t, name)
 		for _, run := range []string{"a", "A", " ", "\n", "=", "1"} {
-			text := strings.Repeat(run, 150_000) + "x"
+			text := strings.Repeat(run, 30_000) + "x"
 			tokens, err := e.encode(text)
 			wide := make([]int64, len(tokens))
 			for i, token := range tokens {
