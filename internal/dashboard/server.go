@@ -101,7 +101,7 @@ func (s *Server) routes(g guard) http.Handler {
 		"GET /api/queries":               s.list,
 		"POST /api/queries":              s.upload,
 		"GET /api/queries/{key}":         s.withProfile((*profile.Profile).Write),
-		"GET /api/queries/{key}/trace":   s.withProfile(WriteTrace),
+		"GET /api/queries/{key}/trace":   s.withProfile(writeTrace),
 		"POST /api/queries/{key}/cancel": s.cancel,
 		"GET /metrics":                   s.metrics,
 		"GET /debug/pprof/profile":       cpuProfile,

@@ -40,8 +40,8 @@ type trace struct {
 	tracks []track
 }
 
-// WriteTrace writes a profile as a trace for Perfetto, with tracks for the query, its stages, its workers and its memory.
-func WriteTrace(p *profile.Profile, w io.Writer) error {
+// writeTrace writes a profile as a trace for Perfetto, with tracks for the query, its stages, its workers and its memory.
+func writeTrace(p *profile.Profile, w io.Writer) error {
 	t := trace{events: []event{{Name: "process_name", Phase: metadata, Process: 1, Args: map[string]any{"name": fmt.Sprintf("Tailrace query %d", p.ID)}}}}
 	t.slice("query", string(p.State), 0, p.Elapsed, map[string]any{"text": p.Text, "rows": p.Rows})
 	names := map[int]string{}

@@ -55,7 +55,7 @@ function patch(old, node) {
     return;
   }
   for (const name of old.getAttributeNames()) {
-    if (!node.hasAttribute(name)) old.removeAttribute(name);
+    if (!node.hasAttribute(name) && name !== "open") old.removeAttribute(name); // the viewer opens <details>
   }
   for (const { name, value } of node.attributes) {
     if (old.getAttribute(name) !== value) set(old, name, value);

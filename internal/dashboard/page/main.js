@@ -11,7 +11,7 @@ import { timelineView } from "./timeline.js";
 const POLL_MS = 500;
 
 let entries = [];
-let current = null; // { entry, plan, live }; the plan has the profile
+let current = null; // { entry, live, plan }; the plan has the profile
 let refreshes = 0;
 const notices = { polling: "", action: "" };
 
@@ -26,15 +26,16 @@ async function refresh() {
   try {
     const listed = Object.values(grouped(await api.list())).flat();
     const key = location.hash.slice(1);
-    const kept = key === current?.entry.key && !current.live && current.entry; // even once the engine has forgotten it
+    const kept = current && key === current.entry.key && !current.live && current.entry; // even once the engine has forgotten it
     const entry = listed.find((each) => each.key === key) || kept || listed[0];
     const same = entry?.key === current?.entry.key;
     const profile = entry && (!same || current.live) && (await api.profile(entry.key));
     if (mine !== refreshes) return;
     entries = listed;
     if (profile) {
-      current = { entry, plan: same ? current.plan : new Plan(), live: isLive({ ...entry, state: profile.state }) };
-      current.plan.update(profile, current.live);
+      const live = isLive({ ...entry, state: profile.state });
+      current = { entry, live, plan: same ? current.plan : new Plan() };
+      current.plan.update(profile, live);
       draw();
     }
     drawList();

@@ -14,7 +14,7 @@ export function overviewView(entry, p) {
       h("button", { id: "save", "data-do": "save" }, "Save profile"),
       h("button", { id: "export", "data-do": "export" }, "Perfetto trace"),
       isLive({ ...entry, state: p.state }) && h("button.danger", { id: "cancel", "data-do": "cancel" }, "Cancel")),
-    p.text !== "" && h("pre", { id: "text", tabindex: 0, "aria-label": "Text of the query" }, p.text.trim()),
+    p.text !== "" && h("details", { id: "text" }, h("summary", null, p.text.slice(0, 1000)), h("pre", { tabindex: 0 }, p.text.trim())),
     h("dl", { id: "figures" },
       figure("Elapsed", duration(p.elapsed_ns)),
       figure("Planning", duration(p.planning_ns)),

@@ -2,7 +2,7 @@ import { byId, h, show } from "./dom.js";
 import { fold, place } from "./layout.js";
 import { bytes, duration, most, percent, plural, roughly, sum, withoutDirectory } from "./units.js";
 
-const [WIDTH, HEIGHT, COLUMN, ROW, MARGIN] = [204, 58, 220, 78, 16];
+const [WIDTH, HEIGHT, COLUMN, ROW, MARGIN] = [216, 58, 256, 74, 16];
 const SMALL_PLAN = 12; // operators, above which quick ones are folded
 const SLOWEST = 8; // how many are shown for their time
 const LEGIBLE = 0.8; // the least zoom that is chosen unasked
@@ -59,7 +59,11 @@ export class Plan {
     if (!this.#centred && selected.share > 0) this.#centre();
   }
 
-  #fitting = () => Math.min(1, (this.#element.clientWidth - 2) / this.width, (this.#element.clientHeight - 2) / this.height);
+  #fitting() {
+    const tallest = parseFloat(getComputedStyle(this.#element).maxHeight);
+    return Math.min(1, (this.#element.clientWidth - 2) / this.width, (tallest - 2) / this.height);
+  }
+
   #scale = () => this.#zoom ?? Math.max(this.#fitting(), LEGIBLE);
   #box = () => byId(`box-${this.tree.boxOf.get(this.selected.id).id}`);
 
@@ -89,11 +93,9 @@ export class Plan {
 
   move(key) {
     const box = this.tree.boxOf.get(this.selected.id);
-    const beside = (side) => {
-      const distance = (other) => Math.abs(other.column - box.column) + 2 * Math.abs(other.row - box.row);
-      return most(this.tree.boxes.filter((other) => Math.sign(other.column - box.column) === side), (other) => -distance(other));
-    };
-    const next = { ArrowUp: box.parent, ArrowDown: box.children[0], ArrowLeft: beside(-1), ArrowRight: beside(1) }[key];
+    const [right, down] = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[key];
+    const thatWay = this.tree.boxes.filter((other) => other.column === box.column + right && (!down || Math.sign(other.row - box.row) === down));
+    const next = right < 0 && thatWay.includes(box.parent) ? box.parent : most(thatWay, (other) => -Math.abs(other.row - box.row));
     this.chosen = (next ?? box).id;
   }
 
@@ -114,22 +116,25 @@ export class Plan {
 const left = (box) => MARGIN + box.column * COLUMN;
 const top = (box) => MARGIN + box.row * ROW;
 
-// An edge runs the way of the rows, up to the parent, and is as thick as their number has digits.
+// An edge runs the way of the rows, to the parent, and is as thick as their number has digits.
 function edge(box, flowing) {
-  const [x, y] = [left(box) + WIDTH / 2, top(box)];
-  const corner = top(box.parent) + HEIGHT / 2;
-  const d = box.column === box.parent.column
-    ? `M${x} ${y}V${top(box.parent) + HEIGHT}`
-    : `M${x} ${y}V${corner + 16}q0 -16 -16 -16H${left(box.parent) + WIDTH}`;
+  const { parent } = box;
+  const [x, y, middle] = [left(box), top(box) + HEIGHT / 2, top(parent) + HEIGHT / 2];
+  const half = (COLUMN - WIDTH) / 2;
+  const bend = `h${8 - half}q-8 0 -8 -8V${middle + 8}q0 -8 -8 -8`;
+  const d = box.column === parent.column
+    ? `M${x + WIDTH / 2} ${top(box)}V${top(parent) + HEIGHT}`
+    : `M${x} ${y}${y === middle ? "" : bend}H${left(parent) + WIDTH}`;
   return h(`path.${flowing ? "flowing" : ""}`, { d, "stroke-width": 1 + Math.min(Math.log10(1 + box.operators[0].rows), 10) / 2 });
 }
 
 function boxView(box, selected, hottest) {
   const [op, ...rest] = box.operators;
   const share = sum(box.operators, (each) => each.share);
+  const heat = most(box.operators, (each) => each.share).share / hottest;
   const attributes = {
     id: `box-${box.id}`, role: "treeitem", "data-box": box.id, "aria-selected": String(selected), tabindex: selected ? 0 : -1,
-    style: `left: ${left(box)}px; top: ${top(box)}px; width: ${WIDTH}px; height: ${HEIGHT}px; --heat: ${Math.min(share / hottest, 1).toFixed(2)}`,
+    style: `left: ${left(box)}px; top: ${top(box)}px; width: ${WIDTH}px; height: ${HEIGHT}px; --heat: ${heat.toFixed(2)}`,
   };
   const heading = (...name) => h("p", null, h("b", null, name), h("b.share", null, percent(share)));
   if (rest.length > 0) {
