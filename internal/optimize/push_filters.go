@@ -11,6 +11,10 @@ import (
 // it. Without a bound, a chain of projections such as x + x doubles it at every step.
 const maxGrowth = 256
 
+// maxTotalGrowth bounds the nodes of all the conditions that grow at one projection. In a chain of filters and
+// projections, every one would otherwise be carried to the scan, and be compared with the others at each step.
+const maxTotalGrowth = 4 * maxGrowth
+
 // pushFilters moves a node's conditions one step towards the scans. Walking down, the driver meets them again.
 func pushFilters(env *logical.Env, node *logical.Node) *logical.Node {
 	switch op := node.Op.(type) {
@@ -108,10 +112,10 @@ func pushToInput(node *logical.Node, i int, conditions []*expr.Expr, givesEveryR
 
 // pushThroughItems moves conditions beneath the node that computes items, in terms of its input.
 func pushThroughItems(env *logical.Env, node *logical.Node, items []expr.Named, conditions []*expr.Expr) (*logical.Node, []*expr.Expr) {
-	defined := definitions(items)
+	defined, total := definitions(items), 0
 	moved, kept := movable(conditions, func(c *expr.Expr) bool {
 		growth := 0
-		return !c.Any(func(e *expr.Expr) bool {
+		fits := !c.Any(func(e *expr.Expr) bool {
 			if e.Op != expr.OpColumn {
 				return false
 			}
@@ -122,6 +126,11 @@ func pushThroughItems(env *logical.Env, node *logical.Node, items []expr.Named, 
 			growth += size(definition) - 1
 			return growth > 0 && size(c)+growth > maxGrowth
 		})
+		if fits && growth > 0 {
+			total += size(c) + growth
+			return total <= maxTotalGrowth
+		}
+		return fits
 	})
 	if len(moved) == 0 {
 		return node, kept
