@@ -3,11 +3,13 @@ package cluster
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/tailrace-engine/tailrace/internal/cluster/schedule"
 	"github.com/tailrace-engine/tailrace/internal/cluster/task"
+	"github.com/tailrace-engine/tailrace/internal/cluster/worker"
 	"github.com/tailrace-engine/tailrace/internal/profile"
 	"github.com/tailrace-engine/tailrace/internal/transform"
 	"github.com/tailrace-engine/tailrace/internal/wire"
@@ -51,7 +53,7 @@ func (f *flight) conclude() {
 	default:
 		j.scheduler.Stopped(f.Attempt)
 		f.land(failure)
-		j.failWith(f, f.explain(failure))
+		f.failWith(f.explain(failure))
 	}
 }
 
@@ -132,4 +134,28 @@ func (f *flight) land(err error) {
 	}
 }
 
-func (j *job) failWith(_ *flight, err error) { j.fail(err) }
+// failWith fails the job, once the task is saved if that is wanted. Until then the task counts as running, and so its
+// input stays.
+func (f *flight) failWith(err error) {
+	j := f.peer.job
+	if j.FailedTasks == "" {
+		j.fail(err)
+		return
+	}
+	if j.saving {
+		return
+	}
+	j.saving = true
+	saved := worker.Saved{Query: j.query, Stage: f.run.Stage.Stage, Task: f.run.Shares[f.Number]}
+	var files []task.Placement
+	for _, input := range f.Stage.Sources() {
+		files = append(files, j.runs[input.ID].placed...)
+	}
+	j.running.Go(func() {
+		path := filepath.Join(j.FailedTasks, fmt.Sprintf("task-%s.zip", time.Now().Format("20060102-150405.000000")))
+		if unsaved := saved.Save(j.ctx, path, j.workers, files); unsaved != nil {
+			j.fail(fmt.Errorf("%w\nThe task could not be saved: %v", err, unsaved)) //nolint:errorlint // it is not the cause
+		}
+		j.fail(fmt.Errorf("%w\nTo run the task again in one process: tailrace replay %s", err, path))
+	})
+}

@@ -39,6 +39,7 @@ type job struct {
 	runs      map[int]*run // by stage
 	scans     []*physical.Node
 	counts    []transform.Counts
+	saving    bool // a task that has failed
 	members
 }
 

@@ -13,7 +13,7 @@ import (
 var keepTables = flag.String("tables", "", "a directory in which to keep the last random tables, to study a failure")
 
 // queriesPerSeed gives each variant 30 queries over one set of tables.
-const queriesPerSeed = 270
+const queriesPerSeed = 300
 
 func TestRandom(t *testing.T) { compareSeeds(t, 1, 2) }
 

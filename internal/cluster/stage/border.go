@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/cluster/task"
@@ -12,6 +13,7 @@ import (
 // submit ends a stage. Its caller holds it, and must release it.
 func (p *planner) submit(f flow, output task.Output) *Stage {
 	p.stages++
+	output.Operator = cmp.Or(output.Operator, p.current)
 	s := &Stage{Stage: task.Stage{ID: p.stages, Output: output}, Columns: f.columns(), holds: 1}
 	all := traits{repeats: true}
 	for i, x := range f.parts {
@@ -108,7 +110,6 @@ func (x *part) receive(s *Stage, inOrder bool) *physical.Node {
 func (p *planner) from(s *Stage, inOrder bool) flow {
 	x := &part{lead: partitions{s}, traits: traits{repeats: inOrder && s.Repeats}}
 	x.node = x.receive(s, inOrder)
-	x.node.ID = s.Output.Operator
 	switch s.Output.Kind {
 	case task.Keep:
 		x.lead, x.counted = kept{s}, !s.Output.Fine

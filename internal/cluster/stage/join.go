@@ -24,6 +24,15 @@ const (
 func (p *planner) join(n *physical.Node, planned *join.Join) flow {
 	op := *planned
 	op.Keys = slices.Clone(op.Keys)
+	hashable := len(op.Keys) > 0 && op.Keys[0].IsEquality()
+	if op.BuildLeft && op.GivesBuildRows() && op.Kind != join.Full && !hashable && n.Inputs[0].Estimate.Bytes <= likelyBroadcast {
+		// Built from its right side, it needs no task that sees all of either.
+		op.BuildLeft = false
+		for i, key := range op.Keys {
+			op.Keys[i] = join.Key{Probe: key.Build, Build: key.Probe, Comparison: key.Comparison.Flip()}
+		}
+		n = n.With(&op, n.Inputs[1], n.Inputs[0])
+	}
 	_, buildKeys := sidesOf(op.Keys)
 	build, buildKeys := p.computed(p.settle(p.place(n.Inputs[1])), buildKeys)
 	equalities := 0

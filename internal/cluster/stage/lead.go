@@ -3,6 +3,7 @@ package stage
 import (
 	"math"
 
+	"github.com/tailrace-engine/tailrace/internal/cluster/schedule"
 	"github.com/tailrace-engine/tailrace/internal/cluster/task"
 )
 
@@ -245,14 +246,13 @@ func (s partitions) mapSizes() []int64 {
 
 // inSplits cuts a task's partitions for threads to share. A sort can take them by maps, which reads each file in one piece.
 func (s partitions) inSplits(sizes []int64, span task.Span) (pieces []task.Piece) {
-	spans := within(sizes, span)
-	if wanted := int(min(sum(sizes[span.From:span.To])/leastPiece, mostPieces)); s.Output.Kind == task.Range && len(s.Results) >= wanted {
+	if wanted := int(min(sum(sizes[span.From:span.To])/leastPiece, schedule.MaxThreads)); s.Output.Kind == task.Range && len(s.Results) >= wanted {
 		for _, maps := range evenly(s.mapSizes(), wanted) {
 			pieces = append(pieces, task.Piece{Maps: maps, Partitions: span})
 		}
 		return pieces
 	}
-	for _, some := range spans {
+	for _, some := range within(sizes, span) {
 		pieces = append(pieces, task.Piece{Maps: task.Span{To: len(s.Results)}, Partitions: some})
 	}
 	return pieces

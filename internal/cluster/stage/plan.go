@@ -38,6 +38,7 @@ type planner struct {
 	cluster    Cluster
 	partitions int // of each shuffle by hash, so that its rows need not move again for a join
 	stages     int
+	current    int // the ID of the node that is being planned, which a profile charges for the stages that it ends
 	scans      map[*scan.Scan]splits
 	shared     map[int]*Stage // by the ID of a With whose body is being planned
 	filters    []filters      // of the joins whose probe side is
@@ -63,6 +64,8 @@ func (p *planner) partitionsFor(plan *physical.Node) int {
 
 // place returns the rows of n.
 func (p *planner) place(n *physical.Node) flow {
+	defer func(outer int) { p.current = outer }(p.current)
+	p.current = n.ID
 	if p.isSmall(n) {
 		return p.whole(n)
 	}

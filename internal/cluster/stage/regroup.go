@@ -21,13 +21,19 @@ func (p *planner) regroup(in flow, n *physical.Node) flow {
 	if len(op.Keys) == 0 {
 		s := p.run(in, task.Output{Kind: task.Keep, Operator: n.ID})
 		defer p.release(s)
-		return p.asOneSplit(s)
+		return standingFor(n, p.asOneSplit(s))
 	}
 	output := p.hashBy(op.Keys)
 	output.Partitions, output.Operator = max(output.Partitions, op.Count), n.ID
 	s := p.run(in, output)
 	defer p.release(s)
-	return p.from(s, false)
+	return standingFor(n, p.from(s, false))
+}
+
+// standingFor has a profile count the rows that are received as those of an exchange.
+func standingFor(n *physical.Node, received flow) flow {
+	received.parts[0].node.ID = n.ID
+	return received
 }
 
 // repartition carries out an exchange that the user has asked for. It deals rows as one process would.
@@ -38,7 +44,7 @@ func (p *planner) repartition(n *physical.Node, op *exchange.Exchange, in flow) 
 		return in
 	}
 	output := p.hashBy(op.Keys)
-	output.Partitions, output.Level, output.Operator = cmp.Or(op.Count, p.partitions), 0, n.ID
+	output.Partitions, output.Level = cmp.Or(op.Count, p.partitions), 0
 	if len(op.Keys) == 0 {
 		output.Kind, output.InOrder = task.Even, true
 	}
@@ -47,7 +53,7 @@ func (p *planner) repartition(n *physical.Node, op *exchange.Exchange, in flow) 
 	}
 	s := p.run(in, output)
 	defer p.release(s)
-	out := p.from(s, false)
+	out := standingFor(n, p.from(s, false))
 	out.parts[0].chosen = op.Count > 0
 	return out
 }

@@ -39,11 +39,8 @@ type Pull struct {
 
 func (p *Pull) String() string { return "Receive from the driver: " + p.Name }
 
-// Leaves is how a worker reads the leaves of a task.
-type Leaves interface {
-	Receive(q *operator.Query, r *Receive, columns []expr.Column) pipeline.Source
-	Pull(q *operator.Query, p *Pull, columns []expr.Column) pipeline.Source
-}
+// Leaves is how a worker reads a [Receive] or a [Pull].
+type Leaves func(q *operator.Query, leaf operator.Operator, columns []expr.Column) pipeline.Source
 
 type leavesKey struct{}
 
@@ -52,18 +49,20 @@ func WithLeaves(ctx context.Context, leaves Leaves) context.Context {
 	return context.WithValue(ctx, leavesKey{}, leaves)
 }
 
-// Flow implements [operator.Operator].
-func (r *Receive) Flow(q *operator.Query, output []expr.Column, _ []operator.Input) pipeline.Flow {
+func leafFlow(q *operator.Query, leaf operator.Operator, columns []expr.Column) pipeline.Flow {
 	return func(ctx context.Context, to pipeline.Outlet) error {
-		return to.Drain(ctx, ctx.Value(leavesKey{}).(Leaves).Receive(q, r, output), q.Threads)
+		return to.Drain(ctx, ctx.Value(leavesKey{}).(Leaves)(q, leaf, columns), q.Threads)
 	}
 }
 
 // Flow implements [operator.Operator].
+func (r *Receive) Flow(q *operator.Query, output []expr.Column, _ []operator.Input) pipeline.Flow {
+	return leafFlow(q, r, output)
+}
+
+// Flow implements [operator.Operator].
 func (p *Pull) Flow(q *operator.Query, output []expr.Column, _ []operator.Input) pipeline.Flow {
-	return func(ctx context.Context, to pipeline.Outlet) error {
-		return to.Drain(ctx, ctx.Value(leavesKey{}).(Leaves).Pull(q, p, output), q.Threads)
-	}
+	return leafFlow(q, p, output)
 }
 
 // operators lists those that only a fragment has.

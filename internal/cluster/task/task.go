@@ -4,7 +4,7 @@
 // one fragment. Its first leaf leads: the task has a share of that leaf's rows, and all the rows of the others, but
 // for those that follow the lead into the same partitions. So a task is a few numbers, however large its plan.
 //
-// Both ends are the same executable, and only a [Saved] task is stored.
+// Both ends are the same executable, so nothing here needs a version.
 package task
 
 import (

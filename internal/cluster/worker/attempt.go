@@ -3,7 +3,6 @@ package worker
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 	"sync"
@@ -25,7 +24,6 @@ type attempt struct {
 	task.Start
 	query  *query
 	stage  *task.Stage
-	placed placements
 	ctx    context.Context
 	cancel context.CancelFunc
 	outlet chan func([]byte) error // takes the driver's call for its rows
@@ -36,12 +34,12 @@ type attempt struct {
 	report task.Report
 }
 
-func (q *query) newAttempt(start task.Start) *attempt {
+func (q *query) newAttempt(start task.Start, inputs fetch) *attempt {
 	a := &attempt{
-		Start: start, query: q, stage: q.stages[start.Stage], placed: q.placed,
+		Start: start, query: q, stage: q.stages[start.Stage],
 		outlet: make(chan func([]byte) error), ended: make(chan struct{}), report: task.Report{Attempt: start.Attempt},
 	}
-	a.ctx, a.cancel = context.WithCancel(transform.WithReport(function.WithBadValues(task.WithLeaves(q.ctx, a), a), a.count))
+	a.ctx, a.cancel = context.WithCancel(transform.WithReport(function.WithBadValues(task.WithLeaves(q.ctx, inputs.source), a), a.count))
 	return a
 }
 
@@ -101,15 +99,6 @@ func failureOf(err error) *task.Failure {
 		failure.Raise = notice(raised.Kind, raised.Payload)
 	}
 	return failure
-}
-
-type unreadableError struct {
-	task.Unreadable
-	cause error
-}
-
-func (e unreadableError) Error() string {
-	return fmt.Sprintf("cannot read the rows of stage %d from the worker at %s: %v", e.Stage, e.Address, e.cause)
 }
 
 // Expect implements [function.BadValues].

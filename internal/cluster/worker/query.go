@@ -114,7 +114,7 @@ func (q *query) obey(orders task.Orders) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, start := range orders.Starts {
-		a := q.newAttempt(start)
+		a := q.newAttempt(start, fetcher{&q.Query, q.worker.peers, q.placed, q.worker.Address(), q.read}.fetch)
 		q.attempts[start.Attempt] = a
 		q.tasks.Go(a.run)
 	}
