@@ -30,8 +30,9 @@ const (
 )
 
 type (
-	watchersKey struct{}
-	textKey     struct{}
+	watchersKey   struct{}
+	textKey       struct{}
+	unrecordedKey struct{}
 )
 
 // Watch returns a context whose queries report to one more watcher.
@@ -46,6 +47,11 @@ func WithText(ctx context.Context, text string) context.Context {
 		return ctx
 	}
 	return context.WithValue(ctx, textKey{}, text)
+}
+
+// Unrecorded returns a context whose queries are as with [Settings.NoProfile].
+func Unrecorded(ctx context.Context) context.Context {
+	return context.WithValue(ctx, unrecordedKey{}, true)
 }
 
 // errCancelled is why a query stops that was cancelled through the session's list.
@@ -65,7 +71,7 @@ type watch struct {
 
 func (q *query) startWatch(about profile.Query) *watch {
 	settings, ctx := q.catalog.settings, q.env.Context
-	if settings.NoProfile && !q.analyzed {
+	if (settings.NoProfile || ctx.Value(unrecordedKey{}) != nil) && !q.analyzed {
 		return nil
 	}
 	text, _ := ctx.Value(textKey{}).(string)

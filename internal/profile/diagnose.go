@@ -78,7 +78,8 @@ func skew(p *Profile, op *Operator) *Bottleneck {
 		fewestPairs = 100_000
 	)
 	rows := op.Rows
-	for at := op; len(at.Inputs) > 0; at = p.Operator(at.Inputs[0]) {
+	// A cluster's task may have one ID at two places, so the walk is bounded.
+	for at, steps := op, 0; at != nil && len(at.Inputs) > 0 && steps < len(p.Operators); at, steps = p.Operator(at.Inputs[0]), steps+1 {
 		switch rows = max(rows, at.Rows); {
 		case at.Kind != Join:
 		case at.HotKeyPairs > max(rows/3, fewestPairs):

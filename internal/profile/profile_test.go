@@ -58,6 +58,7 @@ func TestDiagnosis(t *testing.T) {
 			Spill, 2, "1.0 GiB memory_limit 64 MiB",
 		},
 		"harmless spill": {Profile{Operators: chain(sum, Operator{Name: "Sort", Share: 0.01, Counters: Counters{BytesSpilled: 1 << 10}}, scan)}, Compute, 1, "60%"},
+		"its own input":  {Profile{Operators: []Operator{{ID: 1, Inputs: []int{1}, Name: "Sort", Share: 1}}}, Compute, 1, "100%"},
 		"reader":         {Profile{ReaderShare: 0.9, Operators: chain(scan)}, SlowReader, 0, "90%"},
 		"planning":       {Profile{Summary: Summary{Planning: 5 * s, Elapsed: s}, Operators: chain(scan)}, SlowPlanning, 0, "5s"},
 	} {

@@ -76,16 +76,13 @@ func (g *Registry) List() []Summary {
 // Get returns a query's profile as it is now, or nil. It must not be changed.
 func (g *Registry) Get(id int64) *Profile {
 	g.mu.Lock()
-	defer g.mu.Unlock()
-	if r := g.running[id]; r != nil {
-		return r.Snapshot()
+	r := g.running[id]
+	var ended *Profile
+	if i := slices.IndexFunc(g.recent, func(p *Profile) bool { return p.ID == id }); i >= 0 {
+		ended = g.recent[i]
 	}
-	for _, p := range g.recent {
-		if p.ID == id {
-			return p
-		}
-	}
-	return nil
+	g.mu.Unlock()
+	return cmp.Or(r.Snapshot(), ended)
 }
 
 // Cancel asks a query to stop, and reports whether it was running.
@@ -103,11 +100,12 @@ func (g *Registry) Cancel(id int64) bool {
 // Totals returns the sums over the queries that have ended, and the profiles of those that have not.
 func (g *Registry) Totals() (ended Totals, running []*Profile) {
 	g.mu.Lock()
-	defer g.mu.Unlock()
-	for _, r := range g.running {
-		running = append(running, r.Snapshot())
-	}
+	recorders := slices.Collect(maps.Values(g.running))
 	ended = g.totals
 	ended.Queries = maps.Clone(ended.Queries)
+	g.mu.Unlock()
+	for _, r := range recorders {
+		running = append(running, r.Snapshot())
+	}
 	return ended, running
 }

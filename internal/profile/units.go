@@ -20,7 +20,7 @@ func Duration(d time.Duration) string {
 
 func clip(text string, size int) string {
 	if len(text) <= size {
-		return text
+		return strings.Clone(text) // it may be a small part of a long script
 	}
 	return strings.ToValidUTF8(text[:size], "") + "…"
 }

@@ -17,13 +17,17 @@ func withProgress(ctx context.Context) context.Context {
 	return engine.Watch(ctx, engine.Watcher{Progress: func(p *profile.Profile) { wire.Notify(ctx, "progress", report.Bars(p)) }})
 }
 
-// withSQL lists a plan whose last step is SQL under that text.
-func withSQL(ctx context.Context, plan daft.Plan) context.Context {
+// listing says how a plan is listed: under its text if its last step is SQL, and not at all if it only fetches held rows.
+func listing(ctx context.Context, plan daft.Plan) context.Context {
 	var last struct{ Op, Text string }
-	if len(plan) == 0 || json.Unmarshal(plan[len(plan)-1], &last) != nil || last.Op != "sql" {
-		return ctx
+	switch {
+	case len(plan) == 0 || json.Unmarshal(plan[len(plan)-1], &last) != nil:
+	case last.Op == "sql":
+		return engine.WithText(ctx, strings.TrimSpace(last.Text))
+	case last.Op == "table":
+		return engine.Unrecorded(ctx)
 	}
-	return engine.WithText(ctx, strings.TrimSpace(last.Text))
+	return ctx
 }
 
 // analyze runs a plan, and returns the rows of EXPLAIN ANALYZE.
@@ -36,7 +40,7 @@ func analyze(c *call, args struct {
 	if err != nil {
 		return nil, err
 	}
-	result, err := c.session.Analyze(withSQL(withProgress(c.ctx), args.Plan), relation, args.JSON, attachments...)
+	result, err := c.session.Analyze(listing(withProgress(c.ctx), args.Plan), relation, args.JSON, attachments...)
 	if err != nil {
 		return nil, err
 	}

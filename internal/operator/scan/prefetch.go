@@ -16,6 +16,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/operator"
 	"github.com/tailrace-engine/tailrace/internal/operator/hint"
 	"github.com/tailrace-engine/tailrace/internal/pipeline"
+	"github.com/tailrace-engine/tailrace/internal/profile"
 	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -118,6 +119,7 @@ func (p *prefetcher) await(ctx context.Context, ready func() bool) error {
 }
 
 func (p *prefetcher) run(ctx context.Context) error {
+	defer profile.During(ctx, profile.Idle)() // fetching costs the query only the time that a worker waits for it
 	for {
 		number := int(p.claimed.Add(1) - 1)
 		if number >= len(p.fetches) {
@@ -234,7 +236,9 @@ func (r waitingReader) Read(number int, push pipeline.Push) error {
 	p, f := r.stage, &r.stage.fetches[number]
 	p.update(func() { p.reached = max(p.reached, number+1) })
 	var needless bool
-	if err := p.await(r.worker.Context, func() bool { needless = p.hasEnough(); return needless || f.done }); err != nil || needless {
+	end := profile.During(r.worker.Context, profile.AwaitingStorage)
+	err := p.await(r.worker.Context, func() bool { needless = p.hasEnough(); return needless || f.done })
+	if end(); err != nil || needless {
 		return err
 	}
 	defer p.finish(number)
