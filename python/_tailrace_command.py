@@ -7,6 +7,7 @@ import sys
 def main() -> None:
     """Become the program that the wheel holds."""
     program = os.path.join(os.path.dirname(__file__), "tailrace", "bin", "tailrace")  # noqa: PTH118, PTH120
+    os.environ.setdefault("TAILRACE_PYTHON", sys.executable)  # For --ray.
     if sys.platform == "win32":  # Where a process cannot become another.
         import subprocess
 

@@ -184,7 +184,10 @@ def planning_config_ctx(**kwargs: Any) -> Iterator[None]:
 
 def set_runner_native(num_threads: int | None = None) -> Runner:
     """Run queries on this machine, as is the default, with so many threads."""
+    from tailrace import _ray
+
     set_execution_config(threads=num_threads)
+    _ray.leave()
     return _runner
 
 

@@ -1,5 +1,6 @@
 """Where queries run."""
 
+from tailrace._ray import set_runner_ray
 from tailrace.context import get_or_create_runner, get_or_infer_runner_type, set_runner_native
 
 __all__ = [
@@ -7,6 +8,7 @@ __all__ = [
     "get_or_infer_runner_type",
     "refresh_logger",
     "set_runner_native",
+    "set_runner_ray",
 ]
 
 
