@@ -32,6 +32,9 @@ var remedies = sync.OnceValue(func() (all []remedy) {
 		{`set partition_by to match, or mode to overwrite`, `pass the same partition_cols, or write_mode="overwrite"`},
 		{`set format to match, or mode to overwrite`, `write that format, or pass write_mode="overwrite"`},
 		{`give them in the environment or to the session`, `give them in the environment or in an IOConfig`},
+		{`nullif\(divisor, 0\) gives`, `dividing by when(divisor != 0, divisor) gives`},
+		{`must be in GROUP BY or inside`, `must be a group key or inside`},
+		{`is not allowed in WHERE`, `is not allowed in a filter`},
 		{`cast its argument to DOUBLE`, `cast its argument to float64`},
 	} {
 		all = append(all, remedy{regexp.MustCompile(pair[0]), pair[1]})

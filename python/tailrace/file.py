@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeVar
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tailrace.datatype import DataType
     from tailrace.io import IOConfig
 
-__all__ = ["AudioFile", "File", "ImageFile", "VideoFile", "open_file"]
+__all__ = ["AudioFile", "File", "Hdf5File", "ImageFile", "VideoFile", "open_file"]
 
 _Kind = TypeVar("_Kind", bound="File")
 
@@ -157,6 +157,10 @@ class File:
         """Test whether `mime_type` is one of video."""
         return self.mime_type().startswith("video/")
 
+    def is_hdf5(self) -> bool:
+        """Test whether `mime_type` is that of HDF5."""
+        return self.mime_type() == "application/vnd.hdfgroup.hdf5"
+
     def _compute(self, function: str, **options: Any) -> Any:
         from tailrace.convert import from_pydict
         from tailrace.functions._calls import call
@@ -165,7 +169,7 @@ class File:
         return df.select(call(function, df["file"], **options)).to_pydict()["file"][0]
 
     def _as(self, kind: type[_Kind]) -> _Kind:
-        if not self.mime_type().startswith(kind._media + "/"):
+        if not getattr(self, f"is_{kind._media}")():
             raise ValueError(f"{self} does not hold {kind._media} data")
         file = object.__new__(kind)
         vars(file).update(vars(self))
@@ -174,6 +178,10 @@ class File:
     def as_audio(self) -> AudioFile:
         """Return it as audio, which it must be."""
         return self._as(AudioFile)
+
+    def as_hdf5(self) -> Hdf5File:
+        """Return it as HDF5, which it must be."""
+        return self._as(Hdf5File)
 
     def as_image(self) -> ImageFile:
         """Return it as an image, which it must be."""
@@ -273,7 +281,68 @@ class VideoFile(File):
         raise IndexError(f"{self} has no frame {idx}")
 
 
-_CLASSES: dict[str, type[File]] = {kind._media: kind for kind in (AudioFile, ImageFile, VideoFile)}
+class Hdf5File(File):
+    """A file of HDF5's groups and datasets, for h5py to read, which must be installed."""
+
+    _media = "hdf5"
+
+    @contextmanager
+    def _member(self, path: str, kind: str = "HLObject") -> Iterator[Any]:
+        import h5py
+
+        with self.open() as file, h5py.File(file) as root:
+            if not isinstance(member := root[path], getattr(h5py, kind)):
+                raise TypeError(f"{path!r} in {self} is not a {kind.lower()}")
+            yield member
+
+    def keys(self, group: str = "/") -> list[str]:
+        """Return the names of a group's members."""
+        with self._member(group, "Group") as members:
+            return [*members]
+
+    def attrs(self, h5path: str = "/") -> dict[str, Any]:
+        """Return the attributes of a group or a dataset."""
+        with self._member(h5path) as member:
+            return {**member.attrs}
+
+    def visit(self, func: Callable[[str], Any] | None = None, *, group: str = "/") -> Any:
+        """Return the paths beneath a group, or what func first makes of one other than None."""
+        paths: list[str] = []
+        with self._member(group, "Group") as members:
+            found = members.visit(func or paths.append)
+        return found if func else paths
+
+    def metadata(self, group: str = "/") -> list[dict[str, Any]]:
+        """Return h5path, kind, shape, dtype, chunks and compression of all beneath a group."""
+        described = []
+
+        def describe(path: str, member: Any) -> None:
+            described.append(
+                {
+                    "h5path": f"{group.strip('/')}/{path}".lstrip("/"),
+                    "kind": "dataset" if hasattr(member, "shape") else "group",
+                    "shape": [*(getattr(member, "shape", None) or ())],
+                    "dtype": str(getattr(member, "dtype", "")),
+                    "chunks": [*(getattr(member, "chunks", None) or ())],
+                    "compression": getattr(member, "compression", None) or "",
+                }
+            )
+
+        with self._member(group, "Group") as members:
+            members.visititems(describe)
+        return described
+
+    def read(self, dataset: str | list[str] | tuple[str, ...]) -> Any:
+        """Return a dataset as an array of NumPy, or several as a dict by their paths."""
+        if not isinstance(dataset, str):
+            return {path: self.read(path) for path in dataset}
+        with self._member(dataset, "Dataset") as values:
+            return values[()]
+
+
+_CLASSES: dict[str, type[File]] = {
+    kind._media: kind for kind in (AudioFile, Hdf5File, ImageFile, VideoFile)
+}
 
 
 def open_file(

@@ -11,6 +11,7 @@ from tailrace.functions import (
     distance,
     documents,
     files,
+    hdf5,
     image,
     list,
     misc,
@@ -34,6 +35,7 @@ from tailrace.functions.columnar import *
 from tailrace.functions.distance import *
 from tailrace.functions.documents import *
 from tailrace.functions.files import *
+from tailrace.functions.hdf5 import *
 from tailrace.functions.image import *
 from tailrace.functions.list import *
 from tailrace.functions.misc import *
@@ -65,6 +67,7 @@ class _Methods(
     binary._Methods,
     documents._Methods,
     files._Methods,
+    hdf5._Methods,
     url._Methods,
     video._Methods,
     partition._Methods,
