@@ -6,6 +6,7 @@ from tailrace import _compatibility, context, exceptions, functions, io, recordb
 from tailrace._dashboard import start_dashboard
 from tailrace._display import register_viz_hook
 from tailrace._media import ImageFormat, ImageMode, ImageProperty, MediaType
+from tailrace._ray import from_ray_dataset
 from tailrace.catalog import Catalog, Identifier, Table
 from tailrace.checkpoint import (
     CheckpointConfig,
@@ -27,7 +28,7 @@ from tailrace.convert import from_arrow, from_pandas, from_pydict, from_pylist
 from tailrace.dataframe import DataFrame, concat
 from tailrace.datatype import DataType, TimeUnit, UnionMode
 from tailrace.expression import Expression, col, element, interval, lit
-from tailrace.file import AudioFile, File, ImageFile, VideoFile, open_file
+from tailrace.file import AudioFile, File, Hdf5File, ImageFile, VideoFile, open_file
 from tailrace.frame import Frame, bytes_exchanged, read_systemds
 from tailrace.io import (
     IOConfig,
@@ -46,7 +47,7 @@ from tailrace.io import (
 )
 from tailrace.io._readers import range
 from tailrace.matrix import Matrix, read_matrix
-from tailrace.runners import refresh_logger
+from tailrace.runners import refresh_logger, set_runner_ray
 from tailrace.schema import Schema
 from tailrace.series import Series
 from tailrace.session import (
@@ -118,6 +119,7 @@ __all__ = [
     "Expression",
     "File",
     "Frame",
+    "Hdf5File",
     "IOConfig",
     "IdempotentCommit",
     "Identifier",
@@ -175,6 +177,7 @@ __all__ = [
     "from_pandas",
     "from_pydict",
     "from_pylist",
+    "from_ray_dataset",
     "from_spark",
     "func",
     "functions",
@@ -226,6 +229,7 @@ __all__ = [
     "set_planning_config",
     "set_provider",
     "set_runner_native",
+    "set_runner_ray",
     "set_session",
     "sql",
     "sql_expr",

@@ -82,15 +82,26 @@ both: any_value approx_count_distinct approx_percentiles arccos arccosh arcsin a
     total_milliseconds total_minutes total_nanoseconds total_seconds translate try_cast
     try_compress try_decode try_decompress try_deserialize try_encode unnest upper value_counts
     var week_of_year year
-tailrace: AudioFile File ImageFile VideoFile from_files open_file
-both: download file_exists file_path file_size upload
-functions: audio_file file guess_mime_type image_file video_file
+tailrace: AudioFile File Hdf5File ImageFile VideoFile from_files open_file
+both: download file_exists file_path file_size hdf5_attrs hdf5_keys hdf5_metadata upload
+functions: audio_file file guess_mime_type hdf5_file image_file video_file
 tailrace: ImageFormat ImageMode ImageProperty MediaType
 Expression: as_file as_image
 both: crop image_attribute image_channel image_height image_mode image_to_tensor image_width
+tailrace: from_ray_dataset
+DataFrame: to_ray_dataset
+tailrace: attach_provider current_model current_provider detach_provider get_provider
+    has_provider set_provider
+both: tokenize_decode tokenize_encode
 """
 
 DIFFERENT = [
+    Row(
+        "set_runner_ray",
+        "The driver must be on one of the cluster's nodes, so Ray's client mode is refused. The"
+        " runner can be changed at any time, and idle nodes are let go unless you say otherwise.",
+        "From elsewhere, use `ray job submit`. See [Ray](ray.md).",
+    ),
     Row(
         "both: decode_image encode_image resize convert_image image_hash",
         "Pixels follow Pillow's: EXIF orientation is honoured, grey has its weights, and resizing"
@@ -168,12 +179,19 @@ DIFFERENT = [
         "A seed gives the same draws whatever the size of batches, so they are not Daft's.",
     ),
     Row("both: unix_date", "A day before 1970 is an error, and does not wrap around."),
+    Row(
+        "functions: classify_image classify_text embed_image embed_text llm_generate prompt",
+        "NULL gives NULL. A text that is too long for an endpoint fails, and is not embedded in"
+        " pieces. A model's own code runs only with `trust_remote_code=True`. The providers"
+        " `google` and `vllm` are missing.",
+        'Give `"openai"` the `base_url` of their endpoints. See [Models](models.md).',
+    ),
+    Row("set_model", "Calls that name no provider use this model. In Daft, none does."),
 ]
 
 _FILES = (
     "Export the data as Parquet, or read it with that system's own client and use `from_arrow`."
 )
-_UDF = "Call the library that you would use from a `tailrace.func` or `tailrace.cls`."
 
 REFUSED = [
     # For good.
@@ -200,25 +218,6 @@ REFUSED = [
         " with_subscriber Expression: udf",
         "These are hooks into Daft's own engine.",
         "Write functions with `tailrace.func`, and follow a query with `explain` and `metrics`.",
-    ),
-    Row(
-        "Hdf5File both: hdf5_attrs hdf5_keys hdf5_metadata functions: hdf5_file",
-        "Tailrace does not read the HDF5 format.",
-        "Give h5py the `open()` of a `File` in a `tailrace.func`.",
-    ),
-    # Until AI is built.
-    Row(
-        "attach_provider current_model current_provider detach_provider get_provider has_provider"
-        " set_model set_provider both: tokenize_decode tokenize_encode"
-        " functions: classify_image classify_text embed_image embed_text llm_generate prompt",
-        "Models and their providers are not built in yet.",
-        _UDF,
-    ),
-    # Until Ray is built.
-    Row(
-        "set_runner_ray from_ray_dataset DataFrame: to_ray_dataset",
-        "Running on Ray is not built yet.",
-        "Run on one machine, which spills to disk, and exchange data with Ray as Arrow or Parquet.",
     ),
 ]
 

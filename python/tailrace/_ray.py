@@ -94,7 +94,7 @@ def _join(request: dict[str, Any]) -> None:
 
 def _rejoin(call: str) -> None:
     """Have an engine that takes a dead one's place use the cluster too."""
-    if _request and not call.startswith("ray_"):
+    if _request and not call.startswith(("ray_", "python_")):
         with _process.lock:
             if _request and _joined is not _process.engine():
                 _join(_request)

@@ -33,6 +33,7 @@ REFUSED = [name for row in table.REFUSED for name in table.names(row.names)]
 
 # The same names that a Case cannot hold, with the test that runs each in both engines.
 COMPARED_ELSEWHERE = {
+    "cluster/test_datasets.py::test_as_in_daft": "from_ray_dataset DataFrame: to_ray_dataset",
     "test_io.py::test_read_huggingface": "read_huggingface",
     "test_readers.py::test_members_of_a_shard_are_files": "read_webdataset",
     "test_readers.py::test_messages_are_spelled_as_python_does": "read_mcap",
