@@ -98,7 +98,7 @@ func (c *cutter) add(b *vector.Batch, from, to int) error {
 // keep adds rows to the pending batches. A whole batch of a fair size is the queue's own copy, and is
 // traded for a spare one rather than copied again.
 func (c *cutter) keep(b *vector.Batch, from, to int) {
-	if to-from == b.Len && b.Len >= vector.BatchRows/4 {
+	if to-from == b.Len && (b.Len >= vector.BatchRows/4 || b.Size(0, b.Len) > vector.BatchBytes/2) {
 		own := c.nextBatch()
 		*own, *b, c.open = *b, *own, nil
 		return

@@ -70,12 +70,13 @@ type output struct {
 	runRows, runBytes int
 	spare             memory.Spares[*vector.Batch]
 
-	ctx      context.Context
-	cancel   context.CancelCauseFunc
-	tasks    sync.WaitGroup
-	encoding *semaphore.Weighted // in bytes of runs
-	minShare int                 // of that, which leaves room for only as many runs as may be encoded at once
-	closing  *semaphore.Weighted
+	ctx       context.Context
+	cancel    context.CancelCauseFunc
+	tasks     sync.WaitGroup
+	encoding  *semaphore.Weighted // in bytes of runs
+	minShare  int                 // of that, which leaves room for only as many runs as may be encoded at once
+	allShares int                 // what a run of one giant row takes at most, to be encoded alone
+	closing   *semaphore.Weighted
 
 	partition []types.Value
 	current   *file // nil between files
@@ -92,7 +93,8 @@ func newOutput(ctx context.Context, w *writing, transaction *storage.Transaction
 	}
 	encoders := int(min(int64(q.Threads), max(limit/limitPerEncoder, 1)))
 	o.minShare = 1 + int(min(2*limit/runsInLimit/int64(encoders), maxRunBytes))
-	o.encoding, o.closing = semaphore.NewWeighted(int64(o.minShare*encoders)), semaphore.NewWeighted(maxClosing)
+	o.allShares = o.minShare * encoders
+	o.encoding, o.closing = semaphore.NewWeighted(int64(o.allShares)), semaphore.NewWeighted(maxClosing)
 	o.ctx, o.cancel = context.WithCancelCause(ctx)
 	return o, o.ctx
 }
@@ -102,7 +104,7 @@ func (o *output) encode(r run) error {
 	if o.current != nil && o.Target.FileSize > 0 && o.isFull(o.current, r) {
 		o.endFile()
 	}
-	share := int64(max(o.minShare, min(r.bytes, o.runBytes)))
+	share := int64(max(o.minShare, min(r.bytes, o.allShares)))
 	if err := o.encoding.Acquire(o.ctx, share); err != nil {
 		return err
 	}
@@ -175,6 +177,9 @@ func (o *output) fill(f *file, r run) (format.Part, error) {
 
 func (o *output) recycle(r run) {
 	o.account.Charge(-r.bytes)
+	if r.bytes > 2*o.runBytes { // a spare batch would hold a giant row's memory while the next one is copied
+		return
+	}
 	for _, b := range r.batches {
 		o.spare.Put(b)
 	}

@@ -199,3 +199,16 @@ func TestOverwritingKeepsAFilesPermissions(t *testing.T) {
 		t.Errorf("%v became %v", before.Mode(), after.Mode())
 	}
 }
+
+func TestGiantRowsAreEncodedWithFewCopies(t *testing.T) {
+	const rowBytes = 5_000_000
+	for _, codec := range []string{"snappy", "none"} {
+		s := newSession(t, engine.Settings{Threads: 2, MemoryLimit: 10 * rowBytes})
+		rows := fmt.Sprintf("SELECT i, CASE WHEN i <> 2 THEN repeat(md5(i::VARCHAR), %d) END AS s FROM range(6) t(i)", rowBytes/32)
+		s.do(fmt.Sprintf("COPY (%s) TO 'out.parquet' (COMPRESSION %s)", rows, codec))
+		if peak := s.Pool().Peak(); peak > 10*rowBytes {
+			t.Errorf("%s took %d bytes", codec, peak)
+		}
+		s.expect("SELECT i, md5(s) FROM 'out.parquet'", s.do("SELECT i, md5(s) FROM ("+rows+")"))
+	}
+}

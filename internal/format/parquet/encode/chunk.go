@@ -23,7 +23,8 @@ const (
 const largePage = 2 * pageBytes
 
 // hopelessAfter is how many values show that a dictionary will not pay, if hardly any of them repeat.
-const hopelessAfter = 4096
+// Values as large as images show it sooner.
+const hopelessAfter, hopelessMedia, mediaBytes = 4096, 8, 64 << 10
 
 // chunk encodes one leaf of one row group. It starts by coding values with a dictionary, and its pages wait
 // to be written until it is known whether that pays. If not, they are decoded, so all pages of a chunk
@@ -129,7 +130,7 @@ func (c *chunk) writeValues(v *vector.Vector, rows []uint32) error {
 		if err != nil {
 			return err
 		}
-		if seen := len(c.codes.Items); fits && (seen < hopelessAfter || c.dictionary.count < seen-seen/20) {
+		if fits && !c.isHopeless() {
 			c.page.plainSize += c.dictionary.plainSize(codes)
 			return nil
 		}
@@ -141,6 +142,11 @@ func (c *chunk) writeValues(v *vector.Vector, rows []uint32) error {
 	size := c.leaf.plainSize(v, rows)
 	c.page.plainSize += size
 	return c.leaf.convert(extend(&c.plain, c.account, size), v, rows)
+}
+
+func (c *chunk) isHopeless() bool {
+	seen, d := len(c.codes.Items), &c.dictionary
+	return d.count >= seen-seen/20 && (seen >= hopelessAfter || seen >= hopelessMedia && len(d.values.Items) > seen*mediaBytes)
 }
 
 // encode sets the codes of some elements, and reports whether the dictionary had room for them. It looks
