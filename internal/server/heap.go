@@ -2,6 +2,7 @@ package server
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync/atomic"
@@ -14,10 +15,10 @@ const (
 	restBeforeTrim = 300 * time.Millisecond // calls that follow each other sooner reuse the memory
 	worthTrimming  = 32 << 20
 
-	// Held tables are live heap, so by default as much garbage again could pile up. They have no pointers, which
-	// makes collecting more often cheap.
-	muchHeld     = 64 << 20
-	eagerPercent = 20
+	// Tables and queues are live heap, so by default as much garbage again could pile up. They have no pointers, and a
+	// collection costs only by what has, so the room for garbage goes by that.
+	leastGarbage, garbagePerScanned = 16 << 20, 4
+	leastPercent                    = 15
 )
 
 // heap keeps the process's memory in step with the pool's. An idle Go program would not collect for minutes.
@@ -26,28 +27,35 @@ type heap struct {
 	limitHeap func(int64)
 	limit     atomic.Int64
 	calls     atomic.Int64 // that are running, and would soon take the memory back
-	eager     atomic.Bool
+	stopped   atomic.Bool
 	rest      *time.Timer
 }
 
 func newHeap(pool *memory.Pool, limitHeap func(int64)) *heap {
 	h := &heap{pool: pool, limitHeap: limitHeap}
 	h.rest = time.AfterFunc(restBeforeTrim, h.trim)
-	h.changed()
+	if h.changed(); os.Getenv("GOGC") == "" {
+		h.pace()
+	}
 	return h
+}
+
+// pace sets when the next collection starts, and runs again after it.
+func (h *heap) pace() {
+	if h.stopped.Load() {
+		return
+	}
+	sizes := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/total:bytes"}}
+	metrics.Read(sizes)
+	garbage := leastGarbage + garbagePerScanned*sizes[1].Value.Uint64()
+	debug.SetGCPercent(int(min(max(100*garbage/max(sizes[0].Value.Uint64(), 1), leastPercent), 100)))
+	runtime.AddCleanup(new(*heap), (*heap).pace, h)
 }
 
 // changed is called after anything that may have freed memory or changed its limit.
 func (h *heap) changed() {
 	if limit := h.pool.Limit(); h.limit.Swap(limit) != limit {
 		h.limitHeap(limit)
-	}
-	if eager := h.pool.Used() > muchHeld && os.Getenv("GOGC") == ""; h.eager.Swap(eager) != eager {
-		percent := 100
-		if eager {
-			percent = eagerPercent
-		}
-		debug.SetGCPercent(percent)
 	}
 	h.rest.Reset(restBeforeTrim)
 }
@@ -61,4 +69,7 @@ func (h *heap) trim() {
 	}
 }
 
-func (h *heap) stop() { h.rest.Stop() }
+func (h *heap) stop() {
+	h.stopped.Store(true)
+	h.rest.Stop()
+}
