@@ -197,6 +197,15 @@ def test_a_test_for_null_needs_no_whole_image(capsys):
         assert (rows["n"], rows["x"][0].shape) == ([2], (5, 4, 3))
 
 
+def test_a_decode_is_held_to_the_memory_limit():
+    files = [saved(PIL.Image.new("RGB", (side, side), "red")) for side in (1500, 1500, 1500, 4000)]
+    small = x.decode_image("null").resize(1, 1)
+    with tr.execution_config_ctx(memory_limit="64MiB"):
+        assert np.array_equal(of(files[:3], small), [[[[255, 0, 0]]]] * 3)
+        with pytest.raises(Exception, match=r"decode_image: .* needs at least .*memory_limit"):
+            of(files, small)
+
+
 def test_references(tmp_path):
     noise = PIL.Image.fromarray(
         np.random.default_rng(1).integers(256, size=(300, 400, 3), dtype="u1")
@@ -218,7 +227,7 @@ def test_references(tmp_path):
         of(parts, x.decode_image_file()), of(files, x.decode_image()), strict=True
     ):
         assert np.array_equal(ours, wanted)
-    bad = [tr.File(tmp_path / "none"), tr.File(__file__)]
+    bad = [str(tmp_path / "none"), __file__]
     for call in x.decode_image_file, x.image_file_metadata:
         with pytest.warns(BadRowsWarning, match="2 rows"):
             assert of(bad, call(on_error="null")) == [None, None]

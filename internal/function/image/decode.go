@@ -45,8 +45,10 @@ func (r reading) bound(name string, result types.Type, args []function.Arg, at i
 		}
 		file := c.args[at].Bytes(c.element(at))
 		err := f(c, file)
-		if _, fatal := errors.AsType[transfer.Fatal](err); err == nil || fatal {
-			return err
+		if err == nil {
+			return nil
+		} else if fatal, is := errors.AsType[transfer.Fatal](err); is {
+			return fmt.Errorf("%s: %w", name, fatal.Err)
 		}
 		described := fmt.Sprintf("%d bytes that start with %q", len(file), file[:min(len(file), 16)])
 		if !r.nulls {

@@ -46,7 +46,7 @@ func (w *Wait) Flow(q *operator.Query, output []expr.Column, inputs []operator.I
 		return out.Spread(w.apart(q, in, input, output, workers), q.Threads)
 	}
 	pace := newPace(w.Batching, int(in.Account.Limit()/8)/workers)
-	scratch := newScratch(q.Pool.Account("the work on one row"))
+	scratch := newScratch(q.Pool.Account("one row"))
 	calls := in.Recut(input.Flow, workers, pace.next).Through(turns.take).Through(paced(q, input.Columns, project, pace, scratch))
 	return out.Spread(calls.Through(turns.give), q.Threads)
 }

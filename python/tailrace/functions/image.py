@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from tailrace._media import ImageFormat, ImageMode, ImageProperty
 from tailrace.functions._calls import call
+from tailrace.functions.files import file
 from tailrace.functions.url import _policy
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def decode_image_file(
     rejects: str | os.PathLike[str] | None = None,
 ) -> Expression:
     """Read a `File` and decode it. The options are those of `decode_image`."""
-    contents = call("file_contents", file_expr, **_policy(on_error, rejects))
+    contents = call("file_contents", file(file_expr), **_policy(on_error, rejects))
     return decode_image(contents, on_error, mode, orientation=orientation, rejects=rejects)
 
 
@@ -70,7 +71,7 @@ def image_file_metadata(
     rejects: str | os.PathLike[str] | None = None,
 ) -> Expression:
     """Give a struct of a `File`'s width and height as stored, its format and its mode."""
-    return call("image_header", file_expr, orientation=False, **_policy(on_error, rejects))
+    return call("image_header", file(file_expr), orientation=False, **_policy(on_error, rejects))
 
 
 def encode_image(image: Expression, image_format: str | ImageFormat) -> Expression:
