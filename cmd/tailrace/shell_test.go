@@ -188,7 +188,8 @@ func TestWhatATerminalIsSent(t *testing.T) {
 	} {
 		c := openConsole(t, "", append([]string{"sql"}, args...)...)
 		_ = c.Wait()
-		if printed := c.ended(c.ProcessState.ExitCode()); strings.ContainsAny(printed, "\x1b\a\u009b") || !strings.Contains(printed, "]0;title") {
+		printed := c.ended(c.ProcessState.ExitCode()) // with codes of our own, if it was slow enough for progress bars
+		if strings.Contains(printed, "\x1b]") || strings.ContainsAny(printed, "\a\u009b") || !strings.Contains(printed, "]0;title") {
 			t.Errorf("%q printed %q", args, printed)
 		}
 	}
