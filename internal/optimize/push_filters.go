@@ -7,13 +7,10 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/logical"
 )
 
-// maxGrowth bounds how many nodes a condition may have once a projection's expressions are written into
-// it. Without a bound, a chain of projections such as x + x doubles it at every step.
+// maxGrowth bounds how many nodes conditions may have in all once a projection's expressions are written into
+// them. Without a bound, a chain of projections such as x + x doubles one at every step, and a chain of filters
+// and projections carries all its conditions through each.
 const maxGrowth = 256
-
-// maxTotalGrowth bounds the nodes of all the conditions that grow at one projection. In a chain of filters and
-// projections, every one would otherwise be carried to the scan, and be compared with the others at each step.
-const maxTotalGrowth = 4 * maxGrowth
 
 // pushFilters moves a node's conditions one step towards the scans. Walking down, the driver meets them again.
 func pushFilters(env *logical.Env, node *logical.Node) *logical.Node {
@@ -128,7 +125,7 @@ func pushThroughItems(env *logical.Env, node *logical.Node, items []expr.Named, 
 		})
 		if fits && growth > 0 {
 			total += size(c) + growth
-			return total <= maxTotalGrowth
+			return total <= maxGrowth
 		}
 		return fits
 	})
