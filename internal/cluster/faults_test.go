@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -214,4 +216,22 @@ func TestCancellingStopsTheTasks(t *testing.T) {
 		t.Errorf("the directory is left: %v", err)
 	}
 	b.expect("SELECT count(*) FROM range(5)", "5")
+}
+
+// A model may answer otherwise each time. No row may then be missed or given twice, wherever the answers put it.
+func TestRowsThatAreShuffledByAModelsAnswersComeOnce(t *testing.T) {
+	b := threeNodes(t)
+	check := b.killWhen(func(name string, _ []int64) bool { return name == "see" })
+	kill := *b.hook.Load()
+	b.watch(func(ctx context.Context, name, node string, values []int64) error {
+		for i := 0; name == "call" && i < len(values); i++ {
+			values[i] = rand.Int64()
+		}
+		return kill(ctx, name, node, values)
+	})
+	rows := strings.Fields(b.run("SELECT see(i + n - n) FROM (SELECT i, rank() OVER (PARTITION BY call(i) % 1000 ORDER BY i) n FROM range(600000) t(i))"))
+	check()
+	if slices.Sort(rows); len(rows) != 600_000 || len(slices.Compact(rows)) != 600_000 {
+		t.Errorf("got %d rows, such as %.200s", len(rows), rows[:min(len(rows), 30)])
+	}
 }

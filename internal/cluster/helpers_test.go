@@ -27,7 +27,8 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-// hook is told of each batch that a worker passes to one of the test's functions, which all give their argument.
+// hook is told of each batch that a worker passes to one of the test's functions, which all give their argument
+// unless it changes that.
 type hook func(ctx context.Context, name, node string, values []int64) error
 
 // The functions are see, which is cheap, call, which waits, and infer, which also needs a GPU.
@@ -38,8 +39,8 @@ func functionsOn(node string, current *atomic.Pointer[hook]) (all []function.Sca
 			Properties: function.Properties{Strict: true, CanFail: true, Expensive: name != "see", Waits: name != "see"},
 			NewKernel: func(ctx context.Context) function.Kernel {
 				return func(result *vector.Vector, args []*vector.Vector) error {
-					values := vector.Values[int64](args[0])[:result.Len]
-					copy(vector.Values[int64](result), values)
+					values := vector.Values[int64](result)[:result.Len]
+					copy(values, vector.Values[int64](args[0]))
 					if h := current.Load(); h != nil {
 						return (*h)(ctx, name, node, values)
 					}

@@ -54,6 +54,7 @@ type run struct {
 	inFlight  int
 
 	streams   map[int]*flight // the latest attempt at each task, if the rows go to the driver
+	spooled   int             // the bytes that all have ever sent
 	delivered int             // the tasks whose rows have all been passed on
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 	"github.com/tailrace-engine/tailrace/internal/oracle"
+	"github.com/tailrace-engine/tailrace/internal/profile"
 	"github.com/tailrace-engine/tailrace/internal/transform"
 )
 
@@ -125,11 +126,12 @@ func TestRealSizesChooseTheJoin(t *testing.T) {
 
 func TestASkewedPartitionIsCutUp(t *testing.T) {
 	b := newBench(t, 3, cluster.Options{}, worker.Config{Settings: engine.Settings{MemoryLimit: 32 << 20}})
-	rows := b.rowsByNode("see")
-	b.expect("SELECT count(*), sum(see(i + j - j)) FROM (SELECT i, if(i % 10 > 0, 7, i % 700000) k FROM range(3000000) t(i)) JOIN range(700000) u(j) ON k = j",
+	b.expect("SELECT count(*), sum(i + j - j) FROM (SELECT i, if(i % 10 > 0, 7, i % 700000) k FROM range(3000000) t(i)) JOIN range(700000) u(j) ON k = j",
 		"3000000,4499998500000")
-	if got := rows(); slices.Max(slices.Collect(maps.Values(got))) >= 2_700_000 || len(b.tasks()) != 4 {
-		t.Errorf("one key has 2,700,000 rows, and the nodes joined %v in stages of %v tasks", got, b.tasks())
+	operators := b.last().Operators
+	join := operators[slices.IndexFunc(operators, func(op profile.Operator) bool { return op.Kind == profile.Join })]
+	if join.Spread.MaxRows > 1_500_000 || len(b.tasks()) != 4 {
+		t.Errorf("one key has 2,700,000 rows, and one task joined %d, in stages of %v tasks", join.Spread.MaxRows, b.tasks())
 	}
 }
 

@@ -90,6 +90,7 @@ func (f *flight) fetch(ctx context.Context) {
 			}
 			if !stale {
 				j.failOn(f.spool.add(chunk))
+				f.run.spooled += len(chunk)
 				j.changed.Broadcast()
 			}
 			return true
@@ -109,14 +110,14 @@ func (f *flight) fetch(ctx context.Context) {
 	})
 }
 
-// stream pushes the rows of a stage in order, with as many tasks running ahead as there are places for. With
-// atOnce, it pushes none until all have finished, so that any may still run again.
-func (j *job) stream(s *stage.Stage, atOnce bool, push pipeline.Push) error {
+// stream pushes the rows of a stage in order, with as many tasks running ahead as there are places for. For a write
+// it pushes none until all have finished, so that any may still run again. It does the same, as long as the rows
+// are few, where one loss could undo all the tasks.
+func (j *job) stream(s *stage.Stage, isWrite bool, push pipeline.Push) error {
 	r := j.runs[s.ID]
 	defer j.stop(r)
-	if atOnce {
-		j.update(func() { r.scheduled.Demand(s.Tasks) })
-		if err := j.wait(func() bool { return r.scheduled.Finished() == s.Tasks }); err != nil {
+	if isWrite || s.Inherits && !s.Narrow {
+		if err := j.holdBack(r, isWrite); err != nil {
 			return err
 		}
 	}
@@ -125,6 +126,24 @@ func (j *job) stream(s *stage.Stage, atOnce bool, push pipeline.Push) error {
 	for number := range s.Tasks {
 		j.update(func() { r.scheduled.Demand(number + max(j.scheduler.Slots(r.scheduled), j.shape.Lanes)) })
 		if err := j.deliver(r, number, reader, push); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// holdBack runs all the tasks of a stage, unless their rows turn out to be too many to hold.
+func (j *job) holdBack(r *run, anyNumber bool) error {
+	for finished, full := -1, false; finished < r.Tasks && !full; {
+		j.update(func() {
+			finished = r.scheduled.Finished()
+			r.scheduled.Demand(finished + max(2*j.scheduler.Slots(r.scheduled), j.shape.Lanes))
+		})
+		err := j.wait(func() bool {
+			full = !anyNumber && r.spooled >= maxSpool
+			return full || finished == r.Tasks || r.scheduled.Finished() != finished
+		})
+		if err != nil {
 			return err
 		}
 	}

@@ -36,6 +36,9 @@ func (p *planner) submit(f flow, output task.Output) *Stage {
 		s.Sizes = make([]int64, output.Partitions)
 	}
 	s.Repeats, s.CPUs, s.GPUs = all.repeats && (output.InOrder || output.Kind == task.Stream), all.cpus, all.gpus
+	if s.Inherits = all.inherits; len(output.Keys) > 0 && (all.varies || all.inherits) {
+		s.Repeats = false
+	}
 	// Where a row's place decides its task, another order is other rows.
 	s.Varies = all.varies || (output.Kind == task.Even || output.Fine) && !s.Repeats
 	if p.err == nil {
@@ -96,6 +99,7 @@ func (p *planner) release(s *Stage) {
 
 // receive returns a leaf that reads all of a stage, and has the part hold that.
 func (x *part) receive(s *Stage, inOrder bool) *physical.Node {
+	x.inherits = x.inherits || s.Varies || s.Inherits
 	s.holds, x.reads = s.holds+1, append(x.reads, s)
 	var all lead = partitions{s}
 	if s.Output.Kind == task.Keep {

@@ -31,8 +31,10 @@ type Stage struct {
 	Lead   *Stage
 	Narrow bool
 
-	// Repeats says that a task gives the same rows in the same order each time, and Varies that it may give others.
-	Repeats, Varies bool
+	// Varies says that a task may give other rows a second time, and Inherits that those of a stage before it may.
+	Varies, Inherits bool
+	// Repeats says that each row comes in the same place each time, if perhaps with other results of functions.
+	Repeats bool
 	// Counted says that later stages rely on how many rows each task has given.
 	Counted    bool
 	CPUs, GPUs float64

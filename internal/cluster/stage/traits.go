@@ -23,22 +23,24 @@ import (
 // traits is what a fragment's operators say of its tasks.
 type traits struct {
 	repeats, varies bool // see [Stage]
+	inherits        bool // it reads a stage that varies, or one that does so in turn
 	costly          bool // its time goes by its calls, and not by its bytes
 	cpus, gpus      float64
 }
 
 func (t *traits) join(o traits) {
-	*t = traits{t.repeats && o.repeats, t.varies || o.varies, t.costly || o.costly, max(t.cpus, o.cpus), max(t.gpus, o.gpus)}
+	*t = traits{t.repeats && o.repeats, t.varies || o.varies, t.inherits || o.inherits, t.costly || o.costly, max(t.cpus, o.cpus), max(t.gpus, o.gpus)}
 }
 
 // note adds an operator to the traits of what is beneath it.
 func (p *planner) note(t *traits, op operator.Operator) {
+	// A server, a model or a user's function may answer otherwise a second time, though it does not say so.
 	for _, e := range exprsOf(op) {
-		t.join(traits{repeats: !e.Volatile(), varies: e.Volatile(), costly: e.Expensive() || e.Any(waits)})
+		t.join(traits{repeats: true, varies: e.Volatile() || e.Any(waits), costly: e.Expensive() || e.Any(waits)})
 	}
 	eachCall(op, func(name string, isAggregate bool) {
 		if foreign := foreignOf(p.env.Functions, name, isAggregate); foreign != nil {
-			t.join(traits{repeats: true, costly: true, cpus: foreign.CPUs, gpus: foreign.GPUs})
+			t.join(traits{repeats: true, varies: true, costly: true, cpus: foreign.CPUs, gpus: foreign.GPUs})
 		}
 	})
 	goesByOrder := false
@@ -54,6 +56,9 @@ func (p *planner) note(t *traits, op operator.Operator) {
 	switch op.(type) {
 	case *join.Join, *aggregate.Aggregate, *exchange.Exchange, *exchange.Recursive, *features.Tally, *write.Part:
 		t.repeats = false
+	case *stream.Limit, *stream.Union:
+	default:
+		t.repeats = t.repeats && (keepsEachRow(op) || !t.varies && !t.inherits)
 	}
 }
 
