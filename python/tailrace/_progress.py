@@ -1,4 +1,4 @@
-"""Progress bars, on a terminal or in a notebook. The engine sends them after a query's first second."""
+"""Progress bars, on a terminal or in a notebook, for queries that last over a second."""
 
 from __future__ import annotations
 
