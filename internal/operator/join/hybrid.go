@@ -17,6 +17,8 @@ import (
 const (
 	leastPartitions = 4
 	mostPartitions  = 128
+	// Under a small limit there are fewer, or the descriptions of so many small blocks would fill it by themselves.
+	limitPerPartition = 1 << 20
 )
 
 // hybrid is stored build rows: one table while they fit, and partitions once they do not.
@@ -42,10 +44,13 @@ func (h *hybrid) release() {
 // cut sends rows to so many partitions from now on.
 func (h *hybrid) cut(count int) {
 	h.cutOnce.Do(func() {
-		if h.equalities == 0 {
+		switch {
+		case h.equalities == 0:
 			count = 1
-		} else if h.query.ForceSpill {
+		case h.query.ForceSpill:
 			count = leastPartitions
+		default:
+			count = min(count, max(int(h.account.Limit()/limitPerPartition), 2*leastPartitions))
 		}
 		h.parts = h.newPartitions(h.layout, count, count)
 		h.isCut.Store(true)
