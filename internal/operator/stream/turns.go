@@ -3,8 +3,8 @@ package stream
 import (
 	"sync"
 
-	"github.com/tailrace-engine/tailrace/internal/profile"
 	"github.com/tailrace-engine/tailrace/internal/pipeline"
+	"github.com/tailrace-engine/tailrace/internal/profile"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
