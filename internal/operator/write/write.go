@@ -88,7 +88,7 @@ type writing struct {
 	encoder format.Encoder
 	client  *storage.Client
 	parts   Parts // if the rows are on a cluster
-	sharers int // how many outputs share the memory limit
+	sharers int   // how many outputs share the memory limit
 }
 
 func (w *Write) prepare(q *operator.Query, input operator.Input) (_ *writing, err error) {
