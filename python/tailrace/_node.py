@@ -69,12 +69,13 @@ class Node:
             if pending[-1] is node:  # It refers to nothing that is still to be listed.
                 places[node] = len(nodes)
                 nodes.append(encoded)
-        return [
-            node | {"held": held.within(nodes)}
-            if hasattr(held := node.get("held"), "within")
-            else node
-            for node in nodes
-        ]
+        return [_placed(node, nodes) for node in nodes]
+
+
+def _placed(node: dict[str, Any], plan: list[dict[str, Any]]) -> dict[str, Any]:
+    """Show the plan to a source of the user's, which reads only what that needs."""
+    within = getattr(node.get("held"), "within", None)
+    return node | {"held": within(plan)} if within else node
 
 
 def _plain(value: Any, places: dict[Node, int], pending: list[Node]) -> Any:

@@ -103,11 +103,12 @@ func (o *opener) sampleUpTo(end, rows int64) error {
 // weigh adds the scanner's records to the evidence, but for those that will be bad rows.
 func (o *opener) weigh() {
 	s, pads := o.scanner, o.options.Bool("null_padding", false)
+	cuts := pads && o.asDaft
 	o.sampledText += int64(s.consumed)
 	o.sampledRows += int64(len(s.records))
 	for _, r := range s.records {
 		fields := int(r.fields)
-		if r.flaw != flawless || fields < o.topWidth && !pads || fields > len(o.top) && s.width(r) > len(o.top) && !(pads && o.asDaft) {
+		if r.flaw != flawless || fields < o.topWidth && !pads || fields > len(o.top) && s.width(r) > len(o.top) && !cuts {
 			continue
 		}
 		for column := range min(fields, len(o.top)) {
