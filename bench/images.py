@@ -89,7 +89,7 @@ def cores() -> int:
 def resnet() -> Callable[[list[Any]], list[int]]:
     import numpy as np
     import timm  # type: ignore[import-not-found]
-    import torch  # type: ignore[import-not-found]
+    import torch
 
     torch.set_num_threads(1)
     network = timm.create_model("resnet18.a1_in1k", pretrained=True).eval()
@@ -118,7 +118,8 @@ def with_engine(who: str, urls: list[str], folder: str, model: str) -> None:
     engine = importlib.import_module(who)
     image = engine.col("url").download(max_connections=CONNECTIONS).decode_image()
     df = engine.from_pydict({"url": urls}).with_column("image", image.resize(SIDE, SIDE))
-    if load := MODELS.get(model):
+    if model:
+        load = MODELS[model]
 
         @engine.cls(max_concurrency=cores(), use_process=True)
         class Classifier:

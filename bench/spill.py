@@ -8,7 +8,7 @@ import os
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from bench.contest import Contest, Goal, python
 from bench.engines import TAILRACE, Settings
@@ -76,12 +76,12 @@ def contests(settings: Settings) -> Iterator[Contest]:
     for name in QUERIES:
         tailrace = [os.environ["TAILRACE_BINARY"], "sql", summary(name), "--format=jsonl"]
         tailrace += [f"--table=events={EVENTS}", f"--threads={settings.threads}"]
-        commands = {
+        commands: dict[str, Sequence[object]] = {
             TAILRACE: [*tailrace, f"--memory-limit={LIMIT // MIB}MiB"],
             "duckdb": python("bench.spill", name, settings.threads, LIMIT),
             UNLIMITED: tailrace,
         }
-        yield Contest(name, dict(commands), goals, repeats=dict.fromkeys(commands, 1))
+        yield Contest(name, commands, goals, repeats=dict.fromkeys(commands, 1))
 
 
 def main(name: str, threads: str, limit: str) -> None:

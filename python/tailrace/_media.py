@@ -19,7 +19,9 @@ _by_name: Any = classmethod(_member)
 
 
 class _Named(enum.Enum):
-    _of = _by_name
+    @classmethod
+    def _of(cls, given: object) -> Any:
+        return _member(cls, given)
 
     def __int__(self) -> int:
         return int(self.value)

@@ -221,7 +221,7 @@ class ImageFile(File):
 
     def decode(self, mode: str | None = None, buffer_size: int | None = None) -> Any:
         """Return it as Pillow decodes it, which must be installed."""
-        import PIL.Image
+        import PIL.Image  # type: ignore[import-not-found]
 
         with self.open(buffer_size) as file:
             picture = PIL.Image.open(file)
