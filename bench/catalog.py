@@ -50,5 +50,6 @@ CONTESTS = {
     "images": "bench.images",
     "spill": "bench.spill",
     "growth": "bench.growth",
+    "ray": "bench.ray",
     "profiling": "bench.profiling",
 }

@@ -70,7 +70,8 @@ def test_each_worker_has_a_fifth_of_the_work(cluster, monkeypatch, name):
     assert min(work) >= sum(work) / 5, work
 
 
-def test_the_designs_example(cluster):
+def test_the_designs_example(cluster, monkeypatch):
+    monkeypatch.setenv("RAY_ADDRESS", cluster.address)  # Else auto is any Ray on the machine.
     numbers("data")
     tr.set_runner_native()
     df = tr.read_parquet("data/").select("id", "name").sort(by="id", desc=True)
