@@ -3,6 +3,7 @@
 import concurrent.futures
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,9 @@ from playwright.sync_api import expect, sync_playwright
 import tailrace as tr
 from tailrace import _process
 
-PATIENCE_MS = 120_000  # It only turns a hang into a failure.
+sys.path.append(str(Path(__file__).parents[1] / "cluster"))  # For what its fixtures import.
+
+PATIENCE_MS = 240_000  # It only turns a hang into a failure.
 
 QUIET = [
     "--disable-background-networking",
