@@ -141,11 +141,12 @@ func draw(schema types.Schema, rows [][]string, screen int) (table string, colum
 		var cells, rules []string
 		for i, text := range row {
 			width := widths[i]
-			if width == 0 && widths[i-1] == 0 {
+			switch {
+			case width == 0 && widths[i-1] == 0:
 				continue
-			} else if width == 0 {
+			case width == 0:
 				text, width = ellipsis, Width(ellipsis)
-			} else if n == 0 {
+			case n == 0:
 				columns++
 			}
 			text = squeeze(text, width)
