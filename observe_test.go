@@ -25,9 +25,9 @@ import (
 )
 
 // analyzed returns a query's profile, by way of its JSON.
-func analyzed(t *testing.T, s *Session, query string, args ...any) *profile.Profile {
+func analyzed(t *testing.T, s *Session, query string) *profile.Profile {
 	t.Helper()
-	_, rows, err := s.Query(t.Context(), "EXPLAIN (ANALYZE, FORMAT JSON) "+query, args...)
+	_, rows, err := s.Query(t.Context(), "EXPLAIN (ANALYZE, FORMAT JSON) "+query)
 	check(t, err)
 	for row, err := range rows {
 		check(t, err)

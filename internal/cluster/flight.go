@@ -77,9 +77,10 @@ func (f *flight) succeed() {
 	r.placed = append(r.placed, task.Placement{Stage: r.ID, Map: f.Number, File: f.ID, Address: f.peer.Address})
 	if r.awaited {
 		r.Record(f.Number, f.report.Result)
-	} else if f.Again && r.Counted && r.Results[f.Number].Rows != f.report.Rows {
-		j.fail(r.cannotRepeat())
+	} else if f.Again && r.Results[f.Number].Rows != f.report.Rows {
+		r.miscounted = true
 	}
+	j.failOn(r.checkCounts())
 	if f.Again {
 		return
 	}
@@ -95,6 +96,15 @@ func (f *flight) succeed() {
 			j.counts = append(j.counts, counts)
 		}
 	}
+}
+
+// checkCounts fails if later stages have been planned for other numbers of rows than the tasks now have.
+func (r *run) checkCounts() error {
+	if !r.relied || !r.miscounted {
+		return nil
+	}
+	return fmt.Errorf("a worker was lost, and stage %d has given another number of rows the second time, after they were counted "+
+		"for a limit or for row numbers: run the query again", r.ID)
 }
 
 func (r *run) cannotRepeat() error {

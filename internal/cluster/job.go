@@ -16,6 +16,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/operator"
 	"github.com/tailrace-engine/tailrace/internal/physical"
+	"github.com/tailrace-engine/tailrace/internal/profile"
 	"github.com/tailrace-engine/tailrace/internal/transform"
 )
 
@@ -52,6 +53,8 @@ type run struct {
 	profiled  int
 	awaited   bool
 	inFlight  int
+	// A later stage relies on its tasks' numbers of rows; one of them has run again, and given another.
+	relied, miscounted bool
 
 	streams   map[int]*flight // the latest attempt at each task, if the rows go to the driver
 	spooled   int             // the bytes that all have ever sent
@@ -75,6 +78,7 @@ func (r *Runner) newJob(ctx context.Context, plan *physical.Node, runtime physic
 	if j.lease, err = r.Fleet.Lease(ctx); err != nil {
 		return nil, err
 	}
+	runtime.Recorder.Probe(profile.Probes{Memory: runtime.Pool.TakePeak}) // to which each task adds its own peak
 	j.changed.L = &j.mu
 	j.ctx, j.fail = context.WithCancelCause(ctx)
 	context.AfterFunc(j.ctx, func() { j.update(func() {}) })
@@ -131,7 +135,12 @@ func (j *job) Add(s *stage.Stage) (err error) {
 	}
 	r.profiled = j.runtime.Recorder.DeclareStage("", operatorsOf(s), s.Tasks)
 	j.update(func() {
-		r.scheduled = s.Scheduled(func(input *stage.Stage) *schedule.Stage { return j.runs[input.ID].scheduled })
+		r.scheduled = s.Scheduled(func(input *stage.Stage) *schedule.Stage {
+			read := j.runs[input.ID]
+			read.relied = input.Counted
+			j.failOn(read.checkCounts())
+			return read.scheduled
+		})
 		j.runs[s.ID] = r
 		j.scheduler.Add(r.scheduled)
 	})

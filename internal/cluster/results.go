@@ -116,7 +116,7 @@ func (f *flight) fetch(ctx context.Context) {
 func (j *job) stream(s *stage.Stage, isWrite bool, push pipeline.Push) error {
 	r := j.runs[s.ID]
 	defer j.stop(r)
-	if isWrite || s.Inherits && !s.Narrow {
+	if isWrite || s.IsFragile() {
 		if err := j.holdBack(r, isWrite); err != nil {
 			return err
 		}

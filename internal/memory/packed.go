@@ -51,4 +51,6 @@ func (f *SpillFile) Append(data []byte) (int64, error) {
 }
 
 // ReadAt reads some of what Append wrote.
-func (f *SpillFile) ReadAt(data []byte, offset int64) (int, error) { return f.file.ReadAt(data, offset) }
+func (f *SpillFile) ReadAt(data []byte, offset int64) (int, error) {
+	return f.file.ReadAt(data, offset)
+}

@@ -200,9 +200,8 @@ func (s *Scheduler) start(g *Stage) {
 	if len(g.queue) == 0 {
 		return
 	}
-	lacking := false
 	for _, input := range g.Inputs {
-		lacking = s.ask(input, task.Span{To: input.Tasks}) || lacking
+		s.ask(input, task.Span{To: input.Tasks})
 	}
 	// No more tasks are looked at than can run and be ready to, which holds back a stage that feeds this one.
 	window := min(len(g.queue), max(2*s.Slots(g)-g.running, 1))
@@ -211,7 +210,8 @@ func (s *Scheduler) start(g *Stage) {
 			s.ask(g.Lead, g.Reads(number))
 		}
 	}
-	if lacking {
+	// Only now is it known what there is, as asking for one input may have revoked another.
+	if slices.ContainsFunc(g.Inputs, func(input *Stage) bool { return input.done < input.Tasks }) {
 		return
 	}
 	var waiting []int
@@ -234,13 +234,10 @@ func (g *Stage) has(tasks task.Span) bool {
 	return g.done == g.Tasks || g.done >= tasks.Len() && !slices.ContainsFunc(g.tasks[tasks.From:tasks.To], func(t state) bool { return t.phase != done })
 }
 
-// ask makes some tasks wanted, and reports whether any is not done.
-func (s *Scheduler) ask(g *Stage, tasks task.Span) (lacking bool) {
-	if g.done == g.Tasks {
-		return false
-	}
-	if g.done+g.running+len(g.queue) == g.Tasks && tasks.Len() == g.Tasks {
-		return true
+// ask makes some tasks wanted.
+func (s *Scheduler) ask(g *Stage, tasks task.Span) {
+	if g.done+g.running+len(g.queue) == g.Tasks {
+		return
 	}
 	for number := tasks.From; number < tasks.To; number++ {
 		t := &g.tasks[number]
@@ -248,9 +245,7 @@ func (s *Scheduler) ask(g *Stage, tasks task.Span) (lacking bool) {
 			s.revoke(g, number)
 		}
 		g.want(number)
-		lacking = lacking || t.phase != done
 	}
-	return lacking
 }
 
 // revoke undoes every task that has read the rows of one that is to run again, and those that have read theirs.

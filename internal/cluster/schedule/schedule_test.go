@@ -141,6 +141,31 @@ func TestAnyFailuresLeaveOneConsistentResultAndNoFile(t *testing.T) {
 	})
 }
 
+func TestNoTaskStartsOnAnInputThatAskingForItsLeadHasRevoked(t *testing.T) {
+	var s Scheduler
+	s.Join(&Worker{CPUs: 1})
+	lost := &Worker{CPUs: 1}
+	s.Join(lost)
+	shared := &Stage{ID: 1, Tasks: 2, Varies: true}
+	summary := &Stage{ID: 2, Tasks: 1, Inputs: []*Stage{shared}}
+	s.Add(shared)
+	s.Add(summary)
+	summary.Demand(1)
+	for summary.Finished() == 0 {
+		for _, a := range s.Next().Starts {
+			s.Succeed(a)
+		}
+	}
+	s.Seal(summary)
+	s.Leave(lost)
+	joined := &Stage{ID: 3, Tasks: 2, Inputs: []*Stage{summary}, Lead: shared, Reads: func(n int) task.Span { return task.Span{From: n, To: n + 1} }}
+	s.Add(joined)
+	joined.Demand(2)
+	if starts := s.Next().Starts; len(starts) != 1 || starts[0].Stage != shared {
+		t.Errorf("%d tasks have started, and the first is of stage %d", len(starts), starts[0].Stage.ID)
+	}
+}
+
 func TestAStageThatFeedsAnotherStaysAWindowAhead(t *testing.T) {
 	var s Scheduler
 	gpu := &Worker{CPUs: 1, GPUs: 1}

@@ -81,7 +81,7 @@ func (p *planner) settle(f flow) flow {
 		for _, x := range f.parts {
 			whole.node.Inputs, whole.reads = append(whole.node.Inputs, x.node), append(whole.reads, x.reads...)
 			whole.broadcast, whole.fallbacks = whole.broadcast+x.broadcast, append(whole.fallbacks, x.fallbacks...)
-			whole.traits.join(x.traits)
+			whole.join(x.traits)
 		}
 	}
 	whole.lead, whole.hashed = nil, nil

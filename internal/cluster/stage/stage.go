@@ -11,6 +11,8 @@
 package stage
 
 import (
+	"slices"
+
 	"github.com/tailrace-engine/tailrace/internal/cluster/schedule"
 	"github.com/tailrace-engine/tailrace/internal/cluster/task"
 	"github.com/tailrace-engine/tailrace/internal/expr"
@@ -67,6 +69,14 @@ func (s *Stage) Truncate(tasks int) {
 		s.Rows, s.Bytes = s.Rows-r.Rows, s.Bytes-r.Bytes
 	}
 	s.Results = s.Results[:tasks]
+}
+
+// IsFragile reports whether the loss of one file could undo other tasks than the one that needs it.
+func (s *Stage) IsFragile() bool {
+	if !s.Narrow {
+		return s.Inherits
+	}
+	return s.Lead.IsFragile() || slices.ContainsFunc(s.Inputs, func(input *Stage) bool { return input.Varies || input.Inherits })
 }
 
 // reads returns the tasks of the lead whose files one of the stage's own reads.

@@ -18,6 +18,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/operator/window"
 	"github.com/tailrace-engine/tailrace/internal/operator/write"
 	"github.com/tailrace-engine/tailrace/internal/physical"
+	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
 // traits is what a fragment's operators say of its tasks.
@@ -50,7 +51,7 @@ func (p *planner) note(t *traits, op operator.Operator) {
 	case *sort.Sort:
 		goesByOrder = op.Count != operator.NoLimit
 	case *aggregate.Aggregate:
-		goesByOrder = slices.ContainsFunc(op.Calls, p.orderMatters)
+		goesByOrder = slices.ContainsFunc(op.Calls, func(call expr.AggregateCall) bool { return p.showsOrder(call, op.Mode) })
 	}
 	t.varies = t.varies || goesByOrder && !t.repeats
 	switch op.(type) {
@@ -64,10 +65,13 @@ func (p *planner) note(t *traits, op operator.Operator) {
 
 func waits(e *expr.Expr) bool { return e.Properties.Waits }
 
-func (p *planner) orderMatters(call expr.AggregateCall) bool {
+// showsOrder reports whether a call's result can depend on the order of its rows. Last digits, sketches and the
+// choice among ties count too, once they are final, as they could send a row to another partition.
+func (p *planner) showsOrder(call expr.AggregateCall, mode aggregate.Mode) bool {
 	bound, err := aggregate.Bind(p.env.Functions, call)
 	p.fail(err)
-	return bound.OrderMatters
+	isInexact := func(t types.Type) bool { return t.IsFloat() || t.IsNested() || t.Kind == types.KindBinary }
+	return bound.OrderMatters || mode != aggregate.Partial && (len(call.Args) > 1 || slices.ContainsFunc(bound.State, isInexact))
 }
 
 func keepsEachRow(op operator.Operator) bool {
