@@ -123,10 +123,15 @@ def autoscaling(groups: dict[str, tuple[dict[str, int], int]]) -> Iterator[Local
         name: {"resources": resources | {"object_store_memory": 150 << 20}, "max_workers": most}
         for name, (resources, most) in {"ray.head.default": ({"CPU": 0}, 0), **groups}.items()
     }
+    commands = ["initialization", "setup", "head_setup", "worker_setup"]
+    commands += ["head_start_ray", "worker_start_ray"]
     config = {
         "cluster_name": "local",
         "max_workers": sum(most for _, most in groups.values()),
-        "idle_timeout_minutes": 0.05,
+        "idle_timeout_minutes": 0.1,
+        **{key: {} for key in ("auth", "docker", "file_mounts")},
+        **{f"{kind}_commands": [] for kind in commands},
+        "cluster_synced_files": [],
         "head_node_type": "ray.head.default",
         "available_node_types": {name: {"node_config": {}, **kind} for name, kind in kinds.items()},
         "provider": {

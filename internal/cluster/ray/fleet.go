@@ -199,11 +199,17 @@ func (f *fleet) steer(now time.Time) {
 			f.announce()
 		}
 	}
-	f.request(need, have, now)
+	f.request(need, now)
 }
 
-func (f *fleet) request(need, have resources, now time.Time) {
-	var request resources
+// request keeps asking until the workers are up, since a new machine with no actor yet is idle and may be removed.
+func (f *fleet) request(need resources, now time.Time) {
+	var have, request resources
+	for _, m := range f.members {
+		if m.node != nil {
+			have = have.plus(m.resources, 1)
+		}
+	}
 	if have.covers(need) {
 		f.shortSince = time.Time{}
 	} else if f.shortSince = cmp.Or(f.shortSince, now); now.Sub(f.shortSince) >= patience {

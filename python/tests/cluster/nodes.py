@@ -17,12 +17,7 @@ ROOT = Path(__file__).parents[3]
 LONG = bool(os.environ.get("TAILRACE_LONG"))
 long = pytest.mark.skipif(not LONG, reason="set TAILRACE_LONG=1")
 
-# The dashboard takes submitted jobs.
-NODES = {
-    "head": {"include_dashboard": True, "dashboard_port": 0},
-    "cpu": {},
-    "gpu": {"num_gpus": 1},
-}
+NODES = {"head": {}, "cpu": {}, "gpu": {"num_gpus": 1}}
 FILES, ROWS = 12, 12_000
 
 

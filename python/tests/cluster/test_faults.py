@@ -123,7 +123,7 @@ def test_a_resource_that_no_node_has(on_ray):
         def __call__(self, n: int) -> int:
             return n
 
-    with pytest.raises(tr.exceptions.TailraceError, match=r"no node.*GPU"):
+    with pytest.raises(tr.exceptions.TailraceError, match="gpus=., and no node"):
         numbers().select(Large()(tr.col("id"))).collect()
 
 
@@ -138,7 +138,7 @@ def test_a_path_that_workers_cannot_see(on_ray, tmp_path):
         os.close(900)
     assert done.returncode == 1
     assert "/proc/self/fd/900" in done.stderr
-    assert "every node" in done.stderr
+    assert "all nodes share" in done.stderr
 
 
 def test_limits_reach_the_workers_when_they_change(on_ray):

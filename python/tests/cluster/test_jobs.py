@@ -5,6 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+from bench import local_ray
 from nodes import ROOT, ROWS, numbers
 
 PROGRAM = """
@@ -21,6 +24,14 @@ total = tr.read_parquet(sys.argv[1]).select(priced(tr.col("id"))).sum("id").coll
 total.save_profile("profile.json")
 print("total", total.to_pydict()["id"][0], '"remote": true' in open("profile.json").read())
 """
+
+
+@pytest.fixture
+def cluster():
+    """Has one node, as several on one machine would unpack the job's directory over each other."""
+    with local_ray.cluster() as local:
+        local.add("head", include_dashboard=True, dashboard_port=0)
+        yield local
 
 
 def test_a_submitted_job(cluster, tmp_path):

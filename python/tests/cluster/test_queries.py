@@ -215,23 +215,25 @@ def test_a_partitioned_write_commits_once():
 
 
 def test_a_checkpointed_write_resumes(tmp_path):
+    rows = 1_000_000  # Several splits.
+
     @tr.func.batch(return_dtype=int)
     def logged(ids):
-        if ROWS - 1 in (values := ids.to_pylist()) and not (tmp_path / "mended").exists():
+        if (values := np.asarray(ids))[-1] == rows - 1 and not (tmp_path / "mended").exists():
             until(lambda: any(tmp_path.glob("checkpoint/splits/*")))
             raise OSError("not yet")
         with (tmp_path / "seen").open("a") as log:
             print(len(values), file=log)
         return ids
 
-    df = numbers().select(logged(tr.col("id")))
+    df = tr.sql(f"SELECT id FROM range({rows}) t(id)").select(logged(tr.col("id")))
     with pytest.raises(OSError, match="not yet"):
         df.write_parquet("out", checkpoint="checkpoint")
     (tmp_path / "mended").touch()
     (tmp_path / "seen").unlink()
     df.write_parquet("out", checkpoint="checkpoint")
-    assert pq.read_table("out")["id"].to_pylist() == list(range(ROWS))
-    assert 0 < sum(map(int, (tmp_path / "seen").read_text().split())) < ROWS
+    assert pq.read_table("out")["id"].to_pylist() == list(range(rows))
+    assert 0 < sum(map(int, (tmp_path / "seen").read_text().split())) < rows
 
 
 def test_the_command_line_with_tls(cluster):
