@@ -36,7 +36,7 @@ def test_the_cluster_grows_for_a_query_and_shrinks_after_it(tmp_path, monkeypatc
             assert size() == 1
             assert df.select(on_two_nodes(df["id"])).to_pydict() == {"id": list(range(ROWS))}
             assert len(ray.nodes()) >= 3
-            with pytest.raises(tr.exceptions.TailraceError, match="gpus=., and no node"):
+            with pytest.raises(tr.exceptions.TailraceError, match=r"gpus=., and no node"):
                 df.select(Model()(df["id"])).collect()
             until(lambda: size() == 1)
         finally:

@@ -123,7 +123,7 @@ def test_a_resource_that_no_node_has(on_ray):
         def __call__(self, n: int) -> int:
             return n
 
-    with pytest.raises(tr.exceptions.TailraceError, match="gpus=., and no node"):
+    with pytest.raises(tr.exceptions.TailraceError, match=r"gpus=., and no node"):
         numbers().select(Large()(tr.col("id"))).collect()
 
 

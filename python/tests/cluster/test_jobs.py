@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from nodes import ROOT, ROWS, numbers
 
 from bench import local_ray
-from nodes import ROOT, ROWS, numbers
 
 PROGRAM = """
 import os, sys
