@@ -32,9 +32,10 @@ def test_as_in_daft(ray):
     table = pa.table(COLUMNS)
     dataset = ray.data.from_arrow([table[:1], table[1:]])
     theirs = daft.from_ray_dataset(dataset)
-    assert tr.from_ray_dataset(dataset).to_pydict() == theirs.to_pydict() == COLUMNS
-    ours = tr.from_pydict(COLUMNS).to_ray_dataset()
-    assert ours.take_all() == theirs.to_ray_dataset().take_all() == table.to_pylist()
+    assert tr.from_ray_dataset(dataset).to_pydict() == COLUMNS
+    assert tr.from_pydict(COLUMNS).to_ray_dataset().take_all() == table.to_pylist()
+    for rows in theirs.to_pylist(), theirs.to_ray_dataset().take_all():  # Daft keeps no order.
+        assert sorted(rows, key=lambda row: row["day"]) == table.to_pylist()
 
 
 @pytest.mark.parametrize("shapes", [[(2, 3), (2, 3)], [(2, 3), (1, 4)]])
