@@ -25,17 +25,18 @@ wheel:
 test: test-go test-python
 
 test-go: $(TEST_DEPS)
-	go test ./...
+	go test -timeout 30m ./...
 
 test-python: build $(TEST_DEPS) .cache/venv/python/ready
 	.cache/venv/python/bin/python -m pytest
 
 # The race detector needs cgo, and so a C compiler. It makes tests ten times slower, so it takes the packages
 # that share memory between goroutines, and the queries that run every operator in parallel and spill.
-RACY = . ./sqldriver $(addprefix ./internal/,engine function/transfer memory operator/scan operator/stream pipeline row wire)
+RACY = . ./sqldriver $(addprefix ./internal/,cluster/link cluster/worker engine function/transfer memory operator/scan operator/stream pipeline profile row wire)
 test-race: $(TEST_DEPS)
 	CGO_ENABLED=1 go test -race $(RACY)
 	CGO_ENABLED=1 go test -race ./internal/sqltest -run 'Corpus/^(aggregates|spilled_joins|spilling)$$/(four-threads|forced-spill)|QueriesShareASmallPool'
+	CGO_ENABLED=1 go test -race ./internal/cluster -run 'KillingANode$$/in_a_map|AStream|ATaskThat|AMapOver|ALimit|AReader|Decoding|BadRows|AUsers'
 
 # The tests that need a real S3 server have S3Server in their names, and start their own.
 test-s3: $(TEST_DEPS) $(WEED)

@@ -240,7 +240,7 @@ func TestRowNumbersAreNeverFromStaleCounts(t *testing.T) {
 	b := threeNodes(t)
 	check := b.killWhen(always)
 	got := b.run(`WITH half AS MATERIALIZED (FROM ` + numbers + ` WHERE random() < 0.5)
-		SELECT count(*) = max(n) AND count(*) = count(DISTINCT n) FROM (SELECT row_number() OVER () n FROM half), (SELECT max(see(i)) FROM half)`)
+		SELECT count(*) = max(n) AND count(*) = count(DISTINCT n) AND min(m) > 0 FROM (SELECT row_number() OVER () n FROM half), (SELECT max(see(i)) m FROM half)`)
 	if check(); got != "true" && !strings.Contains(got, "another number of rows") {
 		t.Errorf("got %s", got)
 	}
