@@ -74,7 +74,8 @@ func TestAThousandMapsByAThousandPartitionsKeepToTheLimit(t *testing.T) {
 	}
 	runner := cluster.NewRunner(cluster.Options{Fleet: fleet, Host: "127.0.0.1", Secret: "open"})
 	defer runner.Close()
-	b := newBench(t, 0, cluster.Options{}, worker.Config{})
+	// The optimizer would see that the sums need neither shuffle.
+	b := &bench{T: t, Session: engine.NewSession(engine.Settings{NoOptimizer: true}), Fleet: fleet.Fleet}
 	b.SetCluster(runner)
 
 	const rows = 12_000_000
