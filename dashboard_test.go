@@ -3,7 +3,6 @@ package tailrace_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"net/http"
 	"strings"
 
@@ -15,13 +14,13 @@ func ExampleSession_StartDashboard() {
 	defer stop()
 	url, err := tailrace.DefaultSession().StartDashboard(ctx, "")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	// Open the URL in a browser. Prometheus scrapes the same server, with the same token.
 	response, err := http.Get(strings.Replace(url, "#", "metrics?", 1))
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(response.Status, response.Body.Close())
 	// Output: 200 OK <nil>
