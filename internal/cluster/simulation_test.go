@@ -26,6 +26,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/operator/sort"
 	"github.com/tailrace-engine/tailrace/internal/oracle"
 	"github.com/tailrace-engine/tailrace/internal/physical"
+	"github.com/tailrace-engine/tailrace/internal/profile"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -234,15 +235,19 @@ func TestASimulatedSortOutlivesItsNodes(t *testing.T) {
 	}
 }
 
-// measureRates sorts a gigabyte from Parquet to Parquet on one thread.
+// measureRates sorts 500 MB from Parquet to Parquet on one thread.
 func measureRates(t *testing.T) rates {
-	const rows = 10_000_000
+	const rows = 5_000_000
 	b := newBench(t, 1, cluster.Options{}, worker.Config{Settings: engine.Settings{Threads: 1}})
-	b.expectIn(fmt.Sprintf("COPY (SELECT unhex(h)[1:10] AS key, h || h[1:26] AS value FROM (SELECT sha256(i::VARCHAR) h FROM range(%d) t(i))) TO 'in' (FORMAT parquet)", rows), "in/")
+	b.expectIn(fmt.Sprintf("COPY (SELECT unhex(h[1:20]) AS key, h || h[1:26] AS value FROM (SELECT sha256(i::VARCHAR) h FROM range(%d) t(i))) TO 'in' (FORMAT parquet)", rows), "in/")
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	b.expectIn("COPY (FROM 'in' ORDER BY key) TO 'out' (FORMAT parquet)", "out/")
 	measured := rates{}
-	for i, s := range b.last().Stages {
+	stages := slices.DeleteFunc(slices.Clone(b.last().Stages), func(s profile.Stage) bool { return !s.Remote })
+	if len(stages) != 3 {
+		t.Fatalf("the stages are %+v", stages)
+	}
+	for i, s := range stages {
 		measured[[]task.Kind{task.Sample, task.Range, task.Stream}[i]] = rows * rowBytes / s.Elapsed.Seconds()
 	}
 	return measured
@@ -252,7 +257,9 @@ func measureRates(t *testing.T) rates {
 func TestASimulatedSortOfTenTerabytes(t *testing.T) {
 	oracle.Long(t)
 	var r rates
-	t.Run("rates", func(t *testing.T) { r = measureRates(t) })
+	if !t.Run("rates", func(t *testing.T) { r = measureRates(t) }) {
+		return
+	}
 	t.Logf("one thread samples %.0f, shuffles %.0f and sorts and writes %.0f MB/s", r[task.Sample]/1e6, r[task.Range]/1e6, r[task.Stream]/1e6)
 	runtime.GC()
 	var before runtime.MemStats
