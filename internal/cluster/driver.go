@@ -65,9 +65,7 @@ func (j *job) Write(n *physical.Node, last func(*write.Part) (*stage.Stage, erro
 		return files, j.cause(err)
 	}
 	rows := func(ctx context.Context, to pipeline.Outlet) error {
-		return to.Drain(ctx, pipeline.NewSource(1, func() pipeline.ReadFunc {
-			return func(_ int, push pipeline.Push) error { return stream(nil, push) }
-		}), 1)
+		return to.Drain(ctx, pipeline.OneSplit(func(_ context.Context, push pipeline.Push) error { return stream(nil, push) }), 1)
 	}
 	err := op.Flow(j.alone(), n.Columns, []operator.Input{{Flow: rows, Columns: columns}}).Into(j.ctx, func(*pipeline.Worker) (pipeline.Stream, error) {
 		return pipeline.PushOnly(func(b *vector.Batch) error {

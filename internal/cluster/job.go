@@ -16,7 +16,6 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/operator"
 	"github.com/tailrace-engine/tailrace/internal/physical"
-	"github.com/tailrace-engine/tailrace/internal/profile"
 	"github.com/tailrace-engine/tailrace/internal/transform"
 )
 
@@ -78,7 +77,7 @@ func (r *Runner) newJob(ctx context.Context, plan *physical.Node, runtime physic
 	if j.lease, err = r.Fleet.Lease(ctx); err != nil {
 		return nil, err
 	}
-	runtime.Recorder.Probe(profile.Probes{Memory: runtime.Pool.TakePeak}) // to which each task adds its own peak
+	runtime.Recorder.ProbeMemory(runtime.Pool.TakePeak) // to which each task adds its own peak
 	j.changed.L = &j.mu
 	j.ctx, j.fail = context.WithCancelCause(ctx)
 	context.AfterFunc(j.ctx, func() { j.update(func() {}) })

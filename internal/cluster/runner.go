@@ -59,26 +59,25 @@ func (r *Runner) Close() {
 	}
 }
 
-var errAbandoned = errors.New("the result was abandoned")
-
 // Run implements [engine.Cluster].
 func (r *Runner) Run(ctx context.Context, env *logical.Env, plan *physical.Node, runtime physical.Runtime) iter.Seq2[*vector.Batch, error] {
-	return func(yield func(*vector.Batch, error) bool) {
-		rest, err := plan, error(nil)
+	return physical.Batches(func(push pipeline.Push) (err error) {
+		rest := plan
 		if !stage.StaysOnDriver(env, plan, r.Fine) {
-			rest, err = r.distribute(ctx, env, plan, runtime, func(b *vector.Batch) error {
-				if !yield(b, nil) {
-					return errAbandoned
-				}
-				return nil
-			})
+			if rest, err = r.distribute(ctx, env, plan, runtime, push); err != nil || rest == nil {
+				return err
+			}
 		}
-		if rest != nil && err == nil {
-			physical.Run(ctx, rest, runtime)(yield)
-		} else if err != nil && !errors.Is(err, errAbandoned) {
-			yield(nil, err)
+		for b, err := range physical.Run(ctx, rest, runtime) {
+			if err == nil {
+				err = push(b)
+			}
+			if err != nil {
+				return err
+			}
 		}
-	}
+		return nil
+	})
 }
 
 // distribute pushes the plan's rows, or else returns what is left for the driver to run.

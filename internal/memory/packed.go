@@ -8,18 +8,24 @@ import (
 
 // Pack appends src to dst, compressed if that makes it shorter. A width other than 0 is that of the records in src.
 func Pack(dst, src []byte, width int) []byte {
-	var packed []byte
-	if width == 0 && len(src) > 0 {
-		dst = slices.Grow(dst, s2.MaxEncodedLen(len(src)))
-		packed = s2.Encode(dst[len(dst):cap(dst)], src)
-	} else if width > 0 && len(src) > strideFor(width) {
-		dst = slices.Grow(dst, packedBound(len(src)))
-		packed = packRecords(dst[len(dst):cap(dst)], src, strideFor(width))
+	dst = slices.Grow(dst, packingRoom(len(src)))
+	return append(dst, pack(dst[len(dst):cap(dst)], src, width)...)
+}
+
+func packingRoom(n int) int { return max(s2.MaxEncodedLen(n), packedBound(n)) }
+
+// pack returns src compressed into room, or src itself if that would be no shorter.
+func pack(room, src []byte, width int) []byte {
+	packed := src
+	if width == 0 {
+		packed = s2.Encode(room, src)
+	} else if stride := strideFor(width); len(src) > stride {
+		packed = packRecords(room, src, stride)
 	}
-	if packed == nil || len(packed) >= len(src) {
-		return append(dst, src...)
+	if len(packed) < len(src) {
+		return packed
 	}
-	return dst[:len(dst)+len(packed)]
+	return src
 }
 
 // PackedSlack is the capacity that [Unpack] needs beyond its input.

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/klauspost/compress/s2"
-
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
@@ -70,7 +68,7 @@ func (f *SpillFile) write(data []byte, stride int) (extent Extent, err error) {
 // scratch returns room to compress n bytes, in one of few sizes so that it is nearly always a recycled block.
 func (f *SpillFile) scratch(n int) []byte {
 	n = 1 << bits.Len(uint(n-1))
-	return f.account.Alloc(max(s2.MaxEncodedLen(n), packedBound(n)))
+	return f.account.Alloc(packingRoom(n))
 }
 
 func (f *SpillFile) writePiece(piece []byte, stride int) (Extent, error) {
@@ -79,21 +77,10 @@ func (f *SpillFile) writePiece(piece []byte, stride int) (Extent, error) {
 	}
 	scratch := f.scratch(len(piece))
 	defer f.account.Free(scratch)
-	packed := piece
-	if stride == 0 {
-		packed = s2.Encode(scratch, piece)
-	} else if len(piece) > stride {
-		packed = packRecords(scratch, piece, stride)
-	}
-	if len(packed) < len(piece) {
-		piece = packed
-	}
-	offset, err := f.reserve(int64(len(piece)))
-	if err == nil {
-		_, err = f.file.WriteAt(piece, offset)
-	}
+	piece = pack(scratch, piece, stride)
+	offset, err := f.Append(piece)
 	if err != nil {
-		return Extent{}, f.explain(err)
+		return Extent{}, err
 	}
 	return Extent{offset: offset, size: uint32(len(piece)), checksum: crc32.ChecksumIEEE(piece), stride: uint32(min(stride, maxPiece))}, nil
 }
@@ -157,11 +144,8 @@ func (f *SpillFile) readPiece(piece []byte, extent Extent) error {
 	case err != nil:
 	case crc32.ChecksumIEEE(stored) != extent.checksum:
 		err = errors.New("its checksum does not match")
-	case len(stored) == len(piece):
-	case extent.stride > 0:
-		unpackRecords(piece, stored, int(extent.stride))
-	default:
-		_, err = s2.Decode(piece, stored)
+	case len(stored) < len(piece):
+		err = Unpack(piece, stored, int(extent.stride))
 	}
 	return err
 }

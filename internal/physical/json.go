@@ -80,8 +80,9 @@ func Decode(data []byte, more ...operator.Operator) (*Node, error) {
 		return nil, fmt.Errorf("cannot read a plan of version %d with %d nodes: this build reads version %d", encoded.Version, len(encoded.Nodes), planVersion)
 	}
 	var nodes []*Node
+	known := slices.Concat(operators, more)
 	for _, e := range encoded.Nodes {
-		node, err := e.decode(nodes, slices.Concat(operators, more))
+		node, err := e.decode(nodes, known)
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the plan's %s: %w", e.Operator, err)
 		}

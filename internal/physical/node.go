@@ -16,7 +16,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/logical/estimate"
 	"github.com/tailrace-engine/tailrace/internal/logical/explain"
 	"github.com/tailrace-engine/tailrace/internal/operator"
-	"github.com/tailrace-engine/tailrace/internal/profile"
+	"github.com/tailrace-engine/tailrace/internal/pipeline"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
@@ -39,13 +39,20 @@ var errAbandoned = errors.New("the result was abandoned")
 // Run returns the plan's rows in order. A batch is valid until the next. When the iteration ends, for
 // whatever reason, every goroutine has finished and all memory and files have been given back.
 func Run(ctx context.Context, plan *Node, runtime Runtime) iter.Seq2[*vector.Batch, error] {
-	return func(yield func(*vector.Batch, error) bool) {
+	return Batches(func(push pipeline.Push) error {
 		q := &operator.Query{Runtime: runtime}
 		Describe(plan, q.Recorder)
-		q.Recorder.Probe(profile.Probes{Memory: q.Pool.TakePeak})
+		q.Recorder.ProbeMemory(q.Pool.TakePeak)
 		ctx, clock := q.Recorder.Reader().Start(ctx, 1)
 		defer clock.Stop()
-		err := q.Link("result", plan.Columns).InOrder(ctx, plan.input(q).Flow, func(b *vector.Batch) error {
+		return q.Link("result", plan.Columns).InOrder(ctx, plan.input(q).Flow, push)
+	})
+}
+
+// Batches returns what run pushes, and then its error. If the reader stops early, the push fails.
+func Batches(run func(pipeline.Push) error) iter.Seq2[*vector.Batch, error] {
+	return func(yield func(*vector.Batch, error) bool) {
+		err := run(func(b *vector.Batch) error {
 			if !yield(b, nil) {
 				return errAbandoned
 			}

@@ -39,14 +39,8 @@ type Recorder struct {
 	memory   samples
 	failures []Failure
 	badRows  func() []BadRows
-	probes   Probes
+	takePeak func() int64
 	reader   Meter
-}
-
-// Probes are how a recorder learns what it is not told.
-type Probes struct {
-	// Memory returns the most that the query has held since the last call.
-	Memory func() int64
 }
 
 // tick is how often time is divided among operators and memory is sampled.
@@ -74,14 +68,15 @@ func (r *Recorder) onTick() {
 	}
 }
 
-// Probe sets the recorder's probes, which it calls under its lock.
-func (r *Recorder) Probe(probes Probes) {
+// ProbeMemory names the function that gives the most that the query has held since its last call. It is called under
+// the recorder's lock.
+func (r *Recorder) ProbeMemory(probe func() int64) {
 	if r == nil {
 		return
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.probes = probes
+	r.takePeak = probe
 }
 
 // ProbeBadRows names the function that gives the query's bad rows so far. It is called under the recorder's lock.
@@ -113,8 +108,8 @@ func (r *Recorder) settle() {
 	for _, m := range r.meters {
 		divide(m)
 	}
-	if r.settled = now; r.probes.Memory != nil {
-		r.memory.add(now, r.probes.Memory())
+	if r.settled = now; r.takePeak != nil {
+		r.memory.add(now, r.takePeak())
 	}
 }
 
