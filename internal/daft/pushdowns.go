@@ -9,6 +9,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/wire"
 )
@@ -45,7 +46,7 @@ func (p Plan) Pushdowns(env Env) (Pushdowns, error) {
 		if len(scans) > 1 { // the source is read once for all
 			continue
 		}
-		needs.Filters = slices.DeleteFunc(mapped(scan.Filters, func(e *expr.Expr) *Filter { return filterOf(e, names) }), isNil)
+		needs.Filters = slices.DeleteFunc(slicefn.Map(scan.Filters, func(e *expr.Expr) *Filter { return filterOf(e, names) }), isNil)
 		if len(scan.Filters) == 0 && scan.Limit != logical.NoLimit {
 			needs.Limit = &scan.Limit
 		}
@@ -61,7 +62,7 @@ var comparisonNames = map[types.Comparison]string{types.Eq: "==", types.Ne: "!="
 
 // filterOf returns nil unless e is only logic and comparisons of columns and constants.
 func filterOf(e *expr.Expr, columns map[expr.ColumnID]string) *Filter {
-	f := &Filter{Name: filterNames[e.Op], Values: mapped(e.Values, func(v types.Value) wire.Value { return wire.Value{Value: v} })}
+	f := &Filter{Name: filterNames[e.Op], Values: slicefn.Map(e.Values, func(v types.Value) wire.Value { return wire.Value{Value: v} })}
 	switch {
 	case e.Type.IsNested() || e.Type.Extension != nil: // Python would compare these in another way
 		return nil
@@ -72,7 +73,7 @@ func filterOf(e *expr.Expr, columns map[expr.ColumnID]string) *Filter {
 	case e.Op == expr.OpCompare:
 		f.Name = comparisonNames[e.Comparison]
 	}
-	if f.Args = mapped(e.Args, func(arg *expr.Expr) *Filter { return filterOf(arg, columns) }); f.Name == "" || slices.Contains(f.Args, nil) {
+	if f.Args = slicefn.Map(e.Args, func(arg *expr.Expr) *Filter { return filterOf(arg, columns) }); f.Name == "" || slices.Contains(f.Args, nil) {
 		return nil
 	}
 	return f

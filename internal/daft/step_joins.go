@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -54,8 +55,8 @@ func (j joinStep) pairing(b *builder) *unbound.EquiJoin {
 		Kind: joinKinds[j.How], Apart: true,
 		Left:      &unbound.Alias{Input: b.frame(j.Input), Name: exact(leftSide)},
 		Right:     &unbound.Alias{Input: b.frame(j.Right), Name: exact(rightSide)},
-		LeftKeys:  mapped(j.Keys, func(key keyPair) term { return joinKey(b.expr(key[0].Expr)) }),
-		RightKeys: mapped(j.Keys, func(key keyPair) term { return joinKey(b.expr(key[1].Expr)) }),
+		LeftKeys:  slicefn.Map(j.Keys, func(key keyPair) term { return joinKey(b.expr(key[0].Expr)) }),
+		RightKeys: slicefn.Map(j.Keys, func(key keyPair) term { return joinKey(b.expr(key[1].Expr)) }),
 	}
 }
 
@@ -142,7 +143,7 @@ func (j joinAsOf) relation(b *builder) unbound.Relation {
 	}
 	return knowingBoth(b.frame(j.Input), b.frame(j.Right), func(ours, theirs types.Schema) (unbound.Relation, error) {
 		others, err := j.rightItems(ours, theirs, dropped, j.value)
-		items := append(mapped(ours, func(f types.Field) unbound.Item { return as(columnOf(leftSide, f.Name), f.Name) }), others...)
+		items := append(slicefn.Map(ours, func(f types.Field) unbound.Item { return as(columnOf(leftSide, f.Name), f.Name) }), others...)
 		switch j.How {
 		case "backward":
 			return &unbound.Select{From: j.closest(left, right, rightSide, types.Ge), Items: items}, err

@@ -12,6 +12,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/format/formats"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/sql"
 	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -21,7 +22,7 @@ import (
 type rangeStep struct{ Start, End, Step int64 }
 
 func (r rangeStep) relation(*builder) unbound.Relation {
-	numbers := &unbound.TableCall{Function: "range", Args: mapped([]int64{r.Start, r.End, r.Step}, bigint)}
+	numbers := &unbound.TableCall{Function: "range", Args: slicefn.Map([]int64{r.Start, r.End, r.Step}, bigint)}
 	return &unbound.Alias{Input: numbers, Columns: []unbound.Name{exact("id")}}
 }
 
@@ -29,7 +30,7 @@ func (r rangeStep) relation(*builder) unbound.Relation {
 type settings map[string]any
 
 func (s settings) items() []unbound.Item {
-	return mapped(slices.Sorted(maps.Keys(s)), func(name string) unbound.Item { return as(constant(valueOf(s[name])), name) })
+	return slicefn.Map(slices.Sorted(maps.Keys(s)), func(name string) unbound.Item { return as(constant(valueOf(s[name])), name) })
 }
 
 func valueOf(setting any) types.Value {
@@ -37,7 +38,7 @@ func valueOf(setting any) types.Value {
 	case bool:
 		return types.BoolValue(setting)
 	case []any:
-		return types.Value{Type: types.List(types.String), Items: mapped(setting, valueOf)}
+		return types.Value{Type: types.List(types.String), Items: slicefn.Map(setting, valueOf)}
 	}
 	return types.StringValue(fmt.Sprint(setting))
 }
@@ -77,7 +78,7 @@ func (r readStep) relation(b *builder) unbound.Relation {
 		for i, f := range found {
 			named = append(named, types.Field{Name: r.nameOf(f, i, stored), Type: f.Type})
 		}
-		return &unbound.Select{From: files.relation, Items: mapped(r.columns(named, stored), func(f types.Field) unbound.Item {
+		return &unbound.Select{From: files.relation, Items: slicefn.Map(r.columns(named, stored), func(f types.Field) unbound.Item {
 			i := placeOf(named, f.Name)
 			if i < 0 {
 				return as(null(f.Type), f.Name)
@@ -199,7 +200,7 @@ func (r readStep) keepShare(source *format.Source) bool {
 func (r readStep) parsesTypes() bool { return r.Format == "csv" || r.Format == "json" }
 
 func (r readStep) options(env *format.Env) (format.Options, error) {
-	wanted := mapped(slices.Concat(r.Types, r.Checked), func(f types.Field) types.Value { return types.StringValue(f.Name) })
+	wanted := slicefn.Map(slices.Concat(r.Types, r.Checked), func(f types.Field) types.Value { return types.StringValue(f.Name) })
 	options := format.Options{format.AsDaft: {Type: types.List(types.String), Items: wanted}}
 	if r.Int96 != nil {
 		options[format.Int96Unit] = types.IntValue(types.Int64, int64(*r.Int96))
@@ -239,7 +240,7 @@ func (r readStep) hint(options format.Options, stored types.Schema) {
 }
 
 func typesOption(columns types.Schema) types.Value {
-	return types.Value{Type: types.Struct(columns...), Items: mapped(columns, func(f types.Field) types.Value { return types.NullValue(f.Type) })}
+	return types.Value{Type: types.Struct(columns...), Items: slicefn.Map(columns, func(f types.Field) types.Value { return types.NullValue(f.Type) })}
 }
 
 // dropCorrupt leaves out the files that can be read but not opened as their format, and tells Python of each.
@@ -314,5 +315,5 @@ type writeStep struct {
 }
 
 func (w writeStep) relation(b *builder) unbound.Relation {
-	return &unbound.Write{Input: b.frame(w.Input), Path: w.Path, PartitionBy: mapped(w.Keys, exact), Options: w.Options.items(), Layout: w.Layout}
+	return &unbound.Write{Input: b.frame(w.Input), Path: w.Path, PartitionBy: slicefn.Map(w.Keys, exact), Options: w.Options.items(), Layout: w.Layout}
 }

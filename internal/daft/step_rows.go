@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -64,7 +65,7 @@ func (d distinctStep) relation(b *builder) unbound.Relation {
 
 // values returns the expressions of items.
 func (b *builder) values(items []item) []term {
-	return mapped(items, func(i item) term { return b.expr(i.Expr) })
+	return slicefn.Map(items, func(i item) term { return b.expr(i.Expr) })
 }
 
 type sortStep struct {

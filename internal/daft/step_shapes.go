@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -47,7 +48,7 @@ func (d describe) perColumn(input, from unbound.Relation, names []string, more f
 		for j, name := range names {
 			lists.Items = append(lists.Items, as(fn("list_value", cells[j]...), name))
 		}
-		return &unbound.Explode{Input: lists, Columns: mapped(names, exact)}, nil
+		return &unbound.Explode{Input: lists, Columns: slicefn.Map(names, exact)}, nil
 	})
 }
 
@@ -61,7 +62,7 @@ func (s summarize) relation(b *builder) unbound.Relation {
 			least, greatest = conversion{}.of(fn("min", x), f.Type, types.String), conversion{}.of(fn("max", x), f.Type, types.String)
 		}
 		counts := []term{fn("count", x), fn("-", fn("count", &unbound.Star{}), fn("count", x)), fn("approx_count_distinct", x)}
-		return append([]term{least, greatest}, mapped(counts, func(n term) term { return to(n, types.Uint64) })...)
+		return append([]term{least, greatest}, slicefn.Map(counts, func(n term) term { return to(n, types.Uint64) })...)
 	})
 }
 
@@ -86,7 +87,7 @@ func (e explodeStep) relation(b *builder) unbound.Relation {
 			return x
 		})
 	}
-	input, names := adding(b.frame(e.Input), lists...), mapped(e.Lists, func(list item) string { return list.Name })
+	input, names := adding(b.frame(e.Input), lists...), slicefn.Map(e.Lists, func(list item) string { return list.Name })
 	length := func(name string) term { return fn("coalesce", fn("length", columnOf(name)), bigint(0)) }
 	for _, name := range names[1:] {
 		unequal := fn("error", varchar(fmt.Sprintf("explode: the lists in %q and %q differ in length; explode them one at a time", names[0], name)))
@@ -99,7 +100,7 @@ func (e explodeStep) relation(b *builder) unbound.Relation {
 		positions := as(to(fn("range", length(names[0])), types.List(types.Uint64)), e.Index)
 		input, names = &unbound.Select{From: input, Items: append(whole(), positions)}, append(names, e.Index)
 	}
-	return &unbound.Explode{Input: input, Columns: mapped(names, exact)}
+	return &unbound.Explode{Input: input, Columns: slicefn.Map(names, exact)}
 }
 
 type unpivot struct {
@@ -116,7 +117,7 @@ func (u unpivot) relation(b *builder) unbound.Relation {
 		alike, _ := c.unified(args...)
 		return fn("list_value", alike...)
 	}}.with(b.values(u.Values)...)
-	names := fn("list_value", mapped(u.Values, func(value item) term { return varchar(value.Name) })...)
+	names := fn("list_value", slicefn.Map(u.Values, func(value item) term { return varchar(value.Name) })...)
 	lists := &unbound.Select{From: b.frame(u.Input), Items: append(b.items(u.IDs), as(names, u.Variable), as(values, u.Value))}
 	return &unbound.Explode{Input: lists, Columns: []unbound.Name{exact(u.Variable), exact(u.Value)}}
 }
@@ -137,7 +138,7 @@ func (p pivot) relation(b *builder) unbound.Relation {
 	long := &unbound.Aggregate{
 		Input: b.frame(p.Input), Keys: append(b.items(p.Keys), as(b.expr(p.Text), text)), Items: []unbound.Item{as(b.expr(p.Value), value)},
 	}
-	wide := &unbound.Aggregate{Input: long, Keys: mapped(p.Keys, func(key item) unbound.Item { return as(columnOf(key.Name), key.Name) })}
+	wide := &unbound.Aggregate{Input: long, Keys: slicefn.Map(p.Keys, func(key item) unbound.Item { return as(columnOf(key.Name), key.Name) })}
 	for _, cell := range p.Cells {
 		belongs := isNull(columnOf(text))
 		if cell.Text != nil {

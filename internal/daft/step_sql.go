@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/sql"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
@@ -30,7 +31,7 @@ type Outline struct {
 // Outlines describes each statement of a text.
 func Outlines(text string) ([]Outline, error) {
 	statements, err := dialect.Parse(text)
-	return mapped(statements, outline), err
+	return slicefn.Map(statements, outline), err
 }
 
 func outline(statement sql.Statement) (o Outline) {
@@ -117,7 +118,7 @@ func (s sqlStep) relation(b *builder) unbound.Relation {
 	block := firstBlock(with.Body)
 	written := *block
 	if !block.Distinct { // whose ORDER BY must repeat what is selected
-		block.Items = mapped(block.Items, asDaftType)
+		block.Items = slicefn.Map(block.Items, asDaftType)
 	}
 	return knowing(with, func(columns types.Schema) (unbound.Relation, error) { return asDaftNames(with, &written, columns), nil })
 }

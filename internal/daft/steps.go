@@ -7,6 +7,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/engine"
 	"github.com/tailrace-engine/tailrace/internal/format/inmemory"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/wire"
 )
@@ -39,13 +40,13 @@ func (s standIn) relation(b *builder) unbound.Relation {
 
 // The functions below are shorthands for writing steps.
 
-func columnOf(names ...string) term { return &unbound.Column{Path: mapped(names, exact)} }
+func columnOf(names ...string) term { return &unbound.Column{Path: slicefn.Map(names, exact)} }
 
 func as(e term, name string) unbound.Item { return unbound.Item{Expr: e, Alias: exact(name)} }
 
 // whole is every column but the given ones.
 func whole(except ...string) []unbound.Item {
-	star := &unbound.Star{Exclude: mapped(except, func(name string) *unbound.Column { return columnOf(name).(*unbound.Column) })}
+	star := &unbound.Star{Exclude: slicefn.Map(except, func(name string) *unbound.Column { return columnOf(name).(*unbound.Column) })}
 	return []unbound.Item{{Expr: star}}
 }
 
@@ -90,11 +91,3 @@ func placeOf(columns types.Schema, name string) int {
 }
 
 func hasColumn(columns types.Schema, name string) bool { return placeOf(columns, name) >= 0 }
-
-func mapped[T, U any](items []T, f func(T) U) []U {
-	var results []U
-	for _, item := range items {
-		results = append(results, f(item))
-	}
-	return results
-}

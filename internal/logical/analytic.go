@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 )
 
 // Window adds a column for each call. Rows that tie in Order are taken in their input order. With no
@@ -44,13 +45,13 @@ type AsOfJoin struct {
 
 // Output implements [Operator].
 func (w *Window) Output(inputs []*Node) []expr.Column {
-	return slices.Concat(inputs[0].Columns, mapSlice(w.Calls, func(call expr.WindowCall) expr.Column { return call.Column }))
+	return slices.Concat(inputs[0].Columns, slicefn.Map(w.Calls, func(call expr.WindowCall) expr.Column { return call.Column }))
 }
 
 // MapExprs implements [Operator].
 func (w *Window) MapExprs(f exprMapper) Operator {
-	return &Window{mapSlice(w.Partition, f), mapKeys(w.Order, f), mapSlice(w.Calls, func(call expr.WindowCall) expr.WindowCall {
-		call.Args, call.Filter = mapSlice(call.Args, f), mapOptional(call.Filter, f)
+	return &Window{slicefn.Map(w.Partition, f), mapKeys(w.Order, f), slicefn.Map(w.Calls, func(call expr.WindowCall) expr.WindowCall {
+		call.Args, call.Filter = slicefn.Map(call.Args, f), mapOptional(call.Filter, f)
 		call.Frame.Start.Offset, call.Frame.End.Offset = mapOptional(call.Frame.Start.Offset, f), mapOptional(call.Frame.End.Offset, f)
 		return call
 	}), w.Top}
@@ -61,7 +62,7 @@ func (e *Expand) Output([]*Node) []expr.Column { return e.Columns }
 
 // MapExprs implements [Operator].
 func (e *Expand) MapExprs(f exprMapper) Operator {
-	return &Expand{e.Columns, mapSlice(e.Projections, func(exprs []*expr.Expr) []*expr.Expr { return mapSlice(exprs, f) })}
+	return &Expand{e.Columns, slicefn.Map(e.Projections, func(exprs []*expr.Expr) []*expr.Expr { return slicefn.Map(exprs, f) })}
 }
 
 // Output implements [Operator].
@@ -78,5 +79,5 @@ func (*AsOfJoin) Output(inputs []*Node) []expr.Column {
 // MapExprs implements [Operator]. It maps the sides of each condition, so that they stay comparisons, and in place.
 func (j *AsOfJoin) MapExprs(f exprMapper) Operator {
 	sides := func(condition *expr.Expr) *expr.Expr { return condition.MapArgs(f) }
-	return &AsOfJoin{mapSlice(j.Keys, sides), sides(j.Nearest), j.Outer}
+	return &AsOfJoin{slicefn.Map(j.Keys, sides), sides(j.Nearest), j.Outer}
 }

@@ -1,34 +1,37 @@
 package logical
 
-import "github.com/tailrace-engine/tailrace/internal/expr"
+import (
+	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
+)
 
 type exprMapper = func(*expr.Expr) *expr.Expr
 
 // MapExprs implements [Operator].
 func (s *Scan) MapExprs(f exprMapper) Operator {
-	return &Scan{s.Source, s.Columns, mapSlice(s.Filters, f), s.Limit}
+	return &Scan{s.Source, s.Columns, slicefn.Map(s.Filters, f), s.Limit}
 }
 
 // MapExprs implements [Operator].
 func (v *Values) MapExprs(exprMapper) Operator { return v }
 
 // MapExprs implements [Operator].
-func (o *Filter) MapExprs(f exprMapper) Operator { return &Filter{mapSlice(o.Conditions, f)} }
+func (o *Filter) MapExprs(f exprMapper) Operator { return &Filter{slicefn.Map(o.Conditions, f)} }
 
 // MapExprs implements [Operator].
 func (p *Project) MapExprs(f exprMapper) Operator { return &Project{mapNamed(p.Items, f)} }
 
 // MapExprs implements [Operator].
 func (a *Aggregate) MapExprs(f exprMapper) Operator {
-	return &Aggregate{mapNamed(a.Keys, f), mapSlice(a.Calls, func(call expr.AggregateCall) expr.AggregateCall {
-		call.Args, call.Filter = mapSlice(call.Args, f), mapOptional(call.Filter, f)
+	return &Aggregate{mapNamed(a.Keys, f), slicefn.Map(a.Calls, func(call expr.AggregateCall) expr.AggregateCall {
+		call.Args, call.Filter = slicefn.Map(call.Args, f), mapOptional(call.Filter, f)
 		return call
 	})}
 }
 
 // MapExprs implements [Operator].
 func (j *Join) MapExprs(f exprMapper) Operator {
-	return &Join{j.Kind, mapSlice(j.Conditions, f), j.Mark, mapOptional(j.Test, f)}
+	return &Join{j.Kind, slicefn.Map(j.Conditions, f), j.Mark, mapOptional(j.Test, f)}
 }
 
 // MapExprs implements [Operator].
@@ -48,7 +51,7 @@ func (e *Explode) MapExprs(f exprMapper) Operator { return &Explode{mapNamed(e.L
 
 // MapExprs implements [Operator].
 func (r *Repartition) MapExprs(f exprMapper) Operator {
-	return &Repartition{mapSlice(r.Keys, f), r.Count}
+	return &Repartition{slicefn.Map(r.Keys, f), r.Count}
 }
 
 // MapExprs implements [Operator].
@@ -56,14 +59,6 @@ func (w *With) MapExprs(exprMapper) Operator { return w }
 
 // MapExprs implements [Operator].
 func (s *Shared) MapExprs(exprMapper) Operator { return s }
-
-func mapSlice[T, U any](items []T, f func(T) U) []U {
-	var mapped []U
-	for _, item := range items {
-		mapped = append(mapped, f(item))
-	}
-	return mapped
-}
 
 func mapOptional(e *expr.Expr, f exprMapper) *expr.Expr {
 	if e == nil {
@@ -73,11 +68,11 @@ func mapOptional(e *expr.Expr, f exprMapper) *expr.Expr {
 }
 
 func mapNamed(items []expr.Named, f exprMapper) []expr.Named {
-	return mapSlice(items, func(item expr.Named) expr.Named { return expr.Named{Column: item.Column, Expr: f(item.Expr)} })
+	return slicefn.Map(items, func(item expr.Named) expr.Named { return expr.Named{Column: item.Column, Expr: f(item.Expr)} })
 }
 
 func mapKeys(keys []expr.SortKey, f exprMapper) []expr.SortKey {
-	return mapSlice(keys, func(key expr.SortKey) expr.SortKey {
+	return slicefn.Map(keys, func(key expr.SortKey) expr.SortKey {
 		key.Expr = f(key.Expr)
 		return key
 	})

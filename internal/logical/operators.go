@@ -5,6 +5,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -190,5 +191,5 @@ func (*With) Output(inputs []*Node) []expr.Column { return inputs[1].Columns }
 func (s *Shared) Output([]*Node) []expr.Column { return s.Columns }
 
 func columnsOf(items []expr.Named) []expr.Column {
-	return mapSlice(items, func(item expr.Named) expr.Column { return item.Column })
+	return slicefn.Map(items, func(item expr.Named) expr.Column { return item.Column })
 }

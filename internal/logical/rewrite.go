@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 )
 
 // WithInputs returns the node's operator over other inputs, or n itself if they are the same.
@@ -15,7 +16,7 @@ func (n *Node) WithInputs(inputs ...*Node) *Node {
 }
 
 // MapInputs returns n with each input replaced by f's result, or n itself if none changed.
-func (n *Node) MapInputs(f func(*Node) *Node) *Node { return n.WithInputs(mapSlice(n.Inputs, f)...) }
+func (n *Node) MapInputs(f func(*Node) *Node) *Node { return n.WithInputs(slicefn.Map(n.Inputs, f)...) }
 
 // RewriteExprs returns n with each of its expressions replaced by f's result, or n itself if none changed.
 func (n *Node) RewriteExprs(f func(*expr.Expr) *expr.Expr) *Node {

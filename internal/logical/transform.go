@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/transform"
 )
 
@@ -26,5 +27,5 @@ func (t *Transform) Output(inputs []*Node) []expr.Column {
 
 // MapExprs implements [Operator].
 func (t *Transform) MapExprs(f exprMapper) Operator {
-	return &Transform{t.Stage, mapSlice(t.Args, f), t.Columns}
+	return &Transform{t.Stage, slicefn.Map(t.Args, f), t.Columns}
 }

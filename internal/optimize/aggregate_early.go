@@ -6,6 +6,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/estimate"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -59,8 +60,8 @@ func (a earlyAggregator) beneathExpand(op *logical.Aggregate, node *logical.Node
 		return nil
 	}
 	partials := grouped.Columns[len(grouped.Columns)-len(split.partial):]
-	projections := mapped(keys.Op.(*logical.Expand).Projections, func(exprs []*expr.Expr) []*expr.Expr {
-		return slices.Concat(exprs, mapped(partials, expr.Column.Ref))
+	projections := slicefn.Map(keys.Op.(*logical.Expand).Projections, func(exprs []*expr.Expr) []*expr.Expr {
+		return slices.Concat(exprs, slicefn.Map(partials, expr.Column.Ref))
 	})
 	expanded := &logical.Expand{Columns: slices.Concat(keys.Columns, partials), Projections: projections}
 	return split.finish(op.Keys, logical.New(expanded, mergeProjections(a.env, grouped)))
@@ -93,7 +94,7 @@ func (a earlyAggregator) group(input *logical.Node, read []*expr.Expr, calls []e
 	if len(keys) == 0 || slices.ContainsFunc(expr.Types(keys), hasUnlikeEquals) {
 		return nil
 	}
-	grouped := logical.New(&logical.Aggregate{Keys: mapped(keys, expr.Column.Pass), Calls: calls}, input)
+	grouped := logical.New(&logical.Aggregate{Keys: slicefn.Map(keys, expr.Column.Pass), Calls: calls}, input)
 	if a.estimator.Of(input).Rows > leastReduction*a.estimator.Of(grouped).Rows { // strictly, so that it ends at no rows
 		return grouped
 	}

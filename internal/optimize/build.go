@@ -5,6 +5,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -24,7 +25,7 @@ func project(input *logical.Node, items []expr.Named) *logical.Node {
 
 // pick returns a projection that passes the columns through.
 func pick(input *logical.Node, columns []expr.Column) *logical.Node {
-	return project(input, mapped(columns, expr.Column.Pass))
+	return project(input, slicefn.Map(columns, expr.Column.Pass))
 }
 
 // oneRow returns a row that has no columns.
@@ -68,7 +69,7 @@ func ignoresUnmatched(kind logical.JoinKind, side int) bool {
 }
 
 func itemColumns(items []expr.Named) []expr.Column {
-	return mapped(items, func(item expr.Named) expr.Column { return item.Column })
+	return slicefn.Map(items, func(item expr.Named) expr.Column { return item.Column })
 }
 
 // definitions maps the columns of items to their expressions.
@@ -81,7 +82,7 @@ func definitions(items []expr.Named) map[expr.ColumnID]*expr.Expr {
 }
 
 func substituteAll(exprs []*expr.Expr, defined map[expr.ColumnID]*expr.Expr) []*expr.Expr {
-	return mapped(exprs, func(e *expr.Expr) *expr.Expr { return e.Substitute(defined) })
+	return slicefn.Map(exprs, func(e *expr.Expr) *expr.Expr { return e.Substitute(defined) })
 }
 
 // substituteOp returns op with references to the defined columns replaced.
@@ -116,26 +117,6 @@ func isEquality(e *expr.Expr) bool {
 }
 
 func null(t types.Type) *expr.Expr { return expr.Literal(types.NullValue(t)) }
-
-func mapped[T, U any](items []T, f func(T) U) []U {
-	result := make([]U, len(items))
-	for i, item := range items {
-		result[i] = f(item)
-	}
-	return result
-}
-
-// partition returns the items that pass test and those that do not, each in their order.
-func partition[T any](items []T, test func(T) bool) (passed, failed []T) {
-	for _, item := range items {
-		if test(item) {
-			passed = append(passed, item)
-		} else {
-			failed = append(failed, item)
-		}
-	}
-	return passed, failed
-}
 
 // where returns the items that pass test.
 func where[T any](items []T, test func(T) bool) (passed []T) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -19,7 +20,7 @@ func carryFilters(env *logical.Env, node *logical.Node) *logical.Node {
 	if !ok {
 		return node
 	}
-	known := mapped(node.Inputs, boundsOf)
+	known := slicefn.Map(node.Inputs, boundsOf)
 	return filterSides(env, node, func(side int) []*expr.Expr {
 		given := setOf(node.Inputs[side].Columns)
 		return where(known[1-side].carried(op.Conditions), func(c *expr.Expr) bool { return given.covers(c) && !known[side].has(c) })
@@ -103,9 +104,9 @@ func (b bounds) restated(from, to *expr.Expr) []*expr.Expr {
 		}
 		return v
 	}
-	return mapped(b[from.Column], func(bound *expr.Expr) *expr.Expr {
+	return slicefn.Map(b[from.Column], func(bound *expr.Expr) *expr.Expr {
 		if bound.Op == expr.OpIn {
-			return expr.In(to, mapped(bound.Values, widen))
+			return expr.In(to, slicefn.Map(bound.Values, widen))
 		}
 		return expr.Compare(bound.Comparison, to, expr.Literal(widen(*bound.Args[1].Value)))
 	})

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 )
 
 // deferCalls splits a projection with costly calls around a node that drops rows, so that what the node
@@ -16,19 +17,19 @@ func deferCalls(_ *logical.Env, node *logical.Node) *logical.Node {
 	input := node.Inputs[0]
 	items := input.Op.(*logical.Project).Items
 	read := columnSet{}.with(node.Exprs()...)
-	early, late := partition(items, func(item expr.Named) bool { return read.has(item.Column.ID) || item.Expr.Op == expr.OpColumn })
+	early, late := slicefn.Partition(items, func(item expr.Named) bool { return read.has(item.Column.ID) || item.Expr.Op == expr.OpColumn })
 	if len(late) == 0 {
 		return node
 	}
 	computed := setOf(itemColumns(early))
-	for _, c := range expr.Columns(mapped(late, func(item expr.Named) *expr.Expr { return item.Expr })...) {
+	for _, c := range expr.Columns(slicefn.Map(late, func(item expr.Named) *expr.Expr { return item.Expr })...) {
 		if !computed.has(c.ID) {
 			early = append(early, c.Pass())
 		}
 	}
 	inputs := slices.Clone(node.Inputs)
 	inputs[0] = project(input.Inputs[0], early)
-	return project(node.WithInputs(inputs...), mapped(items, func(item expr.Named) expr.Named {
+	return project(node.WithInputs(inputs...), slicefn.Map(items, func(item expr.Named) expr.Named {
 		if computed.has(item.Column.ID) {
 			return item.Column.Pass()
 		}

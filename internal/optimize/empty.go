@@ -5,6 +5,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 )
 
 // propagateEmpty replaces what can give no rows by an empty table, and simplifies what reads one.
@@ -15,7 +16,7 @@ func propagateEmpty(_ *logical.Env, node *logical.Node) *logical.Node {
 	if !slices.ContainsFunc(node.Inputs, isEmpty) {
 		return node
 	}
-	_, inputs := partition(node.Inputs, isEmpty)
+	_, inputs := slicefn.Partition(node.Inputs, isEmpty)
 	switch op := node.Op.(type) {
 	case *logical.Union:
 		if len(inputs) > 1 {
@@ -60,7 +61,7 @@ func givesNothing(node *logical.Node) bool {
 // unmatched returns what a join gives for rows of one of its inputs that have no match.
 func unmatched(node, input *logical.Node) *logical.Node {
 	given := setOf(input.Columns)
-	return project(input, mapped(node.Columns, func(c expr.Column) expr.Named {
+	return project(input, slicefn.Map(node.Columns, func(c expr.Column) expr.Named {
 		switch {
 		case given.has(c.ID):
 			return c.Pass()

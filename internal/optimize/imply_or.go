@@ -5,6 +5,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 )
 
 // implyFromOr filters the inputs of a join by what an OR across them implies for each:
@@ -33,7 +34,7 @@ func impliedFor(e *expr.Expr, columns columnSet) *expr.Expr {
 	if e.Op != expr.OpAnd && e.Op != expr.OpOr {
 		return nil
 	}
-	parts := where(mapped(e.Args, func(arg *expr.Expr) *expr.Expr { return impliedFor(arg, columns) }),
+	parts := where(slicefn.Map(e.Args, func(arg *expr.Expr) *expr.Expr { return impliedFor(arg, columns) }),
 		func(part *expr.Expr) bool { return part != nil })
 	switch {
 	case e.Op == expr.OpAnd && len(parts) > 0:

@@ -9,6 +9,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/estimate"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -196,7 +197,7 @@ func (g *joinGraph) isAttached(set relationSet) bool {
 // equate puts a and b in one class, along with all that either already equals.
 func (g *joinGraph) equate(a, b operand) {
 	isEither := func(o operand) bool { return o.expr.Equal(a.expr) || o.expr.Equal(b.expr) }
-	touched, others := partition(g.classes, func(class []operand) bool { return slices.ContainsFunc(class, isEither) })
+	touched, others := slicefn.Partition(g.classes, func(class []operand) bool { return slices.ContainsFunc(class, isEither) })
 	g.classes = others
 	g.classes = append(g.classes, append(slices.DeleteFunc(slices.Concat(touched...), isEither), a, b))
 }

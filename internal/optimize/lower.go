@@ -7,6 +7,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -77,7 +78,7 @@ func lowerDistinct(env *logical.Env, node *logical.Node, op *logical.Aggregate) 
 	if len(l.first.Keys) == 0 { // all were constants, and without a key no rows would give one
 		l.first.Keys = []expr.Named{{Column: env.NewColumn("key", types.Bool), Expr: expr.Bool(true)}}
 	}
-	results := mapped(node.Columns, expr.Column.Pass)
+	results := slicefn.Map(node.Columns, expr.Column.Pass)
 	if plain := slices.IndexFunc(sets, func(set callSet) bool { return !set.distinct }); plain >= 0 && len(op.Keys) == 0 {
 		// With no rows there is nothing to carry, yet a call such as count has a result.
 		for _, i := range sets[plain].places {

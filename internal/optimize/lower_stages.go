@@ -5,6 +5,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -30,12 +31,12 @@ func (l *lowering) prepare(input *logical.Node, keys []expr.Named, sets []callSe
 			}
 			call := &l.second.Calls[i]
 			passes := filters.add("passes", inputsOf(*call)[0])
-			call.Args = mapped(call.Args, func(arg *expr.Expr) *expr.Expr { return arguments.add("argument", onlyWhere(passes, arg)) })
+			call.Args = slicefn.Map(call.Args, func(arg *expr.Expr) *expr.Expr { return arguments.add("argument", onlyWhere(passes, arg)) })
 			call.Filter = arguments.add("passes", passes)
 		}
 	}
 	if len(filters.items) > 0 {
-		input = project(input, append(mapped(input.Columns, expr.Column.Pass), where(filters.items, isComputed)...))
+		input = project(input, append(slicefn.Map(input.Columns, expr.Column.Pass), where(filters.items, isComputed)...))
 	}
 	if slices.ContainsFunc(arguments.items, isComputed) {
 		input = project(input, arguments.items)
@@ -84,7 +85,7 @@ func (l *lowering) hasTag(tag int) *expr.Expr {
 
 func (l *lowering) addDistinct(set callSet, tag int) {
 	model := l.second.Calls[set.places[0]]
-	args := mapped(model.Args, func(arg *expr.Expr) *expr.Expr { return l.groupUnder(tag, arg) })
+	args := slicefn.Map(model.Args, func(arg *expr.Expr) *expr.Expr { return l.groupUnder(tag, arg) })
 	counts := simplifyConnective(expr.And(l.hasTag(tag), l.groupUnder(tag, model.Filter)))
 	if isTruth(counts, true) {
 		counts = nil

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 )
 
 // markToSemi turns a mark join into a semi join when a filter requires its mark, and into an anti join
@@ -31,6 +32,6 @@ func markToSemi(env *logical.Env, node *logical.Node) *logical.Node {
 		conditions = slices.Concat(conditions, mark.Test.Operands(expr.OpAnd))
 	}
 	joined := join(kind, conditions, input.Inputs...)
-	items := append(mapped(joined.Columns, expr.Column.Pass), expr.Named{Column: mark.Mark, Expr: expr.Bool(kind == logical.SemiJoin)})
+	items := append(slicefn.Map(joined.Columns, expr.Column.Pass), expr.Named{Column: mark.Mark, Expr: expr.Bool(kind == logical.SemiJoin)})
 	return filter(project(joined, items), slices.Concat(op.Conditions[:at], op.Conditions[at+1:])...)
 }

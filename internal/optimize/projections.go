@@ -5,6 +5,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 )
 
 // pinColumns puts a projection wherever columns are read by position, which frees other rules from
@@ -71,7 +72,7 @@ func liftProjections(_ *logical.Env, node *logical.Node) *logical.Node {
 		return node
 	}
 	defined := definitions(lifted)
-	return project(logical.New(substituteOp(op, defined), inputs...), mapped(node.Columns, func(c expr.Column) expr.Named {
+	return project(logical.New(substituteOp(op, defined), inputs...), slicefn.Map(node.Columns, func(c expr.Column) expr.Named {
 		return expr.Named{Column: c, Expr: c.Ref().Substitute(defined)}
 	}))
 }
@@ -127,7 +128,7 @@ func giveAs(node *logical.Node, items []expr.Named) *logical.Node {
 		}
 	case *logical.Scan:
 		fields := fieldsOf(op)
-		columns := mapped(items, func(item expr.Named) logical.ScanColumn {
+		columns := slicefn.Map(items, func(item expr.Named) logical.ScanColumn {
 			return logical.ScanColumn{Column: item.Column, Field: fields[item.Expr.Column]}
 		})
 		op.Columns = slices.Concat(columns, where(op.Columns, func(c logical.ScanColumn) bool { return c.FilterOnly }))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -24,7 +25,7 @@ func (p pruner) prune(node *logical.Node, needed columnSet) *logical.Node {
 		return pruneScan(node, op, needed)
 	case *logical.Values:
 		if kept := placesOf(op.Columns, needed); len(kept) < len(op.Columns) {
-			rows := mapped(op.Rows, func(row []types.Value) []types.Value { return at(row, kept) })
+			rows := slicefn.Map(op.Rows, func(row []types.Value) []types.Value { return at(row, kept) })
 			return logical.New(&logical.Values{Columns: at(op.Columns, kept), Rows: rows})
 		}
 	case *logical.Project:
@@ -108,7 +109,7 @@ func pruneExpand(node *logical.Node, op *logical.Expand, needed columnSet) *logi
 	if len(kept) == len(op.Columns) {
 		return node
 	}
-	projections := mapped(op.Projections, func(exprs []*expr.Expr) []*expr.Expr { return at(exprs, kept) })
+	projections := slicefn.Map(op.Projections, func(exprs []*expr.Expr) []*expr.Expr { return at(exprs, kept) })
 	return logical.New(&logical.Expand{Columns: at(op.Columns, kept), Projections: projections}, node.Inputs...)
 }
 
@@ -122,7 +123,7 @@ func (p pruner) pruneUnion(node *logical.Node, op *logical.Union, needed columnS
 	if len(kept) == len(op.Columns) {
 		return p.keepColumns(node)
 	}
-	return logical.New(&logical.Union{Columns: at(op.Columns, kept)}, mapped(node.Inputs, func(input *logical.Node) *logical.Node {
+	return logical.New(&logical.Union{Columns: at(op.Columns, kept)}, slicefn.Map(node.Inputs, func(input *logical.Node) *logical.Node {
 		columns := at(input.Columns, kept)
 		return pick(p.prune(input, setOf(columns)), columns)
 	})...)
@@ -151,5 +152,5 @@ func placesOf(columns []expr.Column, set columnSet) (places []int) {
 
 // at returns the items in the given places.
 func at[T any](items []T, places []int) []T {
-	return mapped(places, func(i int) T { return items[i] })
+	return slicefn.Map(places, func(i int) T { return items[i] })
 }

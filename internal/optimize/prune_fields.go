@@ -5,6 +5,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -20,7 +21,7 @@ func pruneFields(env *logical.Env, root *logical.Node) *logical.Node {
 			return node
 		}
 		pruned := *op
-		pruned.Columns = mapped(op.Columns, func(c logical.ScanColumn) logical.ScanColumn {
+		pruned.Columns = slicefn.Map(op.Columns, func(c logical.ScanColumn) logical.ScanColumn {
 			c.Subfields = used.parts(c.ID)
 			return c
 		})

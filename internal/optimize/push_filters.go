@@ -5,6 +5,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 )
 
 // maxGrowth bounds how many nodes conditions may have in all once a projection's expressions are written into
@@ -157,7 +158,7 @@ func commonItems(op *logical.Expand) (items []expr.Named) {
 // pushIntoAsOf filters the right input only by its keys, since to drop some rows of a key would make others the nearest.
 func pushIntoAsOf(node *logical.Node, op *logical.AsOfJoin, conditions []*expr.Expr) (*logical.Node, []*expr.Expr) {
 	node, conditions = pushToInput(node, 0, conditions, op.Outer)
-	keys := mapped(op.Keys, func(key *expr.Expr) *expr.Expr { return key.Args[1] })
+	keys := slicefn.Map(op.Keys, func(key *expr.Expr) *expr.Expr { return key.Args[1] })
 	moved, kept := movable(conditions, func(c *expr.Expr) bool { return !op.Outer && !c.CanFail() && followsFrom(c, keys) })
 	return node.WithInputs(node.Inputs[0], filter(node.Inputs[1], moved...)), kept
 }
@@ -211,7 +212,7 @@ func pushJoinConditions(node *logical.Node, op *logical.Join) *logical.Node {
 		}
 		given, guarded := setOf(input.Columns), false
 		var moved []*expr.Expr
-		moved, conditions = partition(conditions, func(c *expr.Expr) bool {
+		moved, conditions = slicefn.Partition(conditions, func(c *expr.Expr) bool {
 			moves := c.Repeatable() && given.covers(c) && (!guarded || !c.CanFail())
 			guarded = guarded || isCostly(c) || !moves && op.Kind != logical.InnerJoin
 			return moves

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 )
 
 // fuseScaling has a call whose result is only scaled, such as a decoded image, give it at that size.
@@ -14,7 +15,7 @@ func fuseScaling(env *logical.Env, node *logical.Node) *logical.Node {
 		return node
 	}
 	input, changed := node.Inputs[0], false
-	items := mapped(op.Items, func(item expr.Named) expr.Named {
+	items := slicefn.Map(op.Items, func(item expr.Named) expr.Named {
 		item.Expr = item.Expr.Rewrite(func(e *expr.Expr) *expr.Expr {
 			if !e.Properties.Scales {
 				return e

@@ -3,6 +3,7 @@ package optimize
 import (
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 )
 
 // inlineShared removes a With that is read at most once, and puts its plan in the reader's place.
@@ -21,7 +22,7 @@ func inlineShared(env *logical.Env, node *logical.Node) *logical.Node {
 			return reader
 		}
 		given := columnsByID(source.Columns)
-		return project(source, renames(op.Columns, mapped(op.From, func(id expr.ColumnID) expr.Column { return given[id] })))
+		return project(source, renames(op.Columns, slicefn.Map(op.From, func(id expr.ColumnID) expr.Column { return given[id] })))
 	})
 }
 
@@ -69,7 +70,7 @@ func wantedOf(node *logical.Node, above []*expr.Expr, id int, shared map[expr.Co
 	switch op := node.Op.(type) {
 	case *logical.Shared:
 		if op.ID == id {
-			from := mapped(op.From, func(id expr.ColumnID) expr.Column { return shared[id] })
+			from := slicefn.Map(op.From, func(id expr.ColumnID) expr.Column { return shared[id] })
 			return []*expr.Expr{expr.And(above...).Substitute(definitions(renames(op.Columns, from)))}
 		}
 	case *logical.Filter:

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -18,9 +19,9 @@ func negate(e *expr.Expr) *expr.Expr {
 	case expr.OpCompare:
 		return expr.Compare(e.Comparison.Negate(), e.Args[0], e.Args[1])
 	case expr.OpAnd:
-		return expr.Or(mapped(e.Args, negate)...)
+		return expr.Or(slicefn.Map(e.Args, negate)...)
 	case expr.OpOr:
-		return expr.And(mapped(e.Args, negate)...)
+		return expr.And(slicefn.Map(e.Args, negate)...)
 	}
 	return expr.Not(e)
 }
@@ -100,7 +101,7 @@ func factorCommon(branches []*expr.Expr) []*expr.Expr {
 	if len(common) == 0 {
 		return branches
 	}
-	rest := mapped(branches, func(branch *expr.Expr) *expr.Expr {
+	rest := slicefn.Map(branches, func(branch *expr.Expr) *expr.Expr {
 		return expr.And(where(branch.Operands(expr.OpAnd), func(e *expr.Expr) bool { return !slices.ContainsFunc(common, e.Equal) })...)
 	})
 	return []*expr.Expr{simplifyConnective(expr.And(append(common, simplifyConnective(expr.Or(rest...)))...))}

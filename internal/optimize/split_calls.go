@@ -6,6 +6,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/function/builtin"
 	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -114,11 +115,11 @@ func (s *callSplit) quotient(sum, count *expr.Expr) *expr.Expr {
 
 // allInputsOf returns the filters and arguments of calls.
 func allInputsOf(calls []expr.AggregateCall) []*expr.Expr {
-	return slices.Concat(mapped(calls, inputsOf)...)
+	return slices.Concat(slicefn.Map(calls, inputsOf)...)
 }
 
 // finish returns the keys and the original calls, from an input that has the results of the partial ones.
 func (s *callSplit) finish(keys []expr.Named, input *logical.Node) *logical.Node {
-	items := append(mapped(itemColumns(keys), expr.Column.Pass), s.results...)
+	items := append(slicefn.Map(itemColumns(keys), expr.Column.Pass), s.results...)
 	return project(logical.New(&logical.Aggregate{Keys: keys, Calls: s.final}, input), items)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -31,7 +32,7 @@ func (s *scope) aggregateCall(c *unbound.Call, f *function.Aggregate) *expr.Expr
 func (s *scope) aggregateOperands(c *unbound.Call, f *function.Aggregate) (expr.AggregateCall, types.Type) {
 	var args []*expr.Expr
 	if len(c.Args) != 1 || !isStar(c.Args[0]) {
-		args = mapSlice(c.Args, s.expr)
+		args = slicefn.Map(c.Args, s.expr)
 	}
 	var filter *expr.Expr
 	if c.Filter != nil {
@@ -52,7 +53,7 @@ func (s *scope) aggregateOperands(c *unbound.Call, f *function.Aggregate) (expr.
 		bound, args, err = expr.BindAggregate(f, args)
 		s.check(c.Pos, err)
 	}
-	return expr.AggregateCall{Function: f.Name, Args: mapSlice(args, s.fold), Distinct: distinct, Filter: filter}, bound.Result
+	return expr.AggregateCall{Function: f.Name, Args: slicefn.Map(args, s.fold), Distinct: distinct, Filter: filter}, bound.Result
 }
 
 // orderedArgs returns the arguments of the aggregate that gives f its rows in order: f's name, two letters
@@ -185,11 +186,11 @@ func (g *grouping) checkColumn(e *expr.Expr) {
 }
 
 func (g *grouping) restateOutputs(outputs []output) []output {
-	return mapSlice(outputs, func(o output) output { return output{o.name, g.restate(o.value)} })
+	return slicefn.Map(outputs, func(o output) output { return output{o.name, g.restate(o.value)} })
 }
 
 func (g *grouping) restateKeys(keys []expr.SortKey) []expr.SortKey {
-	return mapSlice(keys, func(key expr.SortKey) expr.SortKey {
+	return slicefn.Map(keys, func(key expr.SortKey) expr.SortKey {
 		key.Expr = g.restate(key.Expr)
 		return key
 	})

@@ -129,11 +129,3 @@ func (b *binder) spend(pos unbound.Pos, terms int) {
 		b.failf(pos, "the query expands to more than %d expressions and columns", maxTerms)
 	}
 }
-
-func mapSlice[T, U any](items []T, f func(T) U) []U {
-	var mapped []U
-	for _, item := range items {
-		mapped = append(mapped, f(item))
-	}
-	return mapped
-}

@@ -12,6 +12,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/function/dialect"
 	"github.com/tailrace-engine/tailrace/internal/function/window"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -75,7 +76,7 @@ func (s *scope) form(name string, c *unbound.Call) *expr.Expr {
 		return s.placeholder(name, list.Type.Elem(), &deferred{kind: element, pos: c.Pos, operand: list})
 	}
 	defer s.enterConditional()()
-	operands := s.unify(c.Pos, name, mapSlice(c.Args, s.expr))
+	operands := s.unify(c.Pos, name, slicefn.Map(c.Args, s.expr))
 	if len(operands) == 1 {
 		return operands[0]
 	}
@@ -103,7 +104,7 @@ func (b *binder) scalarFunction(pos unbound.Pos, name string) *function.Scalar {
 }
 
 func (b *binder) functionNames() []string {
-	return slices.Concat(b.env.Functions.Names(), slices.Sorted(maps.Keys(forms)), mapSlice(window.Functions(), func(f window.Function) string { return f.Name }))
+	return slices.Concat(b.env.Functions.Names(), slices.Sorted(maps.Keys(forms)), slicefn.Map(window.Functions(), func(f window.Function) string { return f.Name }))
 }
 
 func isLambda(e unbound.Expr) bool {
@@ -112,7 +113,7 @@ func isLambda(e unbound.Expr) bool {
 }
 
 func (s *scope) scalarCall(c *unbound.Call, f *function.Scalar) *expr.Expr {
-	args := mapSlice(c.Args, s.expr)
+	args := slicefn.Map(c.Args, s.expr)
 	if f.Name == structExtract && len(args) == 2 && isText(args[1]) {
 		return s.structField(c.Pos, args[0], unbound.Name{Text: string(args[1].Value.Bytes), Exact: c.Pos == unbound.Pos{}})
 	}
@@ -135,7 +136,7 @@ func (b *binder) apply(pos unbound.Pos, f *function.Scalar, args ...*expr.Expr) 
 // typeTexts gives the text literals among args the type of the first other argument, where they can have it.
 func typeTexts(args []*expr.Expr) []*expr.Expr {
 	other := slices.IndexFunc(args, func(arg *expr.Expr) bool { return !isText(arg) })
-	return mapSlice(args, func(arg *expr.Expr) *expr.Expr {
+	return slicefn.Map(args, func(arg *expr.Expr) *expr.Expr {
 		if other >= 0 && isText(arg) {
 			if value, err := cast.Value(*arg.Value, args[other].Type); err == nil {
 				return expr.Literal(value)

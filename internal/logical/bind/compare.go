@@ -5,13 +5,14 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
 // row binds an operand of a comparison: a row's values, or a single one.
 func (s *scope) row(e unbound.Expr) []*expr.Expr {
 	if row, ok := e.(*unbound.Row); ok {
-		return mapSlice(row.Items, s.expr)
+		return slicefn.Map(row.Items, s.expr)
 	}
 	return []*expr.Expr{s.expr(e)}
 }

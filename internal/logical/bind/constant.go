@@ -7,6 +7,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/expr/eval"
 	"github.com/tailrace-engine/tailrace/internal/function/cast"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -102,7 +103,7 @@ func (b *binder) commonType(pos unbound.Pos, user string, exprs []*expr.Expr) ty
 // unify casts the expressions to one type.
 func (b *binder) unify(pos unbound.Pos, user string, exprs []*expr.Expr) []*expr.Expr {
 	common := b.commonType(pos, user, exprs)
-	return mapSlice(exprs, func(e *expr.Expr) *expr.Expr { return b.coerce(pos, e, common) })
+	return slicefn.Map(exprs, func(e *expr.Expr) *expr.Expr { return b.coerce(pos, e, common) })
 }
 
 // narrow returns v as a value of type to, if that is the same number or instant.

@@ -6,6 +6,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -83,7 +84,7 @@ func (b *binder) equiJoin(r *unbound.EquiJoin, in enclosing) relation {
 // joinKeys binds one side's keys, and adds to that side whatever computes them once per row.
 func (b *binder) joinKeys(side *relation, keys []unbound.Expr, in enclosing) []*expr.Expr {
 	s, p := b.newScope(side.fields, in, "a join key"), b.newStack(side.node)
-	bound := mapSlice(keys, func(key unbound.Expr) *expr.Expr { return p.supply(b.share(key.Position(), s.expr(key), always)) })
+	bound := slicefn.Map(keys, func(key unbound.Expr) *expr.Expr { return p.supply(b.share(key.Position(), s.expr(key), always)) })
 	side.node = p.node
 	return bound
 }
@@ -95,7 +96,7 @@ func prefixTaken(right, left []output) []output {
 		taken[o.name] = true
 		onLeft[o.name] = onLeft[o.name] || i < len(left)
 	}
-	return mapSlice(right, func(o output) output {
+	return slicefn.Map(right, func(o output) output {
 		if onLeft[o.name] {
 			for taken[o.name] {
 				o.name = rightPrefix + o.name
@@ -132,7 +133,7 @@ func (b *binder) repartition(r *unbound.Repartition, in enclosing) relation {
 		b.failf(r.Pos, "the number of partitions must not be negative")
 	}
 	p := b.newStack(input.node)
-	p.add(&logical.Repartition{Keys: mapSlice(r.Keys, b.newScope(input.fields, in, "a partition key").expr), Count: r.Count})
+	p.add(&logical.Repartition{Keys: slicefn.Map(r.Keys, b.newScope(input.fields, in, "a partition key").expr), Count: r.Count})
 	return relation{p.node, input.fields}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -99,7 +100,7 @@ func (s *scope) logic(e *unbound.Logic) *expr.Expr {
 	if e.Or {
 		connect, name = expr.Or, "OR"
 	}
-	return connect(mapSlice(e.Operands, func(operand unbound.Expr) *expr.Expr { return s.condition(operand, name) })...)
+	return connect(slicefn.Map(e.Operands, func(operand unbound.Expr) *expr.Expr { return s.condition(operand, name) })...)
 }
 
 func (s *scope) explicitCast(e *unbound.Cast) *expr.Expr {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 )
 
 // isGenerator reports whether r is a call such as unnest, which may read the tables before it in FROM.
@@ -35,7 +36,7 @@ func (b *binder) numberedCall(c *unbound.TableCall, in enclosing) relation {
 
 // needsList reports whether a series depends on a row or is not of numbers, and so cannot be scanned as a table.
 func (b *binder) needsList(c *unbound.TableCall, in enclosing) bool {
-	return slices.ContainsFunc(mapSlice(c.Args, b.newScope(nil, in, "FROM").expr), func(arg *expr.Expr) bool {
+	return slices.ContainsFunc(slicefn.Map(c.Args, b.newScope(nil, in, "FROM").expr), func(arg *expr.Expr) bool {
 		return len(expr.Columns(arg)) > 0 || !arg.Type.IsNumeric() && !isText(arg) && (!isLiteral(arg) || !arg.Value.Null)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -27,7 +28,7 @@ func (s *scope) groupingForm(c *unbound.Call) *expr.Expr {
 		s.failf(c.Pos, "grouping takes at most %d keys", maxGroupingKeys)
 	}
 	defer s.bar("the argument of grouping")()
-	call := groupingCall{c.Pos, s.env.NewColumn("grouping", types.Int64), mapSlice(c.Args, s.expr)}
+	call := groupingCall{c.Pos, s.env.NewColumn("grouping", types.Int64), slicefn.Map(c.Args, s.expr)}
 	s.groupings = append(s.groupings, call)
 	return s.reference(c.Pos, field{column: call.column})
 }
@@ -42,7 +43,7 @@ func (p *stack) groupBlock(s *scope, keys []output, sets unbound.GroupingSets, c
 		g, set = p.groupBySets(keys, sets, s.calls, complaint)
 	}
 	for _, call := range s.groupings {
-		masks := types.Value{Type: types.List(types.Int64), Items: mapSlice(sets, func(set []int) types.Value { return p.mask(call, keys, set) })}
+		masks := types.Value{Type: types.List(types.Int64), Items: slicefn.Map(sets, func(set []int) types.Value { return p.mask(call, keys, set) })}
 		g.replaced[call.column.ID] = p.fold(p.apply(call.pos, p.scalarFunction(call.pos, "element_at"), expr.Literal(masks), set))
 	}
 	for i, w := range s.windows {
@@ -86,7 +87,7 @@ func (p *stack) groupBySets(keys []output, sets unbound.GroupingSets, calls []ex
 	expand := &logical.Expand{Columns: slices.Concat(columns, carried)}
 	var emptySets [][]types.Value
 	for i, set := range sets {
-		projection := mapSlice(supplied, func(key output) *expr.Expr { return expr.Literal(types.NullValue(key.value.Type)) })
+		projection := slicefn.Map(supplied, func(key output) *expr.Expr { return expr.Literal(types.NullValue(key.value.Type)) })
 		for _, key := range set {
 			projection[key] = supplied[key].value
 		}
@@ -94,11 +95,11 @@ func (p *stack) groupBySets(keys []output, sets unbound.GroupingSets, calls []ex
 			emptySets = append(emptySets, []types.Value{*bigint(int64(i + 1)).Value})
 		}
 		p.spend(unbound.Pos{}, len(expand.Columns))
-		expand.Projections = append(expand.Projections, slices.Concat(projection, []*expr.Expr{bigint(int64(i + 1))}, mapSlice(carried, expr.Column.Ref)))
+		expand.Projections = append(expand.Projections, slices.Concat(projection, []*expr.Expr{bigint(int64(i + 1))}, slicefn.Map(carried, expr.Column.Ref)))
 	}
 	input := p.node
 	p.node = logical.New(expand, input)
-	g := p.group(mapSlice(columns, func(c expr.Column) output { return output{c.Name, c.Ref()} }), calls, complaint)
+	g := p.group(slicefn.Map(columns, func(c expr.Column) output { return output{c.Name, c.Ref()} }), calls, complaint)
 	for _, c := range input.Columns {
 		g.ungrouped[c.ID] = true
 	}

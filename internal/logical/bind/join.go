@@ -7,6 +7,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/decorrelate"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -59,7 +60,7 @@ func (b *binder) join(r *unbound.Join, in enclosing) relation {
 	}
 
 	var node *logical.Node
-	if lateral && readsAny(b.reads(mapSlice(decorrelate.Reads(j.right.node), expr.Column.Ref)...), j.left.node) {
+	if lateral && readsAny(b.reads(slicefn.Map(decorrelate.Reads(j.right.node), expr.Column.Ref)...), j.left.node) {
 		node = b.joinLateral(j)
 	} else {
 		node = b.joinPlan(j)
@@ -123,7 +124,7 @@ func (b *binder) joinPlan(j *pairing) *logical.Node {
 	}
 	if j.kind == logical.InnerJoin {
 		p := b.newStack(nil)
-		rest, plain := partition(j.conditions, p.needsNodes)
+		rest, plain := slicefn.Partition(j.conditions, p.needsNodes)
 		p.node = logical.New(&logical.Join{Conditions: plain}, j.left.node, j.right.node)
 		p.filter(rest)
 		return p.node
@@ -150,7 +151,7 @@ func (b *binder) joinPlan(j *pairing) *logical.Node {
 	}
 	conditions := j.conditions
 	if len(values) > 0 {
-		conditions = mapSlice(conditions, func(c *expr.Expr) *expr.Expr { return c.Substitute(values) })
+		conditions = slicefn.Map(conditions, func(c *expr.Expr) *expr.Expr { return c.Substitute(values) })
 	}
 	return logical.New(&logical.Join{Kind: j.kind, Conditions: conditions}, left.node, right.node)
 }

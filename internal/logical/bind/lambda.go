@@ -9,6 +9,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/function/cast"
 	"github.com/tailrace-engine/tailrace/internal/function/nested"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -66,7 +67,7 @@ func (s *scope) lambdaCall(c *unbound.Call) *expr.Expr {
 // makes of that.
 func (s *scope) reduce(c *unbound.Call, lambda *unbound.Lambda, list *expr.Expr) *expr.Expr {
 	element := list.Type.Elem()
-	soFar, first := element, mapSlice(c.Args[2:], s.expr)
+	soFar, first := element, slicefn.Map(c.Args[2:], s.expr)
 	if first != nil && first[0].Type.Kind != types.KindNull {
 		soFar = first[0].Type
 	}

@@ -3,6 +3,7 @@ package bind
 import (
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 )
 
 // options checks the options that were given to owner, a reader or a writer, against those that it declares.
@@ -12,7 +13,7 @@ func (b *binder) options(owner string, declared []format.Option, given []unbound
 		pos := item.Expr.Position()
 		option, ok := format.FindOption(declared, item.Alias.Text)
 		if !ok {
-			b.unknown(pos, "option of "+owner, item.Alias.Text, mapSlice(declared, func(o format.Option) string { return o.Name }))
+			b.unknown(pos, "option of "+owner, item.Alias.Text, slicefn.Map(declared, func(o format.Option) string { return o.Name }))
 		}
 		if options.Has(option.Name) {
 			b.failf(pos, "option %s is given twice", option.Name)

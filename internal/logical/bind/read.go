@@ -8,6 +8,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/format/formats"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
@@ -51,5 +52,5 @@ func (b *binder) paths(c *unbound.TableCall, name string) []string {
 	if len(paths) == 0 || slices.ContainsFunc(paths, func(v types.Value) bool { return v.Null || v.Type.Kind != types.KindString }) {
 		b.failf(c.Pos, "%s takes a path, or a list of paths", name)
 	}
-	return mapSlice(paths, types.Value.String)
+	return slicefn.Map(paths, types.Value.String)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -50,12 +51,12 @@ func (r relation) listed() []field {
 }
 
 func (r relation) outputs() []output {
-	return mapSlice(r.listed(), func(f field) output { return output{f.name, f.column.Ref()} })
+	return slicefn.Map(r.listed(), func(f field) output { return output{f.name, f.column.Ref()} })
 }
 
 // relationOf names each column of a node after itself.
 func relationOf(node *logical.Node, table string) relation {
-	return relation{node, mapSlice(node.Columns, func(c expr.Column) field { return field{table, c.Name, c, listed} })}
+	return relation{node, slicefn.Map(node.Columns, func(c expr.Column) field { return field{table, c.Name, c, listed} })}
 }
 
 func (b *binder) relation(r unbound.Relation, in enclosing) relation {
@@ -161,7 +162,7 @@ func (b *binder) name(input *logical.Node, outputs []output) []expr.Named {
 	for _, c := range input.Columns {
 		unused[c.ID] = c
 	}
-	return mapSlice(outputs, func(o output) expr.Named {
+	return slicefn.Map(outputs, func(o output) expr.Named {
 		if c, ok := unused[o.value.Column]; ok && c.Name == o.name {
 			delete(unused, c.ID)
 			return c.Pass()
@@ -173,7 +174,7 @@ func (b *binder) name(input *logical.Node, outputs []output) []expr.Named {
 // extend returns input with one more column, and that column.
 func (b *binder) extend(input *logical.Node, name string, value *expr.Expr) (*logical.Node, expr.Column) {
 	column := b.env.NewColumn(name, value.Type)
-	items := append(mapSlice(input.Columns, expr.Column.Pass), expr.Named{Column: column, Expr: value})
+	items := append(slicefn.Map(input.Columns, expr.Column.Pass), expr.Named{Column: column, Expr: value})
 	b.spend(unbound.Pos{}, len(items))
 	return logical.New(&logical.Project{Items: items}, input), column
 }
@@ -187,7 +188,7 @@ func (b *binder) sort(r *unbound.Sort, in enclosing) relation {
 	s := b.newScope(input.fields, in, "this ORDER BY")
 	terms := r.Keys
 	if _, ok := r.Input.(*unbound.SetOp); ok {
-		terms = mapSlice(terms, input.byLabel)
+		terms = slicefn.Map(terms, input.byLabel)
 	}
 	keys := s.sortKeys(terms, input.outputs())
 	p := b.newStack(input.node)

@@ -7,6 +7,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -112,7 +113,7 @@ func (s *scope) find(pos unbound.Pos, table, name unbound.Name) (field, bool) {
 func (s *scope) mustFind(pos unbound.Pos, name unbound.Name) field {
 	f, ok := s.find(pos, unbound.Name{}, name)
 	if !ok {
-		s.unknown(pos, "column", name.Text, mapSlice(s.fields, fieldName))
+		s.unknown(pos, "column", name.Text, slicefn.Map(s.fields, fieldName))
 	}
 	return f
 }
@@ -134,7 +135,7 @@ func (s *scope) resolve(c *unbound.Column) (*expr.Expr, []unbound.Name) {
 				return s.reference(c.Pos, f), c.Path[2:]
 			}
 			if table := named(c.Path[0], level.fields, fieldTable); table != nil && !level.hasStruct(c.Path[0]) {
-				s.unknown(c.Pos, "column", c.Path[1].Text, mapSlice(table, fieldName))
+				s.unknown(c.Pos, "column", c.Path[1].Text, slicefn.Map(table, fieldName))
 			}
 		}
 		if f, ok := level.find(c.Pos, unbound.Name{}, c.Path[0]); ok {
@@ -155,11 +156,11 @@ func (s *scope) hasStruct(name unbound.Name) bool {
 }
 
 func (s *scope) unknownColumn(c *unbound.Column) {
-	names := mapSlice(s.aliases, func(a alias) string { return a.item.Alias.Text })
+	names := slicefn.Map(s.aliases, func(a alias) string { return a.item.Alias.Text })
 	var tables []string
 	for level := s; level != nil; level = level.outer {
-		names = append(names, mapSlice(level.fields, fieldName)...)
-		tables = append(tables, mapSlice(level.fields, fieldTable)...)
+		names = append(names, slicefn.Map(level.fields, fieldName)...)
+		tables = append(tables, slicefn.Map(level.fields, fieldTable)...)
 	}
 	if len(c.Path) > 1 {
 		s.unknown(c.Pos, "table", c.Path[0].Text, append(tables, names...))
@@ -198,7 +199,7 @@ func (s *scope) structField(pos unbound.Pos, value *expr.Expr, name unbound.Name
 	if value.Type.Kind != types.KindStruct {
 		s.failf(pos, "cannot take field %q of %s, which is not a struct", name.Text, value.Type)
 	}
-	names := mapSlice(value.Type.Fields, func(f types.Field) string { return f.Name })
+	names := slicefn.Map(value.Type.Fields, func(f types.Field) string { return f.Name })
 	found := named(name, names, func(text string) string { return text })
 	if len(found) == 0 {
 		s.unknown(pos, "field", name.Text, names)

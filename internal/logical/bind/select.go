@@ -6,6 +6,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -30,14 +31,14 @@ func (b *binder) selectBlock(q *unbound.Select, in enclosing) relation {
 	leave()
 	qualify := s.conjuncts(q.Qualify, "QUALIFY")
 	order := s.sortKeys(q.OrderBy, outputs)
-	distinctOn := s.sortKeys(mapSlice(q.DistinctOn, func(e unbound.Expr) unbound.SortKey { return unbound.SortKey{Expr: e} }), outputs)
+	distinctOn := s.sortKeys(slicefn.Map(q.DistinctOn, func(e unbound.Expr) unbound.SortKey { return unbound.SortKey{Expr: e} }), outputs)
 
 	p := b.newStack(from.node)
 	p.filter(where)
 	if len(keys)+len(sets)+len(s.calls)+len(s.groupings) > 0 || q.Having != nil {
 		g := p.groupBlock(s, keys, sets, notGrouped)
-		outputs, order, distinctOn, qualify = g.restateOutputs(outputs), g.restateKeys(order), g.restateKeys(distinctOn), mapSlice(qualify, g.restate)
-		p.filter(mapSlice(having, g.restate))
+		outputs, order, distinctOn, qualify = g.restateOutputs(outputs), g.restateKeys(order), g.restateKeys(distinctOn), slicefn.Map(qualify, g.restate)
+		p.filter(slicefn.Map(having, g.restate))
 	}
 	p.addWindows(s.windows)
 	p.filter(qualify)
@@ -47,7 +48,7 @@ func (b *binder) selectBlock(q *unbound.Select, in enclosing) relation {
 	}
 	outputs = p.supplyOutputs(outputs) // before the sort, because a join would lose its order
 	if distinctOn != nil {
-		number := p.number(mapSlice(distinctOn, func(key expr.SortKey) *expr.Expr { return key.Expr }), order)
+		number := p.number(slicefn.Map(distinctOn, func(key expr.SortKey) *expr.Expr { return key.Expr }), order)
 		p.filter([]*expr.Expr{expr.Compare(types.Eq, number, bigint(1))})
 	}
 	p.sort(order)
@@ -109,7 +110,7 @@ func (s *scope) groupBy(q *unbound.Select, outputs []output) (keys []output, set
 			return len(expr.Columns(o.value)) == 0 || s.hasAggregate(o.value) || s.hasWindow(o.value)
 		})
 	}
-	place := mapSlice(written, func(key output) int {
+	place := slicefn.Map(written, func(key output) int {
 		if key.value.Op == expr.OpColumn {
 			key.name = key.value.Name // so that it keeps its id, by which subqueries read it
 		}
@@ -119,7 +120,7 @@ func (s *scope) groupBy(q *unbound.Select, outputs []output) (keys []output, set
 		keys = append(keys, key)
 		return len(keys) - 1
 	})
-	return keys, mapSlice(q.GroupingSets, func(set []int) []int { return mapSlice(set, func(key int) int { return place[key] }) })
+	return keys, slicefn.Map(q.GroupingSets, func(set []int) []int { return slicefn.Map(set, func(key int) int { return place[key] }) })
 }
 
 // groupKeys binds GROUP BY, where a bare name is a column of the input before it is an alias.
@@ -149,11 +150,11 @@ func (s *scope) groupKeys(terms []unbound.Expr, outputs []output) []output {
 // sortKeys binds ORDER BY, where a bare name is a column of the output before it is one of the input.
 func (s *scope) sortKeys(terms []unbound.SortKey, outputs []output) []expr.SortKey {
 	if len(terms) == 1 && isStar(terms[0].Expr) {
-		return mapSlice(outputs, func(o output) expr.SortKey {
+		return slicefn.Map(outputs, func(o output) expr.SortKey {
 			return expr.SortKey{Expr: s.share(terms[0].Expr.Position(), o.value, always), Descending: terms[0].Descending, NullsFirst: terms[0].NullsFirst}
 		})
 	}
-	return mapSlice(terms, func(term unbound.SortKey) expr.SortKey {
+	return slicefn.Map(terms, func(term unbound.SortKey) expr.SortKey {
 		key := expr.SortKey{Descending: term.Descending, NullsFirst: term.NullsFirst}
 		pos := term.Expr.Position()
 		o, selected := s.byOrdinal(term.Expr, outputs, "ORDER BY")

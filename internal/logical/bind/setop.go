@@ -9,6 +9,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -23,7 +24,7 @@ type branch struct {
 
 func (b *binder) setOp(r *unbound.SetOp, in enclosing) relation {
 	name := setOpNames[r.Kind]
-	branches := mapSlice(b.operands(r), func(operand unbound.Relation) branch {
+	branches := slicefn.Map(b.operands(r), func(operand unbound.Relation) branch {
 		return branchOf(operand.Position(), b.relation(operand, in))
 	})
 	if r.ByName {
@@ -37,7 +38,7 @@ func (b *binder) setOp(r *unbound.SetOp, in enclosing) relation {
 		node = b.intersectOrExcept(r, branches[0], branches[1])
 	}
 	if !r.All {
-		node = logical.New(&logical.Aggregate{Keys: mapSlice(node.Columns, expr.Column.Pass)}, node)
+		node = logical.New(&logical.Aggregate{Keys: slicefn.Map(node.Columns, expr.Column.Pass)}, node)
 	}
 	return relationOf(node, "")
 }
@@ -114,7 +115,7 @@ func (b *binder) sameWidth(user string, branches []branch) {
 func (b *binder) align(user string, branches []branch) {
 	b.sameWidth(user, branches)
 	for i := range branches[0].outputs {
-		values := mapSlice(branches, func(br branch) *expr.Expr { return br.outputs[i].value })
+		values := slicefn.Map(branches, func(br branch) *expr.Expr { return br.outputs[i].value })
 		common := b.commonType(branches[len(branches)-1].pos, fmt.Sprintf("column %d of the %s", i+1, user), values)
 		for _, br := range branches {
 			br.outputs[i].value = b.coerce(br.pos, br.outputs[i].value, common)
@@ -124,13 +125,13 @@ func (b *binder) align(user string, branches []branch) {
 
 // newColumns returns a new column for each output.
 func (b *binder) newColumns(outputs []output) []expr.Column {
-	return mapSlice(outputs, func(o output) expr.Column { return b.env.NewColumn(o.name, o.value.Type) })
+	return slicefn.Map(outputs, func(o output) expr.Column { return b.env.NewColumn(o.name, o.value.Type) })
 }
 
 func (b *binder) branchPlan(br branch) *logical.Node { return b.project(br.node, br.outputs).node }
 
 func (b *binder) union(branches []branch) *logical.Node {
-	inputs := mapSlice(branches, b.branchPlan)
+	inputs := slicefn.Map(branches, b.branchPlan)
 	if len(inputs) == 1 {
 		return inputs[0]
 	}
@@ -146,8 +147,8 @@ func (b *binder) intersectOrExcept(r *unbound.SetOp, first, second branch) *logi
 	left, right := b.newStack(b.branchPlan(first)), b.newStack(b.branchPlan(second))
 	outputs := relationOf(left.node, "").outputs()
 	if r.All {
-		left.number(mapSlice(left.node.Columns, expr.Column.Ref), nil)
-		right.number(mapSlice(right.node.Columns, expr.Column.Ref), nil)
+		left.number(slicefn.Map(left.node.Columns, expr.Column.Ref), nil)
+		right.number(slicefn.Map(right.node.Columns, expr.Column.Ref), nil)
 	}
 	for i, c := range left.node.Columns {
 		join.Conditions = append(join.Conditions, expr.Compare(types.NotDistinct, c.Ref(), right.node.Columns[i].Ref()))
@@ -161,7 +162,7 @@ func (b *binder) values(r *unbound.Values, in enclosing) relation {
 	}
 	s, start := b.newScope(nil, in, "VALUES"), oneRow()
 	var names []string
-	rows := mapSlice(r.Rows, func(row []unbound.Expr) branch {
+	rows := slicefn.Map(r.Rows, func(row []unbound.Expr) branch {
 		br := branch{r.Pos, start, make([]output, len(row))}
 		for i, e := range row {
 			if i == len(names) {
@@ -175,7 +176,7 @@ func (b *binder) values(r *unbound.Values, in enclosing) relation {
 	if constants, ok := constantRows(rows); ok {
 		return relationOf(logical.New(&logical.Values{Columns: b.newColumns(rows[0].outputs), Rows: constants}), "")
 	}
-	return relationOf(b.union(mapSlice(rows, func(row branch) branch {
+	return relationOf(b.union(slicefn.Map(rows, func(row branch) branch {
 		p := b.newStack(oneRow())
 		outputs := p.supplyOutputs(row.outputs)
 		return branch{row.pos, p.node, outputs}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -60,8 +61,8 @@ func (p *stack) needsNodes(e *expr.Expr) bool {
 }
 
 func (p *stack) supplyOutputs(outputs []output) []output {
-	p.explode(mapSlice(outputs, func(o output) *expr.Expr { return o.value }))
-	return mapSlice(outputs, func(o output) output { return output{o.name, p.supply(o.value)} })
+	p.explode(slicefn.Map(outputs, func(o output) *expr.Expr { return o.value }))
+	return slicefn.Map(outputs, func(o output) output { return output{o.name, p.supply(o.value)} })
 }
 
 // explode supplies every unnest within exprs, from the inside out. Those that hold equally many levels of
@@ -98,7 +99,7 @@ func (p *stack) innermostUnnests(exprs []*expr.Expr) []*deferred {
 // filter keeps the rows that pass all conditions. Plain ones go beneath the joins of subqueries.
 func (p *stack) filter(conditions []*expr.Expr) {
 	if slices.ContainsFunc(conditions, p.hasPlaceholder) {
-		plain, rest := partition(conditions, func(c *expr.Expr) bool { return !p.hasPlaceholder(c) && c.Repeatable() })
+		plain, rest := slicefn.Partition(conditions, func(c *expr.Expr) bool { return !p.hasPlaceholder(c) && c.Repeatable() })
 		conditions = slices.Concat(plain, rest)
 	}
 	var ready []*expr.Expr
@@ -135,16 +136,4 @@ func (p *stack) add(op logical.Operator) {
 func (p *stack) finish(outputs []output) relation {
 	outputs = p.supplyOutputs(outputs)
 	return p.project(p.node, outputs)
-}
-
-// partition splits items into those that pass the test and the rest, in order.
-func partition[T any](items []T, test func(T) bool) (pass, rest []T) {
-	for _, item := range items {
-		if test(item) {
-			pass = append(pass, item)
-		} else {
-			rest = append(rest, item)
-		}
-	}
-	return pass, rest
 }

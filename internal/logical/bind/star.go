@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 )
 
 // star returns the columns that * or table.* stands for.
@@ -11,7 +12,7 @@ func (s *scope) star(star *unbound.Star) []output {
 	fields, hidden := s.fields, qualifiedOnly
 	if star.Table.Text != "" {
 		if fields, hidden = named(star.Table, fields, fieldTable), unlisted; fields == nil {
-			s.unknown(star.Pos, "table", star.Table.Text, mapSlice(s.fields, fieldTable))
+			s.unknown(star.Pos, "table", star.Table.Text, slicefn.Map(s.fields, fieldTable))
 		}
 	}
 	fields = slices.DeleteFunc(slices.Clone(fields), func(f field) bool { return f.reach == hidden || f.reach == unlisted })
@@ -19,7 +20,7 @@ func (s *scope) star(star *unbound.Star) []output {
 		s.failf(star.Pos, "* needs a FROM clause with columns")
 	}
 	s.spend(star.Pos, len(fields))
-	outputs := mapSlice(fields, func(f field) output { return output{f.name, s.reference(star.Pos, f)} })
+	outputs := slicefn.Map(fields, func(f field) output { return output{f.name, s.reference(star.Pos, f)} })
 	edited := map[int]bool{}
 	edit := func(c *unbound.Column, change func(*output)) {
 		for _, i := range s.starPlaces(fields, c) {
@@ -49,7 +50,7 @@ func (b *binder) starPlaces(fields []field, c *unbound.Column) []int {
 		found = named(c.Path[len(c.Path)-2], found, func(i int) string { return fields[i].table })
 	}
 	if found = named(name, found, func(i int) string { return fields[i].name }); found == nil {
-		b.unknown(c.Pos, "column", name.Text, mapSlice(fields, fieldName))
+		b.unknown(c.Pos, "column", name.Text, slicefn.Map(fields, fieldName))
 	}
 	return found
 }

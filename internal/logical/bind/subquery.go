@@ -5,6 +5,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/decorrelate"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -85,7 +86,7 @@ func (s *scope) anySubquery(e *unbound.Any) *expr.Expr {
 		s.share(e.Pos, value, beforeJoin)
 	}
 	plan := s.subquery(e.Pos, e.Query, len(arg))
-	test := s.compareRows(e.Pos, e.Comparison, arg, mapSlice(plan.Columns, expr.Column.Ref))
+	test := s.compareRows(e.Pos, e.Comparison, arg, slicefn.Map(plan.Columns, expr.Column.Ref))
 	return s.placeholder("any", types.Bool, &deferred{kind: mark, pos: e.Pos, plan: plan, operand: test})
 }
 

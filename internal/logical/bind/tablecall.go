@@ -11,6 +11,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/function/image"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -69,7 +70,7 @@ func (b *binder) adoptDafts(read relation, name string) relation {
 	if !slices.ContainsFunc(read.node.Columns, func(c expr.Column) bool { return image.IsDafts(c.Type) }) {
 		return read
 	}
-	return relationOf(b.project(read.node, mapSlice(read.outputs(), func(o output) output {
+	return relationOf(b.project(read.node, slicefn.Map(read.outputs(), func(o output) output {
 		if image.IsDafts(o.value.Type) {
 			o.value, _ = expr.Call(b.env.Functions.Scalar(image.FromDaft), o.value) // IsDafts has bound it
 		}
@@ -82,9 +83,9 @@ func (b *binder) series(c *unbound.TableCall, name string) relation {
 	if len(c.Args) < 1 || len(c.Args) > 3 {
 		b.failf(c.Pos, "%s takes (stop), (start, stop) or (start, stop, step)", name)
 	}
-	args := mapSlice(c.Args, func(arg unbound.Expr) types.Value { return b.integer(arg, name) })
+	args := slicefn.Map(c.Args, func(arg unbound.Expr) types.Value { return b.integer(arg, name) })
 	bounds := []int64{0, 0, 1}
-	if given := mapSlice(args, types.Value.Int); len(given) == 1 {
+	if given := slicefn.Map(args, types.Value.Int); len(given) == 1 {
 		bounds[1] = given[0]
 	} else {
 		copy(bounds, given)
@@ -102,7 +103,7 @@ func (b *binder) series(c *unbound.TableCall, name string) relation {
 		stop -= int64(cmp.Compare(step, 0))
 	}
 	source := format.Source{Format: "series", Name: name}
-	source.Args = mapSlice([]int64{start, stop, step}, func(n int64) types.Value { return types.IntValue(types.Int64, n) })
+	source.Args = slicefn.Map([]int64{start, stop, step}, func(n int64) types.Value { return types.IntValue(types.Int64, n) })
 	series := b.scan(b.open(c.Pos, source), name)
 	series.fields[0].name = name
 	return series
@@ -114,7 +115,7 @@ func (b *binder) unnestTable(c *unbound.TableCall, in enclosing) relation {
 	}
 	s, p := b.newScope(nil, in, "FROM"), b.newStack(oneRow())
 	var fields []field
-	p.add(&logical.Explode{Lists: mapSlice(c.Args, func(arg unbound.Expr) expr.Named {
+	p.add(&logical.Explode{Lists: slicefn.Map(c.Args, func(arg unbound.Expr) expr.Named {
 		list := b.list(arg.Position(), s.expr(arg))
 		column := b.env.NewColumn("unnest", list.Type.Elem())
 		fields = append(fields, field{column.Name, column.Name, column, listed})

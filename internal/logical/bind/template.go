@@ -5,6 +5,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 )
 
 // maxRepeated is the most nodes in an operand that an expansion may simply repeat. Templates within one
@@ -20,8 +21,8 @@ type boundOperand struct {
 
 // template binds the expression that t stands for.
 func (s *scope) template(t *unbound.Template) *expr.Expr {
-	bound := mapSlice(t.Args, s.expr)
-	operands := mapSlice(bound, func(e *expr.Expr) *unbound.Operand {
+	bound := slicefn.Map(t.Args, s.expr)
+	operands := slicefn.Map(bound, func(e *expr.Expr) *unbound.Operand {
 		return &unbound.Operand{Pos: t.Pos, Type: e.Type, Constant: e.Value, Bound: &boundOperand{value: e, barred: s.barred, noWindows: s.noWindows}}
 	})
 	expansion, err := t.Expander.Expand(operands)

@@ -7,6 +7,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/transform"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
@@ -15,13 +16,13 @@ func (b *binder) transform(r *unbound.Transform, in enclosing) relation {
 	b.check(r.Pos, r.Stage.Check())
 	input := b.relation(r.Input, in)
 	given := input.listed()
-	inputs, carried, err := r.Stage.Match(mapSlice(given, func(f field) types.Field { return types.Field{Name: f.name, Type: f.column.Type} }), r.Keep)
+	inputs, carried, err := r.Stage.Match(slicefn.Map(given, func(f field) types.Field { return types.Field{Name: f.name, Type: f.column.Type} }), r.Keep)
 	b.check(r.Pos, err)
-	op := &logical.Transform{Stage: r.Stage, Args: mapSlice(inputs, func(at int) *expr.Expr {
+	op := &logical.Transform{Stage: r.Stage, Args: slicefn.Map(inputs, func(at int) *expr.Expr {
 		column := given[at].column
 		return b.coerce(r.Pos, column.Ref(), r.Stage.InputType(column.Type))
 	})}
-	kept := mapSlice(carried, func(at int) field { return given[at] })
+	kept := slicefn.Map(carried, func(at int) field { return given[at] })
 	fields := slices.Clone(kept)
 	for _, made := range r.Stage.Schema() {
 		if slices.ContainsFunc(kept, func(f field) bool { return f.name == made.Name }) {

@@ -10,6 +10,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/function/window"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -34,7 +35,7 @@ func (s *scope) windowCall(c *unbound.Call) *expr.Expr {
 	default:
 		s.unknown(c.Pos, "window function", c.Function, s.functionNames())
 	}
-	w := &logical.Window{Partition: mapSlice(c.Over.Partition, s.expr), Order: s.plainKeys(c.Over.OrderBy)}
+	w := &logical.Window{Partition: slicefn.Map(c.Over.Partition, s.expr), Order: s.plainKeys(c.Over.OrderBy)}
 	if c.Over.Frame != nil {
 		call.Frame = s.frame(c.Pos, c.Over.Frame, w)
 	}
@@ -60,14 +61,14 @@ func (s *scope) windowFunction(c *unbound.Call, f *window.Function) (expr.Aggreg
 	bound, args, err := expr.BindScalar(&function.Scalar{Name: f.Name, Bind: func(args []function.Arg) (function.Bound, error) {
 		bound, err := f.Bind(args)
 		return function.Bound{Args: bound.Args, Result: bound.Result}, err
-	}}, mapSlice(c.Args, s.expr))
+	}}, slicefn.Map(c.Args, s.expr))
 	s.check(c.Pos, err)
 	return expr.AggregateCall{Function: f.Name, Args: args}, bound.Result
 }
 
 // plainKeys binds an ordering in which neither ordinals nor output names mean anything.
 func (s *scope) plainKeys(terms []unbound.SortKey) []expr.SortKey {
-	return mapSlice(terms, func(term unbound.SortKey) expr.SortKey {
+	return slicefn.Map(terms, func(term unbound.SortKey) expr.SortKey {
 		return expr.SortKey{Expr: s.expr(term.Expr), Descending: term.Descending, NullsFirst: term.NullsFirst}
 	})
 }
@@ -94,7 +95,7 @@ func (s *scope) frame(pos unbound.Pos, written *unbound.Frame, w *logical.Window
 	frame := expr.Frame{Units: written.Units, Start: bound(written.Start), End: bound(written.End), Exclude: written.Exclude}
 	if written.Units == expr.RangeFrame && (frame.Start.Offset != nil || frame.End.Offset != nil) {
 		compared := slices.DeleteFunc([]**expr.Expr{&w.Order[0].Expr, &frame.Start.Offset, &frame.End.Offset}, func(e **expr.Expr) bool { return *e == nil })
-		for i, e := range s.unify(pos, "a RANGE frame", mapSlice(compared, func(e **expr.Expr) *expr.Expr { return *e })) {
+		for i, e := range s.unify(pos, "a RANGE frame", slicefn.Map(compared, func(e **expr.Expr) *expr.Expr { return *e })) {
 			*compared[i] = e
 		}
 	}

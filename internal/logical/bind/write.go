@@ -13,6 +13,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/format/printer"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
@@ -24,7 +25,7 @@ const defaultFileSize = 256 << 20
 func targetOptions() []format.Option {
 	writable := slices.DeleteFunc(formats.All(), func(f format.Format) bool { return f.NewEncoder == nil })
 	return []format.Option{
-		{Name: "format", Type: types.String, Choices: mapSlice(writable, func(f format.Format) string { return f.Name })},
+		{Name: "format", Type: types.String, Choices: slicefn.Map(writable, func(f format.Format) string { return f.Name })},
 		{Name: "mode", Type: types.String, Choices: storage.Modes()},
 		{Name: "file_size", Aliases: []string{"file_size_bytes"}, Type: types.String},
 		{Name: "checkpoint", Type: types.String},
@@ -37,14 +38,14 @@ func (b *binder) write(r *unbound.Write, in enclosing) relation {
 	b.checkDistinctNames(r.Pos, table.fields)
 	op := &logical.Write{
 		Target:      b.target(r),
-		Items:       mapSlice(table.node.Columns, expr.Column.Pass),
+		Items:       slicefn.Map(table.node.Columns, expr.Column.Pass),
 		PartitionBy: b.partitionColumns(r, table, in),
 		Columns: []expr.Column{
 			b.env.NewColumn("path", types.String), b.env.NewColumn("rows", types.Int64), b.env.NewColumn("bytes", types.Int64),
 		},
 	}
 	if len(op.PartitionBy) > 0 && op.Target.Checkpoint == "" { // a resumable write sorts each split
-		keys := mapSlice(op.PartitionBy, func(i int) expr.SortKey { return expr.SortKey{Expr: op.Items[i].Expr} })
+		keys := slicefn.Map(op.PartitionBy, func(i int) expr.SortKey { return expr.SortKey{Expr: op.Items[i].Expr} })
 		table.node = logical.New(&logical.Sort{Keys: keys}, table.node)
 	}
 	return relationOf(logical.New(op, table.node), "")
