@@ -13,7 +13,7 @@ LINTERS   = .cache/venv/lint/bin
 WEED      = .cache/seaweedfs/bin/weed
 FFMPEG    = .cache/ffmpeg/bin/ffmpeg
 
-.PHONY: build wheel test-package test test-go test-python test-race test-s3 test-jvm test-models test-ray test-browser test-all test-long lint lint-go lint-python generate check-generated cross bench
+.PHONY: build wheel release test-package test test-go test-python test-race test-s3 test-jvm test-models test-ray test-browser test-all test-arm64 test-long lint lint-go lint-python generate pins check-generated cross bench
 
 build:
 	go build -o bin/tailrace ./cmd/tailrace
@@ -21,6 +21,10 @@ build:
 # For another platform, set GOOS and GOARCH.
 wheel:
 	$(PYTHON) -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir dist .
+
+# Replaces dist with an archive and a wheel for each of PLATFORMS, and their checksums.
+release: .cache/venv/release/ready
+	.cache/venv/release/bin/python tools/release.py $(PLATFORMS)
 
 test: test-go test-python
 
@@ -65,7 +69,14 @@ test-browser: build .cache/tpcds/sf0.01 .cache/venv/ray/browser
 
 test-all: test test-race test-s3 test-package test-jvm test-models test-ray test-browser
 
-test-long: build $(TEST_DEPS) .cache/venv/python/ready .cache/venv/ray/ready .cache/tpch/sf1 .cache/tpch/sf10 .cache/tpcds/sf1
+# This needs QEMU's emulator of arm64 programs, which Debian has in qemu-user-static. Emulation is slow, so SQL runs in one setting.
+QEMU ?= qemu-aarch64-static
+ON_ARM64 = GOOS=linux GOARCH=arm64 go test -trimpath -timeout 1h -exec $(QEMU)
+test-arm64: $(TEST_DEPS)
+	$(ON_ARM64) $(sort $(dir $(shell find ./internal -name '*.s'))) ./internal/function/builtin ./internal/function/cast
+	$(ON_ARM64) ./internal/sqltest -run 'Corpus//default|Examples$$|FunctionsOnRandomValues|TPCH$$//default'
+
+test-long: test-arm64 build $(TEST_DEPS) .cache/venv/python/ready .cache/venv/ray/ready .cache/tpch/sf1 .cache/tpch/sf10 .cache/tpcds/sf1
 	TAILRACE_LONG=1 go test -timeout 2h ./...
 	TAILRACE_LONG=1 .cache/venv/python/bin/python -m pytest
 	TAILRACE_LONG=1 .cache/venv/ray/bin/python -m pytest python/tests/cluster
@@ -83,6 +94,11 @@ lint-python: .cache/venv/lint/ready
 generate:
 	go generate ./...
 
+# Adds new names to the files under api. It refuses to take one away.
+pins: .cache/venv/python/ready
+	TAILRACE_PIN=1 go test -run Pinned ./cmd/tailrace ./internal/compatibility ./internal/dashboard
+	TAILRACE_PIN=1 .cache/venv/python/bin/python -m pytest python/tests/test_pinned.py
+
 # Compares checksums, not the commit, so that it also works with uncommitted changes.
 CHECKSUMS = find . -name '.?*' -prune -o \( -name '*.go' -o -name '*.s' -o -name functions.md \) -exec cksum {} + | sort -k 3
 check-generated:
@@ -95,7 +111,7 @@ cross:
 
 # For the options, run: make bench ARGS=--help
 SCALE ?= 1
-bench: build .cache/venv/peers/ready .cache/venv/models/ready .cache/tpch/sf$(SCALE) .cache/tpcds/sf$(SCALE) $(WEED)
+bench: build .cache/venv/peers/ready .cache/venv/models/ready .cache/tpch/sf$(SCALE) $(WEED)
 	go build -o .cache/bin/slows3 ./bench/slows3
 	PYTHONPATH=python TAILRACE_BINARY="$(CURDIR)/bin/tailrace" .cache/venv/peers/bin/python -m bench --scale $(SCALE) $(ARGS)
 
@@ -123,6 +139,12 @@ bench: build .cache/venv/peers/ready .cache/venv/models/ready .cache/tpch/sf$(SC
 
 .cache/tpcds/sf%: | .cache/venv/tpch/ready
 	.cache/venv/tpch/bin/python -m bench.generate tpcds $* $@
+
+.cache/h2o/sf%: | .cache/venv/oracle/ready
+	.cache/venv/oracle/bin/python -m bench.generate h2o $* $@
+
+.cache/clicks/sf%: | .cache/venv/oracle/ready
+	.cache/venv/oracle/bin/python -m bench.generate clicks $* $@
 
 # SeaweedFS, as the S3 server. To use one that is installed already, link its weed here.
 $(WEED):

@@ -5,6 +5,7 @@ import itertools
 import math
 import re
 from dataclasses import dataclass
+from datetime import datetime
 from decimal import Decimal, InvalidOperation
 from enum import Enum, auto
 from pathlib import Path
@@ -22,6 +23,7 @@ class Kind(Enum):
     TEXT = auto()  # Character by character.
     EXACT = auto()  # As numbers, so that 1.50 is 1.5, with no tolerance.
     FLOAT = auto()
+    TIMESTAMP = auto()  # In any spelling of ISO 8601.
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ def same_value(kind: Kind, value: str, expected: str) -> bool:
     try:
         if kind is Kind.EXACT:
             return Decimal(value) == Decimal(expected)
+        if kind is Kind.TIMESTAMP:
+            return datetime.fromisoformat(value) == datetime.fromisoformat(expected)
         return math.isclose(float(value), float(expected), rel_tol=FLOAT_TOLERANCE)
     except (InvalidOperation, ValueError):
         return False

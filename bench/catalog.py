@@ -33,6 +33,8 @@ SUITES = {
         [DUCKDB_MEAN_TIME, Target("time, every query", "duckdb", seconds, 4)],
         ["duckdb"],
     ),
+    "h2o": Suite(suites.h2o, QUERY_TARGETS),
+    "clicks": Suite(suites.clicks, QUERY_TARGETS),
     "shapes": Suite(suites.shapes, QUERY_TARGETS),
     "read": Suite(files.read, [DUCKDB_TIME], ["duckdb"]),
     "write": Suite(

@@ -1,4 +1,4 @@
-"""Writes a benchmark's tables and queries. Usage: generate tpch|tpcds SCALE DIRECTORY."""
+"""Writes a benchmark's data. Usage: generate tpch|tpcds|h2o|clicks SCALE DIRECTORY."""
 
 import csv
 import sys
@@ -6,6 +6,8 @@ import tempfile
 from pathlib import Path
 
 import duckdb
+
+SCRIPTS = Path(__file__).with_name("tables")
 
 
 def tpch(db: duckdb.DuckDBPyConnection, scale: float, directory: Path) -> None:
@@ -33,12 +35,23 @@ def tpcds(db: duckdb.DuckDBPyConnection, scale: float, directory: Path) -> None:
     db.execute(f"CALL dsdgen(sf = {scale})")
 
 
+def seeded(db: duckdb.DuckDBPyConnection, scale: float, benchmark: str) -> None:
+    """Make the tables that one of our own scripts defines."""
+    db.execute(f"SET VARIABLE scale = {scale}")
+    for script in ("random", benchmark):
+        db.execute((SCRIPTS / f"{script}.sql").read_text(encoding="utf-8"))
+
+
 def generate(benchmark: str, scale: float, directory: Path) -> None:
     """Fill a new directory with a benchmark's texts, and with TABLE.parquet for each table."""
     config = {"autoinstall_known_extensions": False, "memory_limit": "4GB"}
     db = duckdb.connect(directory.with_name("generated.duckdb"), config=config)
-    (directory / "queries").mkdir(parents=True)
-    {"tpch": tpch, "tpcds": tpcds}[benchmark](db, scale, directory)
+    directory.mkdir()
+    if tpc := {"tpch": tpch, "tpcds": tpcds}.get(benchmark):
+        (directory / "queries").mkdir()
+        tpc(db, scale, directory)
+    else:
+        seeded(db, scale, benchmark)
     for (table,) in db.execute("SHOW TABLES").fetchall():
         db.execute(f"COPY {table} TO '{directory / table}.parquet'")
 

@@ -1,21 +1,18 @@
 """How the time of all of TPC-H grows from scale 1 to scale 10, with no memory limit."""
 
-import subprocess
 from collections.abc import Iterator
 
 from bench.contest import Contest, Goal
 from bench.engines import TAILRACE, Settings
-from bench.suites import ROOT, tpch, tpch_directory
+from bench.suites import ROOT, generated, tpch
 from bench.targets import seconds
 
 SMALL, LARGE = f"{TAILRACE}, scale 1", f"{TAILRACE}, scale 10"
 
 
 def command(scale: str, threads: int) -> list[object]:
-    """Return the command that runs all 22 queries, and first make their data if it is missing."""
-    data = tpch_directory(scale)
-    if not data.exists():
-        subprocess.run(["make", str(data.relative_to(ROOT))], cwd=ROOT, check=True)
+    """Return the command that runs all 22 queries."""
+    data = generated("tpch", scale)
     tables = [f"--table={file.stem}={file}" for file in data.glob("*.parquet")]
     sql = ";\n".join(query.sql for query in tpch(scale))
     return [ROOT / "bin/tailrace", "sql", sql, "--format=csv", f"--threads={threads}", *tables]

@@ -33,6 +33,8 @@ def describe(sql: str, tables: dict[str, Path]) -> list[tuple[str, str]]:
 def kind_of(sql_type: str) -> Kind:
     if sql_type in ("DOUBLE", "FLOAT"):
         return Kind.FLOAT
+    if sql_type == "TIMESTAMP":
+        return Kind.TIMESTAMP
     return Kind.EXACT if re.fullmatch(r"DECIMAL\(.*\)|\w*INT(EGER)?", sql_type) else Kind.TEXT
 
 

@@ -14,6 +14,34 @@ def searched_case(sql: str) -> str:
     return re.sub(r"CASE (\w+) WHEN", r"CASE WHEN \1 =", sql)
 
 
+def correlation_from_means(sql: str) -> str:
+    """Spell corr(x, y) by its definition. Neither column may have NULLs."""
+
+    def covariance(x: str, y: str) -> str:
+        return f"(avg({x} * {y}) - avg({x}) * avg({y}))"
+
+    x, y = r"\1", r"\2"
+    definition = f"{covariance(x, y)} / sqrt({covariance(x, x)} * {covariance(y, y)})"
+    return re.sub(r"corr\((\w+), (\w+)\)", definition, sql)
+
+
+def mean_of_doubles(sql: str) -> str:
+    """Cast what is averaged, for a peer whose sum of integers wraps around."""
+    return re.sub(r"avg\((\w+)\)", r"avg(CAST(\1 AS DOUBLE))", sql)
+
+
+def match_as_function(sql: str) -> str:
+    return re.sub(r"(\w+) ~ ('.*')", r"regexp_match(\1, \2)", sql)
+
+
+def key_in_subquery(sql: str) -> str:
+    """Compute the first named expression of a query over hits before grouping by its name."""
+    key = re.search(r"[^,]+ AS (\w+)", sql[sql.index("SELECT") :])
+    assert key
+    source = f"FROM (SELECT *, {key[0]} FROM hits) AS keyed"
+    return sql.replace(key[0], f" {key[1]}").replace("FROM hits", source)
+
+
 def q21_without_correlation(_: str) -> str:
     """An order qualifies if it has several suppliers and only one of them was late."""
     return """
@@ -43,4 +71,9 @@ REWRITES: dict[tuple[str, str], Callable[[str], str]] = {
     ("daft", "q21"): q21_without_correlation,
     ("daft", "q22"): substring_as_left,
     ("daft", "s12_case_aggregates"): searched_case,
+    ("daft", "g09_correlation"): correlation_from_means,
+    ("daft", "c02_plain_aggregates"): mean_of_doubles,
+    ("daft", "c11_user_minute_phrase"): key_in_subquery,
+    ("daft", "c21_regexp_filter"): match_as_function,
+    ("daft", "c28_site_sources"): key_in_subquery,
 }

@@ -1,6 +1,7 @@
 """The queries to run, and the files they read."""
 
 import re
+import subprocess
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
@@ -40,6 +41,14 @@ def read_queries(texts: Path, data: Path, answers: Path | None = None) -> list[Q
     return queries
 
 
+def generated(benchmark: str, scale: str) -> Path:
+    """Return the directory of a benchmark's data, and first make it if it is missing."""
+    target = f".cache/{benchmark}/sf{scale}"
+    if not (ROOT / target).exists():
+        subprocess.run(["make", target], cwd=ROOT, check=True)
+    return ROOT / target
+
+
 def tpch_directory(scale: str) -> Path:
     return ROOT / f".cache/tpch/sf{scale}"
 
@@ -52,10 +61,27 @@ def tpch(scale: str) -> list[Query]:
 
 def tpcds(scale: str) -> list[Query]:
     """The 99 TPC-DS queries as written, named d01 to d99 to tell them from TPC-H's."""
-    data = ROOT / f".cache/tpcds/sf{scale}"
+    data = generated("tpcds", scale)
     return [replace(q, name=f"d{q.name[1:]}") for q in read_queries(data / "queries", data)]
 
 
 def shapes(scale: str) -> list[Query]:
     """Queries unlike TPC-H's on its files, to show tuning that is specific to the benchmark."""
     return read_queries(ROOT / "bench/shapes", tpch_directory(scale))
+
+
+def h2o(scale: str) -> list[Query]:
+    """The group-by and join questions of h2o's db-benchmark, over 10 million rows at scale 1.
+
+    Some give millions of rows, and printing those is not what is to be measured. So for every
+    engine each question is inside an aggregate that uses all its columns, and that row is checked.
+    """
+    return read_queries(ROOT / "bench/h2o", generated("h2o", scale))
+
+
+def clicks(scale: str) -> list[Query]:
+    """Queries in the style of ClickBench, over 5 million generated page views at scale 1.
+
+    This is not ClickBench: both data and texts are our own, so its figures cannot be compared.
+    """
+    return read_queries(ROOT / "bench/clicks", generated("clicks", scale))

@@ -24,6 +24,8 @@ class AnswerTest(unittest.TestCase):
             (Kind.EXACT, "1.50", "1.5", True),
             (Kind.EXACT, "1000000000000000.01", "1000000000000000.02", False),
             (Kind.EXACT, "", "0", False),
+            (Kind.TIMESTAMP, "2024-07-01T10:00:00.000000", "2024-07-01 10:00:00", True),
+            (Kind.TIMESTAMP, "2024-07-01T10:00:00.000001", "2024-07-01 10:00:00", False),
             (Kind.TEXT, "013", "13", False),
             (Kind.TEXT, "a ", "a", False),
         ]:

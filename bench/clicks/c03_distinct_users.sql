@@ -1,0 +1,2 @@
+-- A distinct count of random integers.
+SELECT count(DISTINCT user_id) AS users FROM hits;
