@@ -4,6 +4,7 @@ package formats
 import (
 	"context"
 	"maps"
+	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/format/csv"
@@ -16,15 +17,48 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/format/records"
 	"github.com/tailrace-engine/tailrace/internal/format/video"
 	"github.com/tailrace-engine/tailrace/internal/format/wholefile"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 )
+
+// entry is a format, and the table functions of SQL that read it.
+type entry struct {
+	format  format.Format
+	readers string // separated by spaces
+}
+
+func entries() []entry {
+	return []entry{
+		{parquet.Format(), "read_parquet parquet_scan"},
+		{csv.Format(), "read_csv read_csv_auto"},
+		{json.Format(), "read_json read_json_auto read_ndjson read_ndjson_auto"},
+		{ipc.Format(), "read_arrow read_ipc"},
+		{ipc.StreamFormat(), ""},
+		{lines.Format(), "read_text read_lines"},
+		{wholefile.Binary(), "read_blob"},
+		{wholefile.Text(), "read_whole_text"},
+		{wholefile.Listing(), "glob"},
+		{systemds.Format(), "read_systemds"},
+		{records.WARC(), "read_warc"},
+		{records.WebDataset(), "read_webdataset"},
+		{records.MCAP(), "read_mcap"},
+		{video.Format(), "read_video_frames"},
+	}
+}
 
 // All returns every format.
 func All() []format.Format {
-	return []format.Format{
-		parquet.Format(), csv.Format(), json.Format(), ipc.Format(), ipc.StreamFormat(),
-		lines.Format(), wholefile.Binary(), wholefile.Text(), wholefile.Listing(), systemds.Format(),
-		records.WARC(), records.WebDataset(), records.MCAP(), video.Format(),
+	return slicefn.Map(entries(), func(e entry) format.Format { return e.format })
+}
+
+// Readers returns the name of the format that each table function reads. With none, the files' extension picks it.
+func Readers() map[string]string {
+	readers := map[string]string{"read": ""}
+	for _, e := range entries() {
+		for name := range strings.FieldsSeq(e.readers) {
+			readers[name] = e.format.Name
+		}
 	}
+	return readers
 }
 
 // Named returns the format that has a name.

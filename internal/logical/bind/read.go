@@ -13,19 +13,6 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
-// readers gives the format that each function reads. With none, the files' extension picks it.
-var readers = map[string]string{
-	"read":         "",
-	"read_parquet": "parquet", "parquet_scan": "parquet",
-	"read_csv": "csv", "read_csv_auto": "csv",
-	"read_json": "json", "read_json_auto": "json", "read_ndjson": "json", "read_ndjson_auto": "json",
-	"read_arrow": "arrow", "read_ipc": "arrow",
-	"read_text": "lines", "read_lines": "lines",
-	"read_whole_text": "text", "read_blob": "blob", "glob": "glob",
-	"read_systemds": "systemds", "read_warc": "warc", "read_webdataset": "webdataset", "read_mcap": "mcap",
-	"read_video_frames": "video_frames",
-}
-
 // read scans files. The table is named after the first path, without its directory and extension.
 func (b *binder) read(c *unbound.TableCall, name, formatName string) relation {
 	patterns := b.paths(c, name)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/format/formats"
 	"github.com/tailrace-engine/tailrace/internal/function/image"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
@@ -17,6 +18,11 @@ import (
 
 // generators are the table functions that give bare values, whose one column an alias of the table also names.
 var generators = []string{"generate_series", "range", "unnest"}
+
+// TableFunctions returns the names of the functions that can stand in FROM.
+func TableFunctions() []string {
+	return slices.Concat(slices.Sorted(maps.Keys(formats.Readers())), generators, slices.Sorted(maps.Keys(transformers)))
+}
 
 func givesBareValues(r unbound.Relation) bool {
 	call, ok := r.(*unbound.TableCall)
@@ -28,9 +34,9 @@ func (b *binder) tableCall(c *unbound.TableCall, in enclosing) relation {
 	if _, ok := transformers[name]; ok {
 		return b.transformCall(c, name, in)
 	}
-	formatName, isReader := readers[name]
+	formatName, isReader := formats.Readers()[name]
 	if !isReader && !givesBareValues(c) {
-		b.unknown(c.Pos, "table function", c.Function, slices.Concat(slices.Sorted(maps.Keys(readers)), generators, slices.Sorted(maps.Keys(transformers))))
+		b.unknown(c.Pos, "table function", c.Function, TableFunctions())
 	}
 	if len(c.Options) > 0 && !isReader {
 		b.failf(c.Options[0].Expr.Position(), "%s has no option %q", name, c.Options[0].Alias.Text)
