@@ -112,7 +112,7 @@ cross:
 # For the options, run: make bench ARGS=--help
 SCALE ?= 1
 bench: build .cache/venv/peers/ready .cache/venv/models/ready .cache/tpch/sf$(SCALE) $(WEED)
-	go build -o .cache/bin/slows3 ./bench/slows3
+	go build -o .cache/bin/ ./bench/ceilings ./bench/slows3
 	PYTHONPATH=python TAILRACE_BINARY="$(CURDIR)/bin/tailrace" .cache/venv/peers/bin/python -m bench --scale $(SCALE) $(ARGS)
 
 # A Python environment for each list of requirements. "ready" is written last,

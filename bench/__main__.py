@@ -3,13 +3,16 @@
 import argparse
 import importlib
 import importlib.metadata
+import json
 import os
 import platform
 import sys
+from dataclasses import replace
+from pathlib import Path
 
-from bench import contest, trial
+from bench import chart, contest, trial
 from bench.catalog import CONTESTS, SUITES
-from bench.engines import PEERS, TAILRACE, Settings
+from bench.engines import PEERS, TAILRACE, TIMEOUT, Settings
 from bench.report import Report
 from bench.suites import Query
 
@@ -39,7 +42,8 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--scale", default="1", help="of the data; through make, set SCALE")
     parser.add_argument("--threads", type=positive, default=os.cpu_count(), help="for each engine")
     parser.add_argument("--repeats", type=positive, default=5, help="timed runs after the warm-up")
-    parser.add_argument("--timeout", type=positive, default=180, help="seconds for one process")
+    parser.add_argument("--timeout", type=positive, help="seconds for one process, or by suite")
+    parser.add_argument("--save", type=Path, help="a JSON file of the times, for bench.chart")
     return parser
 
 
@@ -59,7 +63,7 @@ def main() -> int:
     args = make_parser().parse_args()
     prefixes = tuple(args.queries.split(","))
     suites = select(args.suites, prefixes, args.scale)
-    settings = Settings(args.threads, args.repeats, args.timeout)
+    settings = Settings(args.threads, args.repeats, args.timeout or TIMEOUT)
     if sys.platform == "linux":
         # A thread setting does not bind an engine's I/O pool or garbage collector; this does.
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: settings.threads])
@@ -71,15 +75,19 @@ def main() -> int:
     )
     print("Tailrace is timed as a whole process; a peer inside its process, without imports.")
 
-    failed = False
+    failed, summaries = False, {}
     for suite, queries in suites.items():
         engines = [e for e in args.engines if e in (TAILRACE, *SUITES[suite].peers)]
         report = Report(suite, engines, SUITES[suite].targets)
+        timeout = args.timeout or SUITES[suite].timeout
         for query in queries:
-            outcome = trial.run(query, engines, settings)
+            outcome = trial.run(query, engines, replace(settings, timeout=timeout))
             report.add(outcome)
             failed |= any(TAILRACE in run.failures for run in outcome.runs())
         report.finish()
+        if args.save:
+            summaries[suite] = chart.summarize(report.trials, engines)
+            args.save.write_text(json.dumps(summaries, indent=1))
     for suite in (name for name in args.suites if name in CONTESTS):
         for each in importlib.import_module(CONTESTS[suite]).contests(settings):
             if each.name.startswith(prefixes):

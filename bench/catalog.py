@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from bench import files, s3, suites
-from bench.engines import PEERS
+from bench.engines import PEERS, TIMEOUT
 from bench.suites import Query
 from bench.targets import Target, peak, peak_over_idle, seconds, size
 
@@ -14,38 +14,56 @@ class Suite:
     queries: Callable[[str], list[Query]]  # Given the scale.
     targets: list[Target]
     peers: list[str] = field(default_factory=PEERS.copy)
+    timeout: int = TIMEOUT
 
 
-DUCKDB_MEAN_TIME = Target("time, geometric mean", "duckdb", seconds, 1.25, of_mean=True)
-QUERY_TARGETS = [
-    DUCKDB_MEAN_TIME,
-    Target("time, geometric mean", "daft", seconds, 0.5, of_mean=True),
-    Target("time, every query", "duckdb", seconds, 2.5),
-    Target("peak memory, every query", "duckdb", peak, 2),
-    Target("peak memory less idle Python, every query", "duckdb", peak_over_idle, 2),
-]
-DUCKDB_TIME = Target("time, every query", "duckdb", seconds, 1)
+FASTEST = ["duckdb", "polars"]
+MEAN_TIME = Target("time", FASTEST, seconds, 1, of_mean=True)
+DUCKDB_TIME = Target("time", ["duckdb"], seconds, 1)
+DAFT_TIME = Target("time", ["daft"], seconds, 0.33, of_mean=True)
+MEMORY = Target("peak memory", ["duckdb"], peak, 1.25)
+MEMORY_OVER_IDLE = Target("peak memory less idle Python", ["duckdb"], peak_over_idle, 2)
 
 SUITES = {
-    "tpch": Suite(suites.tpch, QUERY_TARGETS),
+    "tpch": Suite(
+        suites.tpch,
+        [
+            Target("time", FASTEST, seconds, 0.8, of_mean=True),
+            Target("time", FASTEST, seconds, 1.5),
+            DAFT_TIME,
+            MEMORY,
+            MEMORY_OVER_IDLE,
+        ],
+    ),
     "tpcds": Suite(
         suites.tpcds,
-        [DUCKDB_MEAN_TIME, Target("time, every query", "duckdb", seconds, 4)],
-        ["duckdb"],
+        [MEAN_TIME, Target("time", ["duckdb"], seconds, 4), DAFT_TIME, MEMORY],
+        timeout=30,  # Polars and Daft would take far longer over some, where they can run them.
     ),
-    "h2o": Suite(suites.h2o, QUERY_TARGETS),
-    "clicks": Suite(suites.clicks, QUERY_TARGETS),
-    "shapes": Suite(suites.shapes, QUERY_TARGETS),
+    "h2o": Suite(suites.h2o, [MEAN_TIME, DAFT_TIME, MEMORY]),
+    "clicks": Suite(suites.clicks, [MEAN_TIME, DAFT_TIME, MEMORY]),
+    "shapes": Suite(
+        suites.shapes,
+        [
+            Target("time", ["duckdb"], seconds, 1.25, of_mean=True),
+            Target("time", ["duckdb"], seconds, 2.5),
+            Target("time", ["daft"], seconds, 0.5, of_mean=True),
+            Target("peak memory", ["duckdb"], peak, 2),
+            MEMORY_OVER_IDLE,
+        ],
+    ),
     "read": Suite(files.read, [DUCKDB_TIME], ["duckdb"]),
     "write": Suite(
-        files.write, [DUCKDB_TIME, Target("size of the file", "duckdb", size, 1.1)], ["duckdb"]
+        files.write, [DUCKDB_TIME, Target("size of the file", ["duckdb"], size, 1.1)], ["duckdb"]
     ),
     # DuckDB would have to download an extension to read from S3.
-    "s3": Suite(s3.queries, [Target("time, every query", "daft", seconds, 1)], ["daft", "polars"]),
+    "s3": Suite(s3.queries, [Target("time", ["daft"], seconds, 1)], ["daft", "polars"]),
 }
 
 # The suites of bench.contest. Each module has contests(settings), and is imported only to run.
 CONTESTS = {
+    "startup": "bench.startup",
+    "bandwidth": "bench.bandwidth",
     "python": "bench.interop",
     "udf": "bench.udfs",
     "transforms": "bench.transforms",

@@ -1,6 +1,7 @@
 """Runs one query in one engine, and measures what it costs."""
 
 import json
+import os
 import pkgutil
 import statistics
 import subprocess
@@ -15,7 +16,9 @@ from bench.answers import Table, read_csv
 from bench.suites import ROOT, Query
 
 TAILRACE = "tailrace"
+BINARY = os.environ.get("TAILRACE_BINARY", str(ROOT / "bin/tailrace"))
 PEERS = [module.name for module in pkgutil.iter_modules(peers.__path__)]
+TIMEOUT = 180
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ def run_tailrace(sql: str, tables: list[str], result: Path, settings: Settings) 
     """Time the whole process, start-up included."""
     if result.suffix == ".parquet":
         sql, result = f"COPY ({sql}) TO '{result}' (MODE 'overwrite')", result.with_suffix(".csv")
-    command = [ROOT / "bin/tailrace", "sql", "-f", saved(sql, result), "--format", "csv"]
+    command = [BINARY, "sql", "-f", saved(sql, result), "--format", "csv"]
     command += ["--threads", str(settings.threads), *(f"--table={table}" for table in tables)]
     _, *costs = (
         run_process(command, result, settings.timeout) for _ in range(1 + settings.repeats)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from bench.contest import Contest, Goal
-from bench.engines import TAILRACE, Settings
-from bench.suites import ROOT, generated, tpch
+from bench.engines import BINARY, TAILRACE, Settings
+from bench.suites import generated, tpch
 from bench.targets import seconds
 
 SMALL, LARGE = f"{TAILRACE}, scale 1", f"{TAILRACE}, scale 10"
@@ -15,7 +15,7 @@ def command(scale: str, threads: int) -> list[object]:
     data = generated("tpch", scale)
     tables = [f"--table={file.stem}={file}" for file in data.glob("*.parquet")]
     sql = ";\n".join(query.sql for query in tpch(scale))
-    return [ROOT / "bin/tailrace", "sql", sql, "--format=csv", f"--threads={threads}", *tables]
+    return [BINARY, "sql", sql, "--format=csv", f"--threads={threads}", *tables]
 
 
 def contests(settings: Settings) -> Iterator[Contest]:

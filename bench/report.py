@@ -45,7 +45,7 @@ def cost_column(engine: str, unit: str, size: float, metric: Metric) -> Column:
 
 def ratio_column(peer: str, what: str, metric: Metric) -> Column:
     def mean(trials: list[Trial]) -> float | None:
-        return geometric_mean(list(targets.ratios(trials, peer, metric).values()))
+        return geometric_mean(list(targets.ratios(trials, [peer], metric).values()))
 
     return Column((what, f"/{peer}"), 2, partial(targets.ratio, peer=peer, metric=metric), mean)
 
@@ -86,8 +86,7 @@ class Report:
             self.print_engine(engine)
         if TAILRACE in self.engines:
             for target in self.goals:
-                goal = f"{target.what}, at most {target.limit} x {target.peer}"
-                print(f"Target: {goal}: {target.verdict(self.trials)}")
+                print(f"Target: {target}: {target.verdict(self.trials)}")
 
     def print_notes(self) -> None:
         for run in (run for trial in self.trials for run in trial.runs()):

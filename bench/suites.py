@@ -27,6 +27,7 @@ class Query:
     # If set, what is timed is writing this table to a Parquet file. DuckDB then runs the query on
     # that file, to check it.
     copies: str | None = None
+    on_doubles: bool = True  # Whether to run again on doubles if a peer refuses the decimals.
 
 
 def read_queries(texts: Path, data: Path, answers: Path | None = None) -> list[Query]:
@@ -60,9 +61,14 @@ def tpch(scale: str) -> list[Query]:
 
 
 def tpcds(scale: str) -> list[Query]:
-    """The 99 TPC-DS queries as written, named d01 to d99 to tell them from TPC-H's."""
+    """The 99 TPC-DS queries as written, named d01 to d99 to tell them from TPC-H's.
+
+    Polars and Daft are compared on those that they answer rightly. None is run again on doubles,
+    where the order of a sum would decide ranks and ties.
+    """
     data = generated("tpcds", scale)
-    return [replace(q, name=f"d{q.name[1:]}") for q in read_queries(data / "queries", data)]
+    queries = read_queries(data / "queries", data)
+    return [replace(q, name=f"d{q.name[1:]}", on_doubles=False) for q in queries]
 
 
 def shapes(scale: str) -> list[Query]:

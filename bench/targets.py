@@ -1,7 +1,7 @@
 """Targets for speed, memory and size, and whether a suite's trials meet them."""
 
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from bench.engines import TAILRACE, Cost
@@ -34,23 +34,40 @@ def ratio(trial: Trial, peer: str, metric: Metric) -> float | None:
     return None
 
 
-def ratios(trials: list[Trial], peer: str, metric: Metric) -> dict[str, float]:
-    """Return the ratio for each query, from the run on doubles where the peer needed that."""
-    comparable = (t.doubles if t.doubles and peer in t.failures else t for t in trials)
-    return {t.name: r for t in comparable if (r := ratio(t, peer, metric)) is not None}
+def comparable(trial: Trial, peer: str) -> Trial:
+    """Return the run on doubles if the peer needed that, and otherwise the trial itself."""
+    return trial.doubles if trial.doubles and peer in trial.failures else trial
+
+
+def ratios(trials: list[Trial], peers: Sequence[str], metric: Metric) -> dict[str, float]:
+    """Return the ratio for each query, against whichever of the peers did best on that query."""
+    found = {}
+    for trial in trials:
+        each = (ratio(comparable(trial, peer), peer, metric) for peer in peers)
+        if measured := [r for r in each if r is not None]:
+            found[trial.name] = max(measured)
+    return found
 
 
 @dataclass(frozen=True)
 class Target:
     what: str
-    peer: str
+    peers: list[str]
     metric: Metric
     limit: float
     of_mean: bool = False  # The limit is on the geometric mean, not on every query.
 
+    def __str__(self) -> str:
+        rival = " and ".join(self.peers)
+        if len(self.peers) > 1:
+            rival = f"the better of {rival} on each"
+        extent = "geometric mean" if self.of_mean else "every query"
+        return f"{self.what}, {extent}, at most {self.limit} x {rival}"
+
     def verdict(self, trials: list[Trial]) -> str:
-        found = ratios(trials, self.peer, self.metric)
-        if not found:
+        found = ratios(trials, self.peers, self.metric)
+        tried = {engine for trial in trials for engine in (*trial.costs, *trial.failures)}
+        if not found or not tried.issuperset(self.peers):
             return "not measured"
         if self.of_mean:
             value = statistics.geometric_mean(found.values())

@@ -4,8 +4,9 @@ import sys
 import tempfile
 import unittest
 from pathlib import Path
+from xml.etree import ElementTree
 
-from bench import reference
+from bench import chart, reference
 from bench.answers import Answer, Kind, order_columns
 from bench.engines import Cost, EngineError, run_process
 from bench.suites import Query, tpch
@@ -80,10 +81,10 @@ class TargetTest(unittest.TestCase):
 
     def test_mean_and_worst(self):
         trials = [self.trial("a", tailrace=1, daft=16), self.trial("b", tailrace=4, daft=1)]
-        mean = Target("", "daft", seconds, 0.6, of_mean=True)
+        mean = Target("", ["daft"], seconds, 0.6, of_mean=True)
         self.assertEqual(mean.verdict(trials), "met (0.50; 2 of 2 queries)")
         self.assertEqual(
-            Target("", "daft", seconds, 2.5).verdict(trials),
+            Target("", ["daft"], seconds, 2.5).verdict(trials),
             "NOT MET (worst 4.00; over: b; 2 of 2 queries)",
         )
         self.assertRegex(mean.verdict([*trials, self.trial("c", daft=1)]), "^NOT MET")
@@ -92,9 +93,26 @@ class TargetTest(unittest.TestCase):
         trial = self.trial("a", tailrace=2, duckdb=2)
         trial.failures["daft"] = "decimal"
         trial.doubles = self.trial("a (doubles)", tailrace=1, duckdb=5, daft=4)
-        self.assertIn("worst 1.00", Target("", "duckdb", seconds, 1).verdict([trial]))
-        self.assertIn("worst 0.25", Target("", "daft", seconds, 1).verdict([trial]))
+        self.assertIn("worst 1.00", Target("", ["duckdb"], seconds, 1).verdict([trial]))
+        self.assertIn("worst 0.25", Target("", ["daft"], seconds, 1).verdict([trial]))
+
+    def test_each_query_is_against_the_best_peer_that_answered(self):
+        trials = [
+            self.trial("a", tailrace=2, duckdb=1, polars=4),
+            self.trial("b", tailrace=8, duckdb=16, polars=2),
+            self.trial("c", tailrace=1, duckdb=8),
+        ]
+        target = Target("", ["duckdb", "polars"], seconds, 1.1, of_mean=True)
+        self.assertEqual(target.verdict(trials), "met (1.00; 3 of 3 queries)")
+        self.assertEqual(target.verdict(trials[2:]), "not measured")
+
+    def test_the_chart_compares_a_peer_on_the_queries_that_it_answered(self):
+        trials = [self.trial("a", tailrace=1, daft=3), self.trial("b", tailrace=100)]
+        bars = chart.summarize(trials, ["tailrace", "daft", "polars"])
+        texts = list(ElementTree.fromstring(chart.draw({"tpcds": bars})).itertext())
+        self.assertIn("10,000 ms", texts)
+        self.assertIn("3.0\N{MULTIPLICATION SIGN} (1 of 2 queries)", texts)
 
     def test_idle_memory_is_discounted(self):
         trial = Trial("a", {"tailrace": Cost(1, 90), "duckdb": Cost(1, 70, idle=40)})
-        self.assertIn("worst 3.00", Target("", "duckdb", peak_over_idle, 2).verdict([trial]))
+        self.assertIn("worst 3.00", Target("", ["duckdb"], peak_over_idle, 2).verdict([trial]))

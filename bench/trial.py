@@ -25,7 +25,8 @@ class Trial:
 def run(query: Query, engine_names: list[str], settings: Settings) -> Trial:
     """Run a query in every engine and, if a peer refuses its decimals, again on doubles."""
     trial = run_as_given(query, engine_names, settings)
-    if any(name != TAILRACE and "decimal" in why.lower() for name, why in trial.failures.items()):
+    refusals = (why.lower() for name, why in trial.failures.items() if name != TAILRACE)
+    if query.on_doubles and any("decimal" in why for why in refusals):
         trial.doubles = run_as_given(
             reference.on_doubles(query, settings.threads), engine_names, settings
         )

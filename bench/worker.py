@@ -9,6 +9,8 @@ import os
 import resource
 import statistics
 import sys
+import threading
+import time
 import timeit
 from pathlib import Path
 
@@ -17,6 +19,15 @@ from bench.measure import peak_bytes
 
 def peak_so_far() -> int:
     return peak_bytes(resource.getrusage(resource.RUSAGE_SELF))
+
+
+def guard_memory() -> None:
+    """Give up on a plan that has run away, before the system has to choose a process to kill."""
+    limit = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * 2 // 3
+    while peak_so_far() < limit:
+        time.sleep(0.2)
+    print("used two thirds of the machine's memory", file=sys.stderr, flush=True)
+    os._exit(1)
 
 
 def main(peer: str, threads: str, repeats: str, sql_file: str, result: str, *tables: str) -> None:
@@ -29,6 +40,7 @@ def main(peer: str, threads: str, repeats: str, sql_file: str, result: str, *tab
     )
     module = importlib.import_module(f"bench.peers.{peer}")
     idle = peak_so_far()
+    threading.Thread(target=guard_memory, daemon=True).start()
 
     paths = dict(table.split("=", 1) for table in tables)
     run = module.connect(paths, int(threads))
