@@ -114,6 +114,26 @@ def test_a_column_is_looked_in_whole_and_not_by_batch():
     assert found(tailrace, 1) == found(tailrace, 4) == found(daft, 4) == whole != found(daft, 1)
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        lambda tr, df, found: df.agg(found.bool_or()).with_column("k", tr.lit(0)),
+        lambda tr, df, found: df.groupby("k").agg(found.cast(tr.DataType.int64()).sum()),
+        lambda tr, df, found: df.groupby(found.alias("k")).agg(df["b"].sum()),
+        lambda tr, df, found: df.select(
+            "k", n=found.cast(tr.DataType.int64()).sum().over(tr.Window().partition_by("k"))
+        ),
+    ],
+    ids=["whole", "groups", "key", "window"],
+)
+def test_a_column_is_looked_in_within_an_aggregate(query):
+    def rows(engine):
+        df = engine.from_pydict({"k": [0, 0, 1, 1], "a": [1, 2, 3, 5], "b": [2, 1, 2, 5]})
+        return query(engine, df, df["a"].is_in(df["b"])).sort("k").to_pydict()
+
+    assert rows(tailrace) == rows(daft)
+
+
 def test_the_column_that_is_looked_in_is_computed_once():
     df = tailrace.range(100).select(u=tailrace.functions.uuid())
     assert df.where(df["u"].is_in(df["u"])).count_rows() == 100

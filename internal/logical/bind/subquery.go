@@ -49,6 +49,16 @@ func (b *binder) hasPlaceholder(e *expr.Expr) bool {
 	return len(b.deferred) > 0 && e.Any(func(e *expr.Expr) bool { return b.deferred[e.Column] != nil })
 }
 
+// hasUnnest reports whether e holds an unnest, itself or in what it compares with a subquery.
+func (b *binder) hasUnnest(e *expr.Expr) bool {
+	for id := range b.reads(e) {
+		if d := b.deferred[id]; d != nil && d.kind == element {
+			return true
+		}
+	}
+	return false
+}
+
 // reads returns the columns that the expressions read, themselves or through their placeholders.
 func (b *binder) reads(exprs ...*expr.Expr) map[expr.ColumnID]bool {
 	reads := map[expr.ColumnID]bool{}

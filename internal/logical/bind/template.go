@@ -44,7 +44,7 @@ func (s *scope) operand(o *unbound.Operand) *expr.Expr {
 		s.failf(o.Pos, "an aggregate is not allowed in %s", s.barred)
 	case s.noWindows != use.noWindows && s.hasWindow(use.value):
 		s.failf(o.Pos, "a window function is not allowed in %s", s.noWindows)
-	case s.noWindows != use.noWindows && s.hasPlaceholder(use.value):
+	case s.noWindows != use.noWindows && s.hasUnnest(use.value):
 		s.failf(o.Pos, "a list cannot be exploded in %s", s.noWindows)
 	case use.used:
 		return s.share(o.Pos, use.value, unlessConditional)
