@@ -97,3 +97,16 @@ def test_verify_looks_at_the_contents(tmp_path):
     df = tr.from_pydict({"url": [str(tmp_path / "a.png")]})
     with pytest.raises(Exception, match="not image data, but application/pdf"):
         df.select(tr.functions.image_file(df["url"], verify=True)).collect()
+
+
+@pytest.mark.parametrize("name", ["plain.bin", "a%20b c.bin"])
+def test_listed_paths_can_be_opened(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / name).write_bytes(b"abc")
+    for pattern in "data/*.bin", "./data", f"{tmp_path}/data/*":
+        for listed in tr.from_glob_path(pattern), tr.read_blob(pattern):
+            assert listed.select(listed["path"].download()).to_pydict() == {"path": [b"abc"]}
+        assert tr.from_files(pattern).select(tr.col("file").file_size()).to_pydict() == {
+            "file": [3]
+        }

@@ -218,8 +218,9 @@ def read_text(
 
 
 def _url(path: Expression) -> Expression:
-    """Spell a local path as Daft's listings do."""
-    return when(path.contains("://"), path).otherwise(lit("file://") + path).alias("path")
+    """Spell a local path as Daft's listings do, unless that URL would not lead back to it."""
+    fits_a_url = path.startswith("/") & ~path.contains("%")
+    return when(fits_a_url, lit("file://") + path).otherwise(path).alias("path")
 
 
 def from_glob_path(path: Paths, io_config: IOConfig | None = None) -> DataFrame:
