@@ -13,7 +13,6 @@ SPARSE_TENSOR = "tailrace.sparse_tensor"
 SPARSE_VECTOR = "tailrace.sparse_vector"
 IMAGE = "tailrace.image"
 FILE = "tailrace.file"
-FIXED_TENSOR = "arrow.fixed_shape_tensor"
 UUID = "arrow.uuid"
 
 OURS = (PYTHON, EMBEDDING, TENSOR, SPARSE_TENSOR, SPARSE_VECTOR, IMAGE, FILE)
