@@ -30,4 +30,8 @@ func main() {
 		}
 		fmt.Println(row.City, row.Revenue)
 	}
+	// Output:
+	// Accra 759.97
+	// Oslo 602.30
+	// Lima 541.50
 }

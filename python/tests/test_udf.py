@@ -5,12 +5,10 @@ import json
 import logging
 import os
 import random
-import re
 import sys
 import threading
 import traceback
 from collections.abc import AsyncIterator
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -336,13 +334,6 @@ def test_sql_calls_attached_functions_and_aggregates():
         tr.sql("SELECT roll()")
     with pytest.raises(TailraceError, match="attach_function"):
         tr.get_function("roll")
-
-
-def test_the_manual():
-    text = (Path(__file__).parents[2] / "docs/python-functions.md").read_text()
-    examples = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
-    assert examples
-    exec("\n".join(examples), {"__name__": "manual"})
 
 
 def test_a_function_of_elements_keeps_its_batch_size_and_names_the_one_at_fault():

@@ -14,6 +14,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import manual
+import manual_files
 import tailrace as tr
 from pictures import differences
 from tailrace.exceptions import BadRowsWarning
@@ -41,6 +43,11 @@ def of(engine, path, function, **options):
     kind = engine.functions.video_file if "video" in function else engine.functions.audio_file
     value = getattr(engine.functions, function)(kind(engine.col("f")), **options)
     return engine.from_pydict({"f": [str(path)]}).select(value.alias("v")).to_pydict()["v"][0]
+
+
+def test_the_manual(media, tmp_path):
+    shutil.copytree(media, tmp_path / "clips")
+    manual.run("docs/audio-and-video.md", manual_files.fill(tmp_path))
 
 
 def test_metadata_is_dafts(media):
