@@ -39,11 +39,13 @@ func Read(r io.Reader) (*Profile, error) {
 		return nil, fmt.Errorf("this is not a profile: it is over %d MiB", MaxFileSize>>20)
 	}
 	var p Profile
-	if err := json.Unmarshal(data, &p); err != nil {
+	switch err := json.Unmarshal(data, &p); {
+	case p.Version > Version: // whose fields may have other types
+		return nil, fmt.Errorf("the profile is of version %d, and this build reads up to version %d: upgrade Tailrace", p.Version, Version)
+	case err != nil:
 		return nil, fmt.Errorf("this is not a profile: %w", err)
-	}
-	if p.Version != Version {
-		return nil, fmt.Errorf("cannot read a profile of version %d: this build reads version %d", p.Version, Version)
+	case p.Version < 1:
+		return nil, fmt.Errorf("this is not a profile: it is of version %d", p.Version)
 	}
 	unclaimed := map[int]bool{}
 	for _, op := range slices.Backward(p.Operators) {

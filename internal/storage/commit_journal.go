@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -166,11 +167,13 @@ func (j journal) decode(ctx context.Context, file File, r *record) error {
 	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(data, r); err != nil {
+	switch err := json.Unmarshal(data, r); {
+	case r.Version > jobRecordVersion: // whose fields may have other types
+		return fmt.Errorf("it is of version %d, and this build reads up to version %d: upgrade Tailrace", r.Version, jobRecordVersion)
+	case err != nil:
 		return err
-	}
-	if r.Version != recordVersion && r.Version != jobRecordVersion {
-		return fmt.Errorf("it is of version %d, and this build reads up to version %d", r.Version, jobRecordVersion)
+	case r.Version < recordVersion:
+		return errors.New("it has no version")
 	}
 	for _, name := range slices.Concat(r.Added, r.Removed, []string{r.Writer}) {
 		if !isOfTable(name) {

@@ -48,7 +48,7 @@ func (l ledger) get(ctx context.Context, name string, value any) (bool, error) {
 		return false, fmt.Errorf("cannot read %s: %w", l.path(name), err)
 	}
 	var e envelope
-	if err = json.Unmarshal(data, &e); err == nil && e.Version > ledgerVersion {
+	if err = json.Unmarshal(data, &e); e.Version > ledgerVersion {
 		return false, fmt.Errorf("%s is of version %d, and this build reads version %d: finish the job with the build that began it, or %s",
 			l.path(name), e.Version, ledgerVersion, l.remedy())
 	}

@@ -32,6 +32,7 @@ from tailrace.io._config import Path
 Write = Callable[[DataFrame, CheckpointStore | None, bool], list[str]]
 
 _PLACE = "__tailrace_place"
+_JOB_VERSION = 1  # Of the engine's record of a job, from which this reads the inputs.
 # A copy of new rows is cut into about so many splits, within bounds on their rows.
 _SPLITS, _LEAST_ROWS, _MOST_ROWS = 64, 1024, 122_880
 
@@ -245,7 +246,13 @@ class _Keyed:
             return self._source
         record = self._store._at(f"jobs/{name}/job")
         blob = _readers.read_blob(record.path, io_config=record.io_config).to_pydict()["content"][0]
-        paths = [file["Path"] for file in json.loads(blob)["Content"]["Inputs"] or []]
+        job = json.loads(blob)
+        if job["Version"] > _JOB_VERSION:
+            raise ValueError(
+                f"{record.path} is of version {job['Version']}, and this build reads up to"
+                f" version {_JOB_VERSION}: upgrade Tailrace"
+            )
+        paths = [file["Path"] for file in job["Content"]["Inputs"] or []]
         if not paths:
             return self._source.limit(0)
         return DataFrame(Node("read", **{**node.fields, "paths": paths}))

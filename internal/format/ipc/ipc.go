@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/format/arrowschema"
 	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector/arrowconv"
@@ -115,6 +116,10 @@ func (t *table) describe(ctx context.Context) error {
 	}
 	schema, err := decodeSchema(t.schemaMessage)
 	if err != nil {
+		return err
+	}
+	version, _ := schema.Metadata().GetValue(arrowschema.VersionKey)
+	if err := arrowschema.CheckVersion(version); err != nil {
 		return err
 	}
 	if t.schema, err = arrowconv.SchemaFromArrow(schema); err != nil || len(t.splits) == 0 {

@@ -2,12 +2,14 @@ package ipc
 
 import (
 	"io"
+	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	_ "github.com/apache/arrow-go/v18/arrow/extensions" // so that a UUID is written as 16 bytes, as Arrow demands
 	arrowipc "github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/format/arrowschema"
 	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
@@ -28,7 +30,8 @@ type encoder struct {
 }
 
 func newEncoder(schema types.Schema, options format.Options, stream bool) *encoder {
-	e := &encoder{schema: arrowconv.SchemaToArrow(schema), stream: stream}
+	version := arrow.NewMetadata([]string{arrowschema.VersionKey}, []string{strconv.Itoa(arrowschema.Version)})
+	e := &encoder{schema: arrow.NewSchema(arrowconv.SchemaToArrow(schema).Fields(), &version), stream: stream}
 	for _, field := range schema {
 		e.columns = append(e.columns, field.Type)
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
+	"github.com/tailrace-engine/tailrace/internal/format/arrowschema"
 	"github.com/tailrace-engine/tailrace/internal/format/parquet/encode"
 	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -37,6 +38,9 @@ func (t *table) readMetadata(ctx context.Context, options format.Options) error 
 	var meta footer
 	if _, err := new(thriftReader).decode(data, &meta); err != nil {
 		return corrupt("footer: %w", err)
+	}
+	if err := arrowschema.CheckVersion(string(storedValue(meta.Metadata, arrowschema.VersionKey))); err != nil {
+		return err
 	}
 	root, err := parseSchema(meta.Schema)
 	if err != nil {

@@ -13,17 +13,19 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
+// storedValue returns what a file's metadata has under a key, or nil.
+func storedValue(metadata []keyValue, key string) []byte {
+	if at := slices.IndexFunc(metadata, func(entry keyValue) bool { return string(entry.Key) == key }); at >= 0 {
+		return metadata[at].Value
+	}
+	return nil
+}
+
 // storedSchema returns the Arrow schema in a file's metadata. One that is damaged counts as none.
 func storedSchema(metadata []keyValue) []arrowschema.Field {
-	value := func(key string) []byte {
-		if at := slices.IndexFunc(metadata, func(entry keyValue) bool { return string(entry.Key) == key }); at >= 0 {
-			return metadata[at].Value
-		}
-		return nil
-	}
-	text := value(encode.ExactSchemaKey)
-	if text == nil || string(value(encode.VersionKey)) != encode.Version {
-		text = value(encode.ArrowSchemaKey)
+	text := storedValue(metadata, encode.ExactSchemaKey)
+	if text == nil {
+		text = storedValue(metadata, encode.ArrowSchemaKey)
 	}
 	message, err := base64.StdEncoding.AppendDecode(nil, text)
 	if err != nil {

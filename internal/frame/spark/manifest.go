@@ -117,11 +117,13 @@ func readManifest(ctx context.Context, client *storage.Client, directory string,
 	}
 	defer reader.Close() //nolint:errcheck // it was only read
 	m := &Manifest{}
-	if err := json.NewDecoder(io.NewSectionReader(reader, 0, files[0].Size)).Decode(m); err != nil {
+	switch err := json.NewDecoder(io.NewSectionReader(reader, 0, files[0].Size)).Decode(m); {
+	case m.Version > manifestVersion: // whose fields may have other types
+		return nil, fmt.Errorf("it is of version %d, and this build reads up to version %d: upgrade Tailrace", m.Version, manifestVersion)
+	case err != nil:
 		return nil, fmt.Errorf("it is damaged: %w", err)
-	}
-	if m.Version != manifestVersion {
-		return nil, fmt.Errorf("it is of version %d, and this Tailrace reads version %d", m.Version, manifestVersion)
+	case m.Version < 1:
+		return nil, errors.New("it is damaged: it has no version")
 	}
 	return m, nil
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -27,12 +28,7 @@ const (
 	ArrowSchemaKey = "ARROW:schema"
 	// ExactSchemaKey has the true schema in the same form, if Arrow's readers had to be given another.
 	ExactSchemaKey = "tailrace:schema"
-	// VersionKey has the [Version] of these conventions.
-	VersionKey = "tailrace:version"
 )
-
-// Version changes when a file would no longer be read right by the conventions of the last.
-const Version = "1"
 
 type fileWriter struct {
 	*encoder
@@ -152,7 +148,7 @@ func (f *fileWriter) metadata() []spec.KeyValue {
 	entry := func(key string, schema types.Schema) spec.KeyValue {
 		return spec.KeyValue{Key: key, Value: base64.StdEncoding.EncodeToString(arrowschema.Encode(schema))}
 	}
-	metadata := []spec.KeyValue{entry(ArrowSchemaKey, loose), {Key: VersionKey, Value: Version}}
+	metadata := []spec.KeyValue{entry(ArrowSchemaKey, loose), {Key: arrowschema.VersionKey, Value: strconv.Itoa(arrowschema.Version)}}
 	if !types.Struct(exact...).Equal(types.Struct(loose...)) {
 		metadata = append(metadata, entry(ExactSchemaKey, exact))
 	}
