@@ -21,7 +21,7 @@ var layers = []string{
 }
 
 // testSupport lists the packages that only tests may import.
-var testSupport = []string{"oracle", "sqltest"}
+var testSupport = []string{"compatibility", "oracle", "sqltest"}
 
 // arrowEdges lists the packages under internal that may use arrow-go: the one that converts, and those through
 // which rows enter or leave the process.

@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,6 +17,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/cluster/ray"
 	"github.com/tailrace-engine/tailrace/internal/format/printer"
 	"github.com/tailrace-engine/tailrace/internal/storage"
+	"github.com/tailrace-engine/tailrace/internal/wire"
 )
 
 const (
@@ -33,8 +33,7 @@ func main() {
 // failure marks an error of a command that was used correctly. Any other error is a mistake in usage.
 type failure struct{ error }
 
-// run carries out a command line and returns its exit status.
-func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+func newRootCommand(stderr io.Writer) *cobra.Command {
 	root := &cobra.Command{
 		Use:               "tailrace",
 		Short:             "Tailrace is a data engine for tables in files",
@@ -45,6 +44,12 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	root.AddCommand(newSQLCommand(), newShellCommand(), newTransformCommand(), newServeCommand(), newDashboardCommand(), newReplayCommand(), newVersionCommand())
+	return root
+}
+
+// run carries out a command line and returns its exit status.
+func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := newRootCommand(stderr)
 	root.SetArgs(shieldComments(args))
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -85,11 +90,7 @@ func newVersionCommand() *cobra.Command {
 		Short: "Print the version",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			version := "(devel)"
-			if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-				version = build.Main.Version
-			}
-			_, err := fmt.Fprintf(command.OutOrStdout(), "tailrace %s %s %s/%s\n", version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			_, err := fmt.Fprintf(command.OutOrStdout(), "tailrace %s %s %s/%s\n", wire.Release, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 			if err != nil {
 				return failure{err}
 			}

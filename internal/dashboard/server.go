@@ -97,7 +97,15 @@ func (s *Server) routes(g guard) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { serveFile(w, r, "index.html") })
 	mux.HandleFunc("GET /page/{file}", func(w http.ResponseWriter, r *http.Request) { serveFile(w, r, r.PathValue("file")) })
-	for pattern, handler := range map[string]http.HandlerFunc{
+	for pattern, handler := range s.guardedRoutes() {
+		mux.Handle(pattern, g.authorize(handler))
+	}
+	return mux
+}
+
+// guardedRoutes returns the routes that need the token.
+func (s *Server) guardedRoutes() map[string]http.HandlerFunc {
+	return map[string]http.HandlerFunc{
 		"GET /api/queries":               s.list,
 		"POST /api/queries":              s.upload,
 		"GET /api/queries/{key}":         s.withProfile((*profile.Profile).Write),
@@ -106,10 +114,7 @@ func (s *Server) routes(g guard) http.Handler {
 		"GET /metrics":                   s.metrics,
 		"GET /debug/pprof/profile":       cpuProfile,
 		"GET /debug/pprof/{name}":        namedProfile,
-	} {
-		mux.Handle(pattern, g.authorize(handler))
 	}
-	return mux
 }
 
 // mediaTypes are not left to the system, as Windows' registry often has a wrong one for scripts.
