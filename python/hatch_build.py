@@ -1,9 +1,11 @@
 """Builds the tailrace program into the wheel, for the platform that GOOS and GOARCH name."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,8 @@ PLATFORMS = {
     "windows/amd64": "win_amd64",
     "windows/arm64": "win_arm64",
 }
+NOTICES = "THIRD_PARTY_LICENSES"
+LICENCE = re.compile("LICEN[CS]E|COPYING|NOTICE|PATENTS", re.IGNORECASE)
 
 
 class BuildProgram(BuildHookInterface):  # type: ignore[misc]
@@ -35,6 +39,22 @@ class BuildProgram(BuildHookInterface):  # type: ignore[misc]
         self.go("build", "-ldflags=-s", "-o", str(program / inside), "./cmd/tailrace")
         if version != "editable":
             build_data["force_include"][str(program / inside)] = inside
+            notices = program / NOTICES
+            notices.write_bytes(b"\n\n".join(self.licences()))
+            build_data["extra_metadata"][str(notices)] = NOTICES
+
+    def licences(self) -> Iterator[bytes]:
+        """Yield the licences of what is linked in, most of which must go wherever it does."""
+        template = "{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}"
+        listed = self.go("list", "-deps", "-f", template, "./cmd/tailrace").splitlines()
+        # Go's own is not always installed with it, and golang.org/x/sys has the same.
+        for module, directory in sorted({tuple(line.split(" ", 1)) for line in listed if line}):
+            title = f"{module}, and Go" if module == "golang.org/x/sys" else module
+            files = [f for f in sorted(Path(directory).iterdir()) if LICENCE.match(f.name)]
+            if not files:
+                raise RuntimeError(f"the module {module} has no licence")
+            for file in filter(Path.is_file, files):
+                yield f"==== {title}: {file.name}\n\n".encode() + file.read_bytes()
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self.scratch.cleanup()

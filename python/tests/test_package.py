@@ -1,6 +1,7 @@
-"""Installs the package as users do, outside the checkout, and runs the first example with it."""
+"""Installs the Python package and imports the Go module as users do, outside the checkout."""
 
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -64,3 +65,42 @@ def test_the_example_runs_once_installed(source, tmp_path):
     assert run(programs / "python", "-c", EXAMPLE, cwd=tmp_path).splitlines() == [*map(str, want)]
     query = ["sql", "SELECT count(*) AS n FROM 'data/'", "--format", "csv"]
     assert run(programs / "tailrace", *query, cwd=tmp_path) == "n\n200\n"
+
+
+PROGRAM = """
+package main
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+
+	"github.com/tailrace-engine/tailrace"
+	_ "github.com/tailrace-engine/tailrace/sqldriver"
+)
+
+func main() {
+	df := tailrace.ReadParquet("rows.parquet").Filter(tailrace.Col("id").Lt(3))
+	fmt.Println(tailrace.Collect[struct{ ID int64 }](context.Background(), df))
+
+	db, err := sql.Open("tailrace", "")
+	var sum int
+	if err == nil {
+		err = db.QueryRow("SELECT sum(id) FROM 'rows.parquet' WHERE id <= ?", 100).Scan(&sum)
+	}
+	fmt.Println(sum, err)
+}
+"""
+
+
+def test_a_go_module_imports_the_checkout_as_the_manual_says(tmp_path):
+    manual = (ROOT / "README.md").read_text() + (ROOT / "docs/go.md").read_text()
+    instruction = re.search(r"go mod edit -replace .*PATH/TO/CHECKOUT.*", manual)[0]
+    pyarrow.parquet.write_table(pa.table({"id": range(200)}), tmp_path / "rows.parquet")
+    (tmp_path / "main.go").write_text(PROGRAM)
+    run("go", "mod", "init", "example.com/program", cwd=tmp_path)
+    for command in instruction.split("&&"):
+        run(
+            *(word.replace("PATH/TO/CHECKOUT", str(ROOT)) for word in command.split()), cwd=tmp_path
+        )
+    assert run("go", "run", ".", cwd=tmp_path) == "[{0} {1} {2}] <nil>\n5050 <nil>\n"
