@@ -37,6 +37,7 @@ type query struct {
 	mu       sync.Mutex
 	attempts map[task.Attempt]*attempt
 	files    map[task.Attempt]*shuffle.File
+	held     sync.WaitGroup // counts the holds on files, which a request may keep after its reader has all it wants
 }
 
 // placements says where each map's file is, by stage. It is never changed, so a task sees the same to its end.
@@ -98,8 +99,9 @@ func (q *query) close() {
 	}
 	q.runtime.Tables.Env.BadRows.Release()
 	q.mu.Lock()
-	defer q.mu.Unlock()
 	q.drop(slices.Collect(maps.Keys(q.files)))
+	q.mu.Unlock()
+	q.held.Wait()
 }
 
 func (q *query) obey(orders task.Orders) error {
@@ -149,10 +151,12 @@ func (q *query) read(wanted task.Files) (next link.Chunks, release func()) {
 	for i, id := range wanted.Attempts {
 		files[i] = q.files[id]
 		files[i].Hold()
+		q.held.Add(1)
 	}
 	return (&shuffle.Cursor{Files: files, Partitions: wanted.Partitions}).Next, func() {
 		for _, file := range files {
 			file.Release()
+			q.held.Done()
 		}
 	}
 }
