@@ -3,7 +3,6 @@ package regex
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,9 +14,9 @@ import (
 const maxGroups = 1 << 22
 
 // findAll returns the bounds of the groups of each match.
-func findAll(re *regexp.Regexp, s string) ([][]int, error) {
+func findAll(re *matcher, s string) ([][]int, error) {
 	limit := maxGroups / (1 + re.NumSubexp())
-	found := re.FindAllStringSubmatchIndex(s, limit+1)
+	found := re.all(s, limit+1)
 	if len(found) > limit {
 		return nil, fmt.Errorf("the pattern matches one text more than the limit of %d times", limit)
 	}
@@ -32,7 +31,7 @@ func group(s string, match []int, n int64) (string, bool) {
 	return s[match[2*n]:match[2*n+1]], true
 }
 
-func count(re *regexp.Regexp, r *function.Row) error {
+func count(re *matcher, r *function.Row) error {
 	found, err := findAll(re, r.Text(0))
 	if err != nil {
 		return err
@@ -41,22 +40,19 @@ func count(re *regexp.Regexp, r *function.Row) error {
 }
 
 // extractor binds a function of (text, pattern[, group][, flags]).
-func extractor(run func(re *regexp.Regexp, r *function.Row, n int64) error, result types.Type) function.Binder {
+func extractor(run func(re *matcher, r *function.Row, n int64) error, result types.Type) function.Binder {
 	text := types.String
-	numbered := searcher(3, func(re *regexp.Regexp, r *function.Row) error { return run(re, r, r.Int(2)) })
-	whole := searcher(2, func(re *regexp.Regexp, r *function.Row) error { return run(re, r, 0) })
+	numbered := searcher(3, func(re *matcher, r *function.Row) error { return run(re, r, r.Int(2)) })
+	whole := searcher(2, func(re *matcher, r *function.Row) error { return run(re, r, 0) })
 	return function.Overload(whole.Forms(result, 2, text, text, text), numbered.Forms(result, 3, text, text, types.Int64, text))
 }
 
-func extract(re *regexp.Regexp, r *function.Row, n int64) error {
-	if n == 0 {
-		return r.SetText(re.FindString(r.Text(0)))
-	}
-	part, _ := group(r.Text(0), re.FindStringSubmatchIndex(r.Text(0)), n)
+func extract(re *matcher, r *function.Row, n int64) error {
+	part, _ := group(r.Text(0), re.first(r.Text(0)), n)
 	return r.SetText(part)
 }
 
-func extractAll(re *regexp.Regexp, r *function.Row, n int64) error {
+func extractAll(re *matcher, r *function.Row, n int64) error {
 	found, err := findAll(re, r.Text(0))
 	for i := 0; err == nil && i < len(found); i++ {
 		if part, ok := group(r.Text(0), found[i], n); ok {
@@ -86,8 +82,8 @@ func bindExtractNamed(args []function.Arg) (function.Bound, error) {
 		return function.Bound{}, errors.New("the list of names is empty")
 	}
 	result := types.Struct(fields...)
-	return searcher(3, func(re *regexp.Regexp, r *function.Row) error {
-		match, items, size := re.FindStringSubmatchIndex(r.Text(0)), make([]types.Value, len(fields)), 0
+	return searcher(3, func(re *matcher, r *function.Row) error {
+		match, items, size := re.first(r.Text(0)), make([]types.Value, len(fields)), 0
 		for i := range items {
 			part, _ := group(r.Text(0), match, int64(i+1))
 			if size += len(part); size > function.MaxValueBytes {
@@ -100,7 +96,7 @@ func bindExtractNamed(args []function.Arg) (function.Bound, error) {
 }
 
 // split ignores an empty match at either end of the text, as PostgreSQL does.
-func split(re *regexp.Regexp, r *function.Row) error {
+func split(re *matcher, r *function.Row) error {
 	s, start := r.Text(0), 0
 	found, err := findAll(re, s)
 	for i := 0; err == nil && i < len(found); i++ {
@@ -180,7 +176,7 @@ func compileReplace(settings []string) (function.RowFunc, error) {
 	}
 	with, err := parseReplacement(settings[1], re.NumSubexp())
 	if !strings.Contains(settings[2], "g") {
-		return func(r *function.Row) error { return with.apply(r, re.FindAllStringSubmatchIndex(r.Text(0), 1)) }, err
+		return func(r *function.Row) error { return with.apply(r, re.all(r.Text(0), 1)) }, err
 	}
 	return func(r *function.Row) error {
 		found, err := findAll(re, r.Text(0))

@@ -46,7 +46,7 @@ func Functions() []function.Scalar {
 }
 
 // compile takes the flags that every function has. Of i and c, the later holds.
-func compile(pattern, flags string) (*regexp.Regexp, error) {
+func compile(pattern, flags string) (*matcher, error) {
 	modes := ""
 	for _, flag := range flags {
 		switch flag {
@@ -68,7 +68,7 @@ func compile(pattern, flags string) (*regexp.Regexp, error) {
 	if strings.Contains(flags, "l") {
 		pattern = regexp.QuoteMeta(pattern)
 	}
-	re, err := regexp.Compile(modes + pattern)
+	re, err := newMatcher(modes + pattern)
 	if err != nil {
 		return nil, fmt.Errorf("invalid pattern %s: %.200s", function.Brief(pattern), err.Error())
 	}
@@ -81,15 +81,15 @@ const maxPatternBytes = 1 << 20
 var errPatternSize = errors.New("the pattern is longer than the limit of 1 MiB")
 
 // searcher compiles a function of (text, pattern, ...) whose flags are in the given place.
-func searcher(flags int, search func(*regexp.Regexp, *function.Row) error) function.Compiler {
+func searcher(flags int, search func(*matcher, *function.Row) error) function.Compiler {
 	return function.Compiler{Settings: []int{1, flags}, Compile: func(settings []string) (function.RowFunc, error) {
 		re, err := compile(settings[0], settings[1])
 		return func(r *function.Row) error { return search(re, r) }, err
 	}}
 }
 
-func matches(re *regexp.Regexp, r *function.Row) error {
-	return function.Set(r, re.MatchString(r.Text(0)))
+func matches(re *matcher, r *function.Row) error {
+	return function.Set(r, re.matches(r.Text(0)))
 }
 
 func compileFullMatch(settings []string) (function.RowFunc, error) {
@@ -97,9 +97,9 @@ func compileFullMatch(settings []string) (function.RowFunc, error) {
 	if err != nil {
 		return nil, err
 	}
-	whole, err := regexp.Compile(`\A(?:` + re.String() + `)\z`)
+	whole, err := newMatcher(`\A(?:` + re.String() + `)\z`)
 	if err != nil { // the pattern ends inside \Q
-		whole, err = regexp.Compile(`\A(?:` + re.String() + `\E)\z`)
+		whole, err = newMatcher(`\A(?:` + re.String() + `\E)\z`)
 	}
 	return func(r *function.Row) error { return matches(whole, r) }, err
 }

@@ -12,7 +12,7 @@ import (
 // no part is NULL, and a replacement may have $1 or ${name}.
 func AsInRust() map[string]function.Binder {
 	text, list := types.String, types.List(types.String)
-	bind := func(search func(*regexp.Regexp, *function.Row) error, result types.Type, more ...types.Type) function.Binder {
+	bind := func(search func(*matcher, *function.Row) error, result types.Type, more ...types.Type) function.Binder {
 		return function.Compiler{Settings: []int{1}, CanFail: true, Compile: func(settings []string) (function.RowFunc, error) {
 			re, err := compile(withUnicodeClasses(settings[0]), "")
 			return func(r *function.Row) error { return search(re, r) }, err
@@ -62,14 +62,14 @@ func withUnicodeClasses(pattern string) string {
 	return b.String()
 }
 
-func groupOrNull(re *regexp.Regexp, r *function.Row) error {
-	if text, ok := group(r.Text(0), re.FindStringSubmatchIndex(r.Text(0)), r.Int(2)); ok {
+func groupOrNull(re *matcher, r *function.Row) error {
+	if text, ok := group(r.Text(0), re.first(r.Text(0)), r.Int(2)); ok {
 		return r.SetText(text)
 	}
 	return r.SetNull()
 }
 
-func groupsThatTakePart(re *regexp.Regexp, r *function.Row) error {
+func groupsThatTakePart(re *matcher, r *function.Row) error {
 	found, err := findAll(re, r.Text(0))
 	for i := 0; i < len(found) && err == nil; i++ {
 		if text, ok := group(r.Text(0), found[i], r.Int(2)); ok {
@@ -80,7 +80,7 @@ func groupsThatTakePart(re *regexp.Regexp, r *function.Row) error {
 }
 
 // splitAtAll also splits at an empty match at either end.
-func splitAtAll(re *regexp.Regexp, r *function.Row) error {
+func splitAtAll(re *matcher, r *function.Row) error {
 	text, from := r.Text(0), 0
 	found, err := findAll(re, text)
 	for i := 0; i < len(found) && err == nil; i++ {
@@ -94,7 +94,7 @@ func splitAtAll(re *regexp.Regexp, r *function.Row) error {
 
 var backslashGroup = regexp.MustCompile(`\\(\d+)`)
 
-func expandAll(re *regexp.Regexp, r *function.Row) error {
+func expandAll(re *matcher, r *function.Row) error {
 	text, template, result, from := r.Text(0), r.Text(2), r.Buffer(), 0
 	if strings.Contains(template, `\`) {
 		template = backslashGroup.ReplaceAllString(template, "$${$1}")
