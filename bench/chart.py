@@ -1,6 +1,6 @@
 """Draws the README's chart from the times that `--save` wrote.
 
-Usage: python -m bench.chart SAVED.json... > docs/benchmarks.svg
+Usage: .cache/venv/peers/bin/python -m bench.chart SAVED.json... > docs/benchmarks.svg
 
 A bar is an engine's geometric mean time as a multiple of Tailrace's, on the queries that both
 answered rightly. Of several files, the last that has a suite gives its bars.
@@ -23,7 +23,7 @@ CAPTION = "Geometric mean time, relative to Tailrace on the same queries. Shorte
 
 # A page's theme need not be the system's, so these have to show on both white and black.
 INK, OURS, THEIRS = "#747c87", "#2f81f7", "#9aa3ad"
-PANEL_WIDTH, PANEL_HEIGHT, ROW_HEIGHT = 380, 120, 20
+PANEL_WIDTH, PANEL_HEIGHT, ROW_HEIGHT = 400, 120, 20
 NAME_WIDTH, LONGEST_BAR = 64, 165
 
 
