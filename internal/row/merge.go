@@ -43,6 +43,7 @@ func (r *Runs) Merge(ctx context.Context, parallel func(m *Merge, read func(*Mer
 		if err != nil {
 			return nil, err
 		}
+		r.forget(r.spilled[:n])
 		r.spilled = append(r.spilled[n:], slices.Concat(pieces...))
 	}
 	var resident [][]Entry
@@ -104,7 +105,7 @@ func (m *Merge) cut() {
 	}
 	for _, entries := range m.resident {
 		for i := SplitRows; i < len(entries); i += SplitRows {
-			candidates = append(candidates, candidate{new(m.keepFence(m.table, entries[i].Ref)), splitBytes})
+			candidates = append(candidates, candidate{new(m.keepFence(m.table, entries[i].Ref, nil)), splitBytes})
 		}
 	}
 	slices.SortFunc(candidates, func(a, b candidate) int { return a.compare(*b.fence) })

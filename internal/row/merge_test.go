@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -88,5 +89,28 @@ func TestSortNoticesCancellation(t *testing.T) {
 	cancel()
 	if entries, err := table.Sort(ctx); !errors.Is(err, context.Canceled) || len(entries.Items) > 0 {
 		t.Errorf("got %d entries and %v", len(entries.Items), err)
+	}
+}
+
+func TestSpilledBlocksAreCountedAndKeepLittleOfTheirKeys(t *testing.T) {
+	const rows, keyBytes = 2000, 200
+	runs := NewRuns(NewHeadedLayout([]types.Type{types.Binary}), newAccount(t))
+	defer runs.Release()
+	table, keys := NewTable(runs.layout, runs.account), vector.New(types.Binary)
+	keys.Reset(rows)
+	for i := range rows {
+		keys.SetBytes(i, fmt.Appendf(nil, "%04d%*s", i, keyBytes-4, ""))
+	}
+	table.Append(&vector.Batch{Len: rows, Columns: []*vector.Vector{keys}}, nil)
+	entries, err := table.Sort(t.Context())
+	err = errors.Join(err, runs.Spill(t.Context(), table, entries.Items))
+	entries.Release(runs.account)
+	if table.Release(); err != nil || len(runs.spilled[0]) < 2 || runs.account.Used() == 0 {
+		t.Fatalf("got %v, with %d bytes counted", err, runs.account.Used())
+	}
+	for _, block := range runs.spilled[0][1:] {
+		if len(block.first.key) > 4 {
+			t.Errorf("a block keeps %q", block.first.key)
+		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"context"
 	"math"
 	"sync"
+	"sync/atomic"
+	"unsafe"
 
 	"github.com/tailrace-engine/tailrace/internal/memory"
 )
@@ -23,6 +25,7 @@ type Runs struct {
 	layout  *Layout
 	account *memory.Account
 	file    *memory.SpillFile
+	charged atomic.Int64 // for the descriptions of spilled blocks
 
 	mu       sync.Mutex
 	table    *Table // the rows of the resident runs
@@ -43,6 +46,24 @@ type runBlock struct {
 	mu     sync.Mutex
 	users  int
 	loaded *Block
+}
+
+// overhead is the memory that a block takes even while it is spilled.
+func (b *runBlock) overhead() int { return int(unsafe.Sizeof(*b)+unsafe.Sizeof(b)) + cap(b.first.key) }
+
+func (r *Runs) charge(n int) {
+	r.charged.Add(int64(n))
+	r.account.Charge(n)
+}
+
+// forget lets go of runs that have been merged into another.
+func (r *Runs) forget(runs []run) {
+	for _, run := range runs {
+		for _, block := range run {
+			r.charge(-block.overhead())
+		}
+	}
+	clear(runs)
 }
 
 // fence is a row's place in the order, as far as a short part of its key tells.
@@ -67,10 +88,17 @@ func (t *Table) fenceOf(ref Ref) fence {
 	return fence{key: key, header: *t.Header(ref)}
 }
 
-func (r *Runs) keepFence(t *Table, ref Ref) fence {
+// keepFence keeps only as much of a row's key as tells it from that of the row before, if that is given.
+func (r *Runs) keepFence(t *Table, ref Ref, before []byte) fence {
 	f := t.fenceOf(ref)
+	for i := range min(len(before), len(f.key)) {
+		if before[i] != f.key[i] {
+			f = fence{key: f.key[:i+1]}
+			break
+		}
+	}
 	if f.key = bytes.Clone(f.key); r.Leading != nil {
-		f.leading = min(len(r.Leading(t, ref)), maxFence)
+		f.leading = min(len(r.Leading(t, ref)), len(f.key))
 	}
 	return f
 }
@@ -124,6 +152,7 @@ func (r *Runs) Release() {
 			}
 		}
 	}
+	r.account.Charge(-int(r.charged.Swap(0)))
 	r.table.Release()
 	r.file.Close()
 }
@@ -134,6 +163,7 @@ type runWriter struct {
 	ctx         context.Context
 	src, staged *Table
 	run         run
+	lastKey     []byte // as in the fence of the last row that was written
 }
 
 const (
@@ -179,7 +209,9 @@ func (w *runWriter) flush() error {
 }
 
 func (w *runWriter) add(t *Table, number int) error {
-	block := &runBlock{Block: *t.blocks[number], first: w.keepFence(t, newRef(number, 0))}
+	block := &runBlock{Block: *t.blocks[number], first: w.keepFence(t, newRef(number, 0), w.lastKey)}
+	w.lastKey = append(w.lastKey[:0], t.fenceOf(newRef(number, block.front-w.layout.width)).key...)
+	w.charge(block.overhead())
 	err := block.write(w.file)
 	block.data, block.nulls, block.maxRowSize = nil, t.nulls, min(t.maxRowSize, block.size)
 	w.run = append(w.run, block)

@@ -36,6 +36,8 @@ var spillingJoins = []string{
 
 var spillingSets = []string{
 	"SELECT count(*), max(name) FROM (SELECT name, id % 2 FROM tall EXCEPT ALL SELECT name, id % 3 FROM skewed)",
+	"SELECT count(*), sum(key), max(name) FROM (SELECT key, left(name, 28) AS name FROM skewed EXCEPT ALL SELECT key % 8, left(name, 28) FROM tall)",
+	"SELECT count(*), sum(key), max(name) FROM (SELECT key % 9 AS key, left(name, 28) AS name FROM tall INTERSECT ALL SELECT nullif(key, 10) % 9, left(name, 28) FROM skewed)",
 	"WITH a AS MATERIALIZED (FROM tall), b AS MATERIALIZED (FROM skewed) SELECT count(*), max(a.name || b.name), (SELECT max(name) FROM a), (SELECT min(name) FROM b) FROM a JOIN b ON a.key = b.id",
 	"WITH RECURSIVE r(n, name) AS (SELECT 1::BIGINT, '' UNION SELECT (n * 5 + step) % 75011, 'not inline either ' || (n * 5 + step) % 75011 FROM r, range(3) s(step)) SELECT count(*), sum(n), max(name) FROM r",
 }
@@ -104,7 +106,7 @@ func TestJoinSpillsGradually(t *testing.T) {
 }
 
 func TestQueriesShareASmallPool(t *testing.T) {
-	queries := slices.Concat(spillingJoins[:5], spillingSets[:2], []string{
+	queries := slices.Concat(spillingJoins[:5], spillingSets[2:4], []string{
 		"SELECT * FROM tall ORDER BY name, id OFFSET 99995",
 		"SELECT sum(n * id) FROM (SELECT id, rank() OVER (PARTITION BY key ORDER BY name) AS n FROM skewed)",
 	})
