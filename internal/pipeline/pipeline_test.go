@@ -5,9 +5,11 @@ import (
 	"errors"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"unsafe"
 
 	"go.uber.org/goleak"
 
@@ -120,5 +122,41 @@ func TestAFailureEndsEveryStage(t *testing.T) {
 				t.Fatalf("got %v, want %s", err, want)
 			}
 		}
+	}
+}
+
+// peakOf passes one batch through a queue, once for each of some splits, and returns the most that was counted.
+func peakOf(t *testing.T, columns []types.Type, b *vector.Batch) int64 {
+	const splits, workers = 8, 4
+	pool, rows := memory.NewPool(64<<20), 0
+	source := NewSource(splits, func() ReadFunc { return func(_ int, push Push) error { return push(b) } })
+	flow := func(ctx context.Context, to Outlet) error { return to.Drain(ctx, source, workers) }
+	err := Link{columns, pool.Account("test")}.InOrder(t.Context(), flow, func(b *vector.Batch) error {
+		rows += b.Len
+		return dawdle(0)
+	})
+	if err != nil || rows != splits*b.Len || pool.Used() != 0 {
+		t.Errorf("got %d rows and %v, with %d bytes still counted", rows, err, pool.Used())
+	}
+	return pool.Peak()
+}
+
+func TestAQueueHoldsOneGiantRowAtATime(t *testing.T) {
+	const size = 10 << 20
+	columns := []types.Type{types.Binary}
+	b := vector.NewBatch(columns)
+	b.Reset(1)
+	b.Columns[0].SetBytes(0, make([]byte, size))
+	if peak := peakOf(t, columns, b); peak/size != 1 {
+		t.Errorf("it held %d bytes", peak)
+	}
+}
+
+func TestAQueueCountsItsColumns(t *testing.T) {
+	columns := slices.Repeat([]types.Type{types.Int64}, 20000)
+	b := vector.NewBatch(columns)
+	b.Reset(1)
+	if peak := peakOf(t, columns, b); peak < int64(len(columns)*int(unsafe.Sizeof(*b.Columns[0]))) {
+		t.Errorf("it counted only %d bytes", peak)
 	}
 }

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"sync"
+	"unsafe"
 
 	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/profile"
@@ -20,6 +21,8 @@ type queue struct {
 	account  *memory.Account
 	maxBytes int // of the ready batches, and again of those held back
 	maxReady int
+	readers  int
+	overhead int // what a batch takes besides its rows, which with many columns is most of it
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -31,6 +34,9 @@ type queue struct {
 	ready      map[int]*queued
 	readyBytes int
 	numbered   int
+
+	reading      int // batches that have been taken, and not yet recycled
+	awaitingTurn int
 
 	spare []*vector.Batch
 	end   error // errExhausted or a failure, once the writers are done
@@ -52,10 +58,20 @@ const maxQueueBytes = 32 << 20
 func newQueue(columns []types.Type, account *memory.Account, readers int) *queue {
 	q := &queue{
 		columns: columns, account: account, maxBytes: int(min(account.Limit()/16, maxQueueBytes)), maxReady: 2*readers + 2,
-		later: map[int]*heldSplit{}, ready: map[int]*queued{},
+		readers: readers, overhead: overheadOf(columns), later: map[int]*heldSplit{}, ready: map[int]*queued{},
 	}
 	q.changed.L = &q.mu
 	return q
+}
+
+func overheadOf(columns []types.Type) (size int) {
+	for _, t := range columns {
+		size += int(unsafe.Sizeof(vector.Vector{}))
+		for _, field := range t.Fields {
+			size += overheadOf([]types.Type{field.Type})
+		}
+	}
+	return size
 }
 
 // await blocks, with the lock held, until done is true or the context ends.
@@ -106,7 +122,14 @@ func (w *queueWriter) hasRoom() bool {
 }
 
 func (w *queueWriter) Push(b *vector.Batch) error {
-	item := w.copyOf(b)
+	// Counting each row as well bounds a queue of batches that have no columns.
+	size := w.overhead + b.Len + b.Size(0, b.Len)
+	if size-w.overhead > max(w.maxBytes, 2*vector.BatchBytes) {
+		if err := w.awaitTurn(); err != nil {
+			return err
+		}
+	}
+	item := &queued{w.copyOf(b), size}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if err := w.awaitRoom(w.hasRoom); err != nil {
@@ -121,6 +144,15 @@ func (w *queueWriter) Push(b *vector.Batch) error {
 	split.batches = append(split.batches, item)
 	w.heldBytes += item.size
 	return nil
+}
+
+// awaitTurn is for a giant row, larger than the whole queue. It is not copied until a reader is free for it.
+func (w *queueWriter) awaitTurn() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.awaitingTurn++
+	defer func() { w.awaitingTurn-- }()
+	return w.awaitRoom(func() bool { return w.worker.Split == w.oldest && len(w.ready)+w.reading < w.readers })
 }
 
 func (w *queueWriter) EndSplit() error {
@@ -141,7 +173,7 @@ func (w *queueWriter) EndSplit() error {
 	return w.awaitRoom(w.inWindow)
 }
 
-func (q *queue) copyOf(b *vector.Batch) *queued {
+func (q *queue) copyOf(b *vector.Batch) *vector.Batch {
 	q.mu.Lock()
 	var batch *vector.Batch
 	if last := len(q.spare) - 1; last >= 0 {
@@ -153,8 +185,7 @@ func (q *queue) copyOf(b *vector.Batch) *queued {
 	}
 	batch.Reset(0)
 	batch.Append(b, 0, b.Len)
-	// Counting each row as well bounds a queue of batches that have no columns.
-	return &queued{batch, batch.Len + batch.Size(0, batch.Len)}
+	return batch
 }
 
 func (q *queue) held(split int) *heldSplit {
@@ -193,6 +224,7 @@ func (q *queue) take(ctx context.Context, number int) (*queued, error) {
 	}
 	delete(q.ready, number)
 	q.readyBytes -= item.size
+	q.reading++
 	q.changed.Broadcast()
 	return item, nil
 }
@@ -201,7 +233,10 @@ func (q *queue) recycle(item *queued) {
 	q.account.Charge(-item.size)
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if len(q.spare) < maxSpare && item.size <= vector.BatchBytes && len(q.spare)*item.size <= q.maxBytes {
+	if q.reading--; q.awaitingTurn > 0 {
+		q.changed.Broadcast()
+	}
+	if len(q.spare) < maxSpare && item.size-q.overhead <= vector.BatchBytes && len(q.spare)*item.size <= q.maxBytes {
 		q.spare = append(q.spare, item.batch)
 	}
 }

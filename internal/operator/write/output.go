@@ -119,6 +119,9 @@ func (o *output) encode(r run) error {
 		defer o.encoding.Release(share)
 		return o.writePart(f, r, previous, appended)
 	})
+	if r.bytes >= o.allShares {
+		_ = o.await(appended) // the next run could only wait, as one more copy of a giant row
+	}
 	return nil
 }
 
