@@ -82,6 +82,13 @@ func TestAWriteThatRunsOutOfRoomLeavesTheOldData(t *testing.T) {
 	}
 }
 
+func TestASpillThatRunsOutOfRoomNamesTheOperatorAndTheSetting(t *testing.T) {
+	output := runLimited("-f 1", "SET memory_limit = '8MiB'; SELECT * FROM range(2000000) ORDER BY range % 1000")
+	if !strings.Contains(output, "sort cannot spill to disk") || !strings.Contains(output, "file too large: choose another --spill-dir") {
+		t.Errorf("got %s", output)
+	}
+}
+
 func TestManyPartitionsNeedFewDescriptors(t *testing.T) {
 	query := fmt.Sprintf("COPY (SELECT i, i %% 300 AS k FROM range(30000) t(i)) TO '%s' (PARTITION_BY k)", t.TempDir())
 	if output := runLimited("-n 64", query); !strings.Contains(output, "(300 rows") {

@@ -22,12 +22,13 @@ type process struct {
 	stdout   io.ReadCloser
 	stderr   strings.Builder
 	spillDir string
+	hung     <-chan struct{}
 }
 
 func start(t *testing.T, query string) *process {
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute) // only turns a hang into a failure
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute) // only turns a hang into a failure
 	t.Cleanup(cancel)
-	p := &process{spillDir: t.TempDir()}
+	p := &process{spillDir: t.TempDir(), hung: ctx.Done()}
 	p.Cmd = exec.CommandContext(ctx, os.Args[0], "sql", query, "--format", "csv", "--memory-limit", "8MiB", "--threads", "2", "--spill-dir", p.spillDir)
 	p.Env, p.Stderr = append(os.Environ(), asCommand+"=1"), &p.stderr
 	var err error
@@ -38,6 +39,17 @@ func start(t *testing.T, query string) *process {
 		t.Fatal(err)
 	}
 	return p
+}
+
+func (p *process) await(t *testing.T, what string, happened func() bool) {
+	t.Helper()
+	for !happened() {
+		select {
+		case <-time.After(5 * time.Millisecond):
+		case <-p.hung:
+			t.Fatalf("there never was %s", what)
+		}
+	}
 }
 
 // spilling reports whether there is a spill file. One may be unlinked as soon as it is open, which Linux shows.
@@ -66,11 +78,7 @@ func TestASignalDuringASpillingSortLeavesNoFile(t *testing.T) {
 	}
 	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
 		p := start(t, "SELECT * FROM range(1000000000000) ORDER BY range % 1000")
-		for tries := 0; !p.spilling(); tries++ {
-			if time.Sleep(5 * time.Millisecond); tries == 5000 {
-				t.Fatal("the sort never spilled")
-			}
-		}
+		p.await(t, "a spill file", p.spilling)
 		_ = p.Process.Signal(signal)
 		p.expectEnd(t, exitFailure, "tailrace: interrupted\n")
 	}

@@ -28,6 +28,7 @@ func Ballast(poolLimit int64) []byte { return make([]byte, min(32<<20, poolLimit
 // a process that is all ours.
 func LimitHeap(poolLimit int64) {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(poolLimit + poolLimit/8 + 18<<20)
+		const code = 36 << 20 // as much of the program's file as the system has been seen to map
+		debug.SetMemoryLimit(min(poolLimit+poolLimit/8+18<<20, poolLimit+poolLimit/4+48<<20-code))
 	}
 }

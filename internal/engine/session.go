@@ -77,7 +77,7 @@ func NewSession(settings Settings) *Session {
 	settings.BatchRows = cmp.Or(settings.BatchRows, vector.BatchRows)
 	settings.SpillDir = cmp.Or(settings.SpillDir, os.TempDir())
 	if settings.MemoryLimit == 0 {
-		settings.MemoryLimit = defaultMemoryLimit()
+		settings.MemoryLimit = defaultMemoryLimit(memlimit.FromCgroup, memlimit.FromSystem)
 	}
 	settings.Queries = cmp.Or(settings.Queries, new(profile.Registry))
 	s := &Session{initial: settings, pool: memory.NewPool(settings.MemoryLimit)}
@@ -95,9 +95,9 @@ const MaxThreads = 1024
 // unknownMemory stands in for the machine's memory where the system does not tell.
 const unknownMemory = 2 << 30
 
-func defaultMemoryLimit() int64 {
+func defaultMemoryLimit(providers ...memlimit.Provider) int64 {
 	available := uint64(math.MaxInt64)
-	for _, provider := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
+	for _, provider := range providers {
 		if size, err := provider(); err == nil {
 			available = min(available, size)
 		}

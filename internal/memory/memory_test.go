@@ -94,6 +94,9 @@ func TestSpillFile(t *testing.T) {
 	if err := errors.Join(err1, err2, f.Read(got, second)); err != nil || !bytes.Equal(got, []byte("second")) {
 		t.Fatalf("read back %q, %v", got, err)
 	}
+	if info, err := f.file.Stat(); err != nil || runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0 {
+		t.Errorf("others may use the file: %v, %v", info, err)
+	}
 	if _, err := f.file.WriteAt([]byte("F"), 0); err != nil {
 		t.Fatal(err)
 	}

@@ -42,7 +42,9 @@ func (p *Pool) awaitRoom(ctx context.Context) error {
 		case <-p.left:
 			before = -1
 		case <-ctx.Done():
-			return ctx.Err()
+		}
+		if err := ctx.Err(); err != nil { // whichever came first
+			return err
 		}
 		if now, used := p.activity(); now == before || used <= p.Limit()/2 {
 			break
