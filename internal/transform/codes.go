@@ -75,7 +75,7 @@ func (c *Column) binner(t types.Type) cellFunc[uint32] {
 	read, bins := c.numberReader(t), c.levels()
 	low, high := c.Edges[0], c.Edges[bins]
 	// Rounding can leave the last edge just short of the largest number that fitting saw.
-	beyond := high + max(-low, high)*0x1p-50
+	beyond := high + float64(max(-low, high)*0x1p-50)
 	return func(codes []uint32, v *vector.Vector) error {
 		numbers = vector.Resize(numbers, v.Len)
 		if err := read(numbers, v); err != nil {

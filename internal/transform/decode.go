@@ -218,7 +218,7 @@ func (u *undoing) undo() (*vector.Vector, error) {
 			numbers[row] = u.Edges[0]
 		case u.Base == Bin:
 			low, high := u.Edges[int(code)-1], u.Edges[int(code)]
-			numbers[row] = low + (high-low)/2 + float64((x-code)*(high-low))
+			numbers[row] = low + float64((high-low)/2) + float64((x-code)*(high-low))
 		}
 	}
 	if u.Base == Recode {

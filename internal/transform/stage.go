@@ -108,7 +108,7 @@ func (s Stage) layout() Layout {
 	for _, c := range s.Model.Columns {
 		entries += c.entries()
 	}
-	if width := s.Model.Width(); sparseEntryBytes*entries+8 < 8*float64(width) || width > maxListed { // it has a second span
+	if width := s.Model.Width(); float64(sparseEntryBytes*entries)+8 < 8*float64(width) || width > maxListed { // it has a second span
 		return Sparse
 	}
 	return Dense

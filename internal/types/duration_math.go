@@ -35,7 +35,7 @@ func (d Duration) Scale(factor, divisor float64) (Duration, bool) {
 	if d.Nanos%grain != 0 {
 		grain = 1
 	}
-	grains := math.RoundToEven(float64(d.Nanos/grain)*factor/divisor + dayPart*float64(NanosPerDay/grain))
+	grains := math.RoundToEven(float64(d.Nanos/grain)*factor/divisor + float64(dayPart*float64(NanosPerDay/grain)))
 	if !(max(math.Abs(months), math.Abs(days), math.Abs(grains)) < math.MaxInt64) { // also when one is NaN
 		return Duration{}, false
 	}

@@ -163,7 +163,7 @@ func (s *sniffer) fit() float64 {
 		}
 	}
 	const typedWeight, titlePenalty = 0.2, 0.02
-	return agreeing/float64(len(s.rows)) + typedWeight*typed/fields - titlePenalty*float64(min(top, 1))
+	return agreeing/float64(len(s.rows)) + typedWeight*typed/fields - float64(titlePenalty*float64(min(top, 1)))
 }
 
 func (s *sniffer) kindOf(r record, column int) kinds {

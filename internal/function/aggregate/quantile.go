@@ -137,7 +137,7 @@ func rankedInterpolated(shares []float64) *function.Ranked {
 
 // placeOf returns the first place among n that has at least a share of them at or before it.
 func placeOf(share float64, n int) int {
-	return max(n-int(math.Floor(float64(n)-float64(n)*share))-1, 0)
+	return max(n-int(math.Floor(float64(n)-float64(float64(n)*share)))-1, 0)
 }
 
 // picked writes a value for each share of each group.
@@ -187,7 +187,7 @@ func between(low, high, part float64) float64 {
 	if low == high {
 		return low
 	}
-	return low*(1-part) + high*part
+	return float64(low*(1-part)) + float64(high*part)
 }
 
 // nth returns the number that sorting would put at place n, or NaN past the end. It reorders them, in

@@ -72,7 +72,7 @@ func (h *hyperLogLog) estimate() (int64, bool) {
 	sum += empty
 	for power, weight := empty/m, m; power > 0; weight *= 2 {
 		power *= power
-		sum += power * weight
+		sum += float64(power * weight)
 	}
 	return int64(math.Round(m * m / (2 * math.Ln2 * sum))), true
 }
@@ -152,9 +152,9 @@ func (d *digest) compress() {
 // quantile interpolates between the middles of centroids.
 func (d *digest) quantile(share float64) (value float64) {
 	sorted, total := d.sort()
-	wanted, before, lastMiddle := share*(total-1)+0.5, 0.0, 0.0
+	wanted, before, lastMiddle := float64(share*(total-1))+0.5, 0.0, 0.0
 	for i, c := range sorted {
-		middle := before + c.weight/2
+		middle := before + float64(c.weight/2)
 		if wanted <= middle && i > 0 {
 			return value + (c.mean-value)*(wanted-lastMiddle)/(middle-lastMiddle)
 		} else if wanted <= middle {

@@ -32,13 +32,13 @@ func statistics() []function.Aggregate {
 			return m.n * math.Sqrt(m.n-1) / (m.n - 2) * m.m3 / math.Pow(m.m2, 1.5), m.n > 2 && m.m2 != 0
 		}),
 		of("kurtosis", "The sample excess kurtosis. It is NULL unless four or more values vary.", "3.228", func(m *moments) (float64, bool) {
-			return (m.n - 1) / ((m.n - 2) * (m.n - 3)) * ((m.n+1)*m.n*m.m4/(m.m2*m.m2) - 3*(m.n-1)), m.n > 3 && m.m2 != 0
+			return (m.n - 1) / ((m.n - 2) * (m.n - 3)) * ((m.n+1)*m.n*m.m4/(m.m2*m.m2) - float64(3*(m.n-1))), m.n > 3 && m.m2 != 0
 		}),
 		ofPairs("covar_samp", "The sample covariance of the pairs that have no NULL.", "3.5", func(c *comoments) (float64, bool) { return c.xy / (c.n - 1), c.n > 1 }),
 		ofPairs("covar_pop", "The population covariance.", "2.333", func(c *comoments) (float64, bool) { return c.xy / c.n, c.n > 0 }),
 		ofPairs("corr", "Pearson's correlation. It is NULL unless both vary.", "0.971", (*comoments).correlation),
 		ofPairs("regr_slope", "The slope of the least-squares line.", "3.5", func(c *comoments) (float64, bool) { return c.xy / c.xx, c.xx != 0 }),
-		ofPairs("regr_intercept", "That line's value where x is 0.", "-1.0", func(c *comoments) (float64, bool) { return c.y - c.xy/c.xx*c.x, c.xx != 0 }),
+		ofPairs("regr_intercept", "That line's value where x is 0.", "-1.0", func(c *comoments) (float64, bool) { return c.y - float64(c.xy/c.xx*c.x), c.xx != 0 }),
 		ofPairs("regr_r2", "The share of the variance of y that the line explains.", "0.942", func(c *comoments) (float64, bool) {
 			if r, ok := c.correlation(); ok {
 				return r * r, true
@@ -75,10 +75,10 @@ func (m *moments) merge(o *moments) {
 	}
 	a, b, n := m.n, o.n, m.n+o.n
 	d := (o.mean - m.mean) / n
-	cross := d * d * a * b * n
-	m.m4 += o.m4 + cross*d*d*(a*a-a*b+b*b) + 6*d*d*(a*a*o.m2+b*b*m.m2) + 4*d*(a*o.m3-b*m.m3)
-	m.m3 += o.m3 + cross*d*(a-b) + 3*d*(a*o.m2-b*m.m2)
-	m.n, m.mean, m.m2 = n, m.mean+d*b, m.m2+o.m2+cross
+	cross := float64(d * d * a * b * n)
+	m.m4 += o.m4 + float64(cross*d*d*(float64(a*a)-float64(a*b)+float64(b*b))) + float64(6*d*d*(float64(a*a*o.m2)+float64(b*b*m.m2))) + float64(4*d*(float64(a*o.m3)-float64(b*m.m3)))
+	m.m3 += o.m3 + float64(cross*d*(a-b)) + float64(3*d*(float64(a*o.m2)-float64(b*m.m2)))
+	m.n, m.mean, m.m2 = n, m.mean+float64(d*b), m.m2+o.m2+cross
 }
 
 type comoments struct{ n, x, y, xx, yy, xy float64 }
@@ -94,7 +94,10 @@ func (c *comoments) merge(o *comoments) {
 	}
 	share := o.n / (c.n + o.n)
 	dx, dy, weight := o.x-c.x, o.y-c.y, c.n*share
-	*c = comoments{c.n + o.n, c.x + dx*share, c.y + dy*share, c.xx + o.xx + weight*dx*dx, c.yy + o.yy + weight*dy*dy, c.xy + o.xy + weight*dx*dy}
+	*c = comoments{
+		c.n + o.n, c.x + float64(dx*share), c.y + float64(dy*share),
+		c.xx + o.xx + float64(weight*dx*dx), c.yy + o.yy + float64(weight*dy*dy), c.xy + o.xy + float64(weight*dx*dy),
+	}
 }
 
 func (c *comoments) correlation() (float64, bool) {

@@ -40,7 +40,7 @@ func (t total) magnitude() total {
 
 func (t total) float() float64 {
 	m := t.magnitude()
-	return math.Copysign(float64(m.hi)*0x1p128+float64(m.mid)*0x1p64+float64(m.lo), float64(t.hi))
+	return math.Copysign(float64(float64(m.hi)*0x1p128)+float64(float64(m.mid)*0x1p64)+float64(m.lo), float64(t.hi))
 }
 
 // fitsDecimal reports whether the sum has at most 38 digits.

@@ -144,7 +144,7 @@ func (f *Frames) wants(seconds float64, key bool) bool {
 		return false
 	}
 	if f.Interval > 0 {
-		f.due = f.Start + (math.Floor((seconds+slack-f.Start)/f.Interval)+1)*f.Interval
+		f.due = f.Start + float64((math.Floor((seconds+slack-f.Start)/f.Interval)+1)*f.Interval)
 	}
 	return true
 }

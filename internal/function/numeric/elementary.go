@@ -171,6 +171,6 @@ func greatCircle(r *function.Row) error {
 		angles[i] = r.Float(i) * radiansPerDegree
 	}
 	north, east := math.Sin((angles[2]-angles[0])/2), math.Sin((angles[3]-angles[1])/2)
-	haversine := north*north + math.Cos(angles[0])*math.Cos(angles[2])*east*east
+	haversine := float64(north*north) + float64(math.Cos(angles[0])*math.Cos(angles[2])*east*east)
 	return function.Set(r, 2*earthRadius*math.Asin(math.Sqrt(min(haversine, 1))))
 }

@@ -135,7 +135,7 @@ func centredProducts[A, B types.Float](a []A, b []B) (ab, aa, bb float64) {
 	meanA, meanB := mean(a), mean(b)
 	for i := range b[:len(a)] {
 		x, y := float64(a[i])-meanA, float64(b[i])-meanB
-		ab, aa, bb = ab+x*y, aa+x*x, bb+y*y
+		ab, aa, bb = ab+float64(x*y), aa+float64(x*x), bb+float64(y*y)
 	}
 	return ab, aa, bb
 }

@@ -214,7 +214,7 @@ func appendSeries(elements *vector.Vector, clock types.Clock, at, end int64, ste
 		}
 		return nil
 	}
-	nanos := (float64(step.Months)*30.436875+float64(step.Days))*types.NanosPerDay + float64(step.Nanos) // with the average month
+	nanos := float64((float64(float64(step.Months)*30.436875)+float64(step.Days))*types.NanosPerDay) + float64(step.Nanos) // with the average month
 	size := 8 * int(min(max((float64(end)-float64(at))*float64(clock.Unit.Nanos())/nanos, 0), function.MaxValueBytes))
 	if err := function.CheckSize(size, 8*elements.Len+size); err != nil {
 		return err

@@ -85,8 +85,8 @@ func intervalPart(part string) (function.Bound, error) {
 	switch unit, _ := types.UnitLength(part); {
 	case part == "epoch": // a year is 365.25 days here, as in PostgreSQL
 		return function.Pure1(func(d types.Duration) float64 {
-			days := 365.25*float64(d.Months/12) + types.DaysPerMonth*float64(d.Months%12) + float64(d.Days)
-			return days*types.SecondsPerDay + float64(d.Nanos)/types.NanosPerSecond
+			days := float64(365.25*float64(d.Months/12)) + float64(types.DaysPerMonth*float64(d.Months%12)) + float64(d.Days)
+			return float64(days*types.SecondsPerDay) + float64(d.Nanos)/types.NanosPerSecond
 		}), nil
 	case unit.Months >= 12:
 		extract = func(d types.Duration) int64 { return int64(d.Months / unit.Months) }

@@ -194,7 +194,7 @@ func (p *pair) jaroWinkler() (float64, error) {
 	const threshold, weight, maxStart = 0.7, 0.1, 4
 	similarity, err := p.jaro()
 	if similarity > threshold {
-		similarity += weight * float64(min(p.commonStart(), maxStart)) * (1 - similarity)
+		similarity += float64(weight * float64(min(p.commonStart(), maxStart)) * (1 - similarity))
 	}
 	return similarity, err
 }

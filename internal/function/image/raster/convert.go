@@ -70,7 +70,7 @@ func (p Picture) at(pixel int) rgba {
 func (p Picture) set(pixel int, c rgba) {
 	channels := p.Mode.Channels()
 	if channels < 3 {
-		c[0], c[1] = (redWeight*c[0]+greenWeight*c[1]+blueWeight*c[2])/(1<<16), c[3]
+		c[0], c[1] = (float64(redWeight*c[0])+float64(greenWeight*c[1])+float64(blueWeight*c[2]))/(1<<16), c[3]
 	}
 	for i, sample := range c[:channels] {
 		within := 0.0 // NaN too
@@ -79,9 +79,9 @@ func (p Picture) set(pixel int, c rgba) {
 		}
 		switch at := pixel*channels + i; p.Mode.Depth() {
 		case 1:
-			p.Pixels[at] = byte(within*math.MaxUint8 + 0.5)
+			p.Pixels[at] = byte(float64(within*math.MaxUint8) + 0.5)
 		case 2:
-			binary.LittleEndian.PutUint16(p.Pixels[2*at:], uint16(within*math.MaxUint16+0.5))
+			binary.LittleEndian.PutUint16(p.Pixels[2*at:], uint16(float64(within*math.MaxUint16)+0.5))
 		default:
 			binary.LittleEndian.PutUint32(p.Pixels[4*at:], math.Float32bits(float32(sample)))
 		}

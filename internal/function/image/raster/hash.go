@@ -124,7 +124,7 @@ func frequencies(rows []float64, width, first, count int) []float64 {
 	cosines := table(4*width, func(i int) float64 { return math.Cos(math.Pi * float64(i) / float64(2*width)) })
 	return table(len(rows)/width*count, func(i int) (sum float64) {
 		for x, sample := range rows[i/count*width:][:width] {
-			sum += sample * cosines[(2*x+1)*(first+i%count)%len(cosines)]
+			sum += float64(sample * cosines[(2*x+1)*(first+i%count)%len(cosines)])
 		}
 		if math.Abs(sum) < 1e-6 { // or the bits of a flat picture would be those of rounding errors
 			return 0

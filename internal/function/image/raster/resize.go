@@ -29,8 +29,8 @@ func (f filter) windows(length float64, count int) iter.Seq2[int, window] {
 		scale, limit := max(step, 1), int(math.Ceil(length))
 		var weights []float64
 		for i := range count {
-			centre, sum := (float64(i)+0.5)*step, 0.0
-			first, end := max(0, int(centre-f.reach*scale+0.5)), min(limit, int(centre+f.reach*scale+0.5))
+			centre, sum := float64((float64(i)+0.5)*step), 0.0
+			first, end := max(0, int(centre-float64(f.reach*scale)+0.5)), min(limit, int(centre+float64(f.reach*scale)+0.5))
 			weights = vector.Resize(weights, end-first)
 			for k := range weights {
 				weights[k] = f.weight((float64(first+k) + 0.5 - centre) / scale)
@@ -57,7 +57,7 @@ func bilinearTaps(taps []kernel.Tap, length float64, count, stride int) []kernel
 			if k < len(w.weights) {
 				sum += w.weights[k]
 			}
-			rounded := int16(sum*(1<<kernel.WeightBits) + 0.5)
+			rounded := int16(float64(sum*(1<<kernel.WeightBits)) + 0.5)
 			row[k/2].Starts[k%2], row[k/2].Weights[k%2] = uint32((w.first+min(k, len(w.weights)-1))*stride), rounded-given
 			given = rounded
 		}
@@ -199,6 +199,6 @@ func (w *Workspace) resizeDeep(p Picture, width, height int) Picture {
 
 func (c *rgba) add(other rgba, weight float64) {
 	for i := range c {
-		c[i] += weight * other[i]
+		c[i] += float64(weight * other[i])
 	}
 }

@@ -127,7 +127,7 @@ func (g *page) color(pixel []uint64) rgba {
 		c = rgba{(1 - s[0]) * (1 - s[3]), (1 - s[1]) * (1 - s[3]), (1 - s[2]) * (1 - s[3])}
 	case tiffYCbCr:
 		blue, red := s[1]-128.0/255, s[2]-128.0/255
-		c = rgba{s[0] + 1.402*red, s[0] - 0.344136*blue - 0.714136*red, s[0] + 1.772*blue}
+		c = rgba{s[0] + float64(1.402*red), s[0] - float64(0.344136*blue) - float64(0.714136*red), s[0] + float64(1.772*blue)}
 	case tiffLab:
 		c = fromLab(100*s[0], 127*g.level(pixel[1], signedSample), 127*g.level(pixel[2], signedSample))
 	}
@@ -146,9 +146,9 @@ func fromLab(l, a, b float64) (c rgba) {
 	t := (l + 16) / 116
 	x, y, z := 0.96422*linear(t+a/500), linear(t), 0.82521*linear(t-b/200)
 	for i, row := range [3][3]float64{{3.1338561, -1.6168667, -0.4906146}, {-0.9787684, 1.9161415, 0.0334540}, {0.0719453, -0.2289914, 1.4052427}} {
-		light := row[0]*x + row[1]*y + row[2]*z
+		light := float64(row[0]*x) + float64(row[1]*y) + float64(row[2]*z)
 		if c[i] = 12.92 * light; light > 0.0031308 {
-			c[i] = 1.055*math.Pow(light, 1/2.4) - 0.055
+			c[i] = float64(1.055*math.Pow(light, 1/2.4)) - 0.055
 		}
 	}
 	return c
