@@ -94,13 +94,9 @@ func main() {
 
 
 def test_a_go_module_imports_the_checkout_as_the_manual_says(tmp_path):
-    manual = (ROOT / "README.md").read_text() + (ROOT / "docs/go.md").read_text()
-    instruction = re.search(r"go mod edit -replace .*PATH/TO/CHECKOUT.*", manual)[0]
     pyarrow.parquet.write_table(pa.table({"id": range(200)}), tmp_path / "rows.parquet")
     (tmp_path / "main.go").write_text(PROGRAM)
-    run("go", "mod", "init", "example.com/program", cwd=tmp_path)
-    for command in instruction.split("&&"):
-        run(
-            *(word.replace("PATH/TO/CHECKOUT", str(ROOT)) for word in command.split()), cwd=tmp_path
-        )
+    for command in re.findall(r"^go mod .*", (ROOT / "docs/go.md").read_text(), re.MULTILINE):
+        words = [word.replace("PATH/TO/CHECKOUT", str(ROOT)) for word in command.split()]
+        run(*words, cwd=tmp_path)
     assert run("go", "run", ".", cwd=tmp_path) == "[{0} {1} {2}] <nil>\n5050 <nil>\n"
