@@ -74,7 +74,7 @@ QEMU ?= qemu-aarch64-static
 ON_ARM64 = GOOS=linux GOARCH=arm64 go test -trimpath -timeout 1h -exec $(QEMU)
 test-arm64: $(TEST_DEPS)
 	$(ON_ARM64) $(sort $(dir $(shell find ./internal -name '*.s'))) $(addprefix ./internal/function/,builtin cast image/raster)
-	$(ON_ARM64) ./internal/sqltest -run 'Corpus//default|Examples$$|FunctionsOnRandomValues|TPCH$$/default'
+	$(ON_ARM64) ./internal/sqltest -run 'Corpus//default|Examples$$/default|FunctionsOnRandomValues|TPCH$$/default'
 
 test-long: test-arm64 build $(TEST_DEPS) .cache/venv/python/ready .cache/venv/ray/ready .cache/tpch/sf1 .cache/tpch/sf10 .cache/tpcds/sf1
 	TAILRACE_LONG=1 go test -timeout 2h ./...
