@@ -176,12 +176,21 @@ const (
 
 func (r *Runs) newRunWriter(ctx context.Context, src *Table) *runWriter {
 	w := &runWriter{Runs: r, ctx: ctx, src: src, staged: NewTable(r.layout, r.account)}
-	size := int(min(max(r.account.Limit()/blocksInLimit, minRunBlock), maxBlock))
-	if r.Eager {
-		size = minBlock / 2
-	}
+	size := r.blockSize()
 	w.staged.SetBlockSizes(size, size)
 	return w
+}
+
+// blockSize doubles for each sixteenth of the limit that the descriptions of blocks take, or they would crowd out the rows.
+func (r *Runs) blockSize() int {
+	if r.Eager {
+		return minBlock / 2
+	}
+	const leastFanIn, mostDoublings = 32, 4
+	limit := max(r.account.Limit(), 1)
+	size := max(limit/blocksInLimit, minRunBlock)
+	doubled := size << min(16*r.charged.Load()/limit, mostDoublings)
+	return int(min(max(size, min(doubled, limit/4/leastFanIn)), maxBlock))
 }
 
 func (w *runWriter) write(refs []Ref) error {
