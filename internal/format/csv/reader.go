@@ -9,6 +9,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/format/textfile"
+	"github.com/tailrace-engine/tailrace/internal/kernel"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
@@ -82,7 +83,7 @@ func (r *reader) handOver() {
 
 func (r *reader) keepGoodRows() error {
 	s := &r.scanner
-	valid := utf8.Valid(s.text[:s.consumed])
+	valid := kernel.ValidUTF8(s.text[:s.consumed])
 	r.rows = s.records[:0]
 	for _, row := range s.records {
 		fits := int(row.fields) == len(r.columns) && row.flaw == flawless

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"unicode/utf8"
 
 	spec "github.com/parquet-go/parquet-go/format"
 
@@ -54,7 +53,7 @@ func (p *plain) reset(data []byte, count int) error {
 	if !findByteArrays(p.offsets, data) {
 		return errTooFewValues
 	}
-	if p.leaf.typ.Kind == types.KindString && !utf8.Valid(data[:p.offsets[count]]) {
+	if p.leaf.typ.Kind == types.KindString && !kernel.ValidUTF8(data[:p.offsets[count]]) {
 		return errors.New("the text is not valid UTF-8")
 	}
 	return nil

@@ -3,6 +3,7 @@ package text
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -140,11 +141,22 @@ func (l *like) matchAll(out []bool, arg *vector.Vector) {
 	for i := 0; head.gap == 0 && i < min(len(head.literal), 4); i++ {
 		prefix, mask = prefix|uint32(head.literal[i])<<(8*i), mask|0xff<<(8*i)
 	}
-	matches := l.matcher()
+	matches, scout := l.matcher(), scout{word: l.longestInner(), buffers: buffers}
 	for i := range views {
 		view := &views[i]
-		out[i] = view.Prefix&mask == prefix && int(view.Len) >= l.minLen && matches(asString(view.Bytes(buffers)))
+		out[i] = view.Prefix&mask == prefix && int(view.Len) >= l.minLen && !scout.rulesOut(view) && matches(asString(view.Bytes(buffers)))
 	}
+}
+
+// longestInner returns the longest literal between two % signs.
+func (l *like) longestInner() []byte {
+	longest := ""
+	for _, p := range slices.Concat(l.middle...) {
+		if len(p.literal) > len(longest) {
+			longest = p.literal
+		}
+	}
+	return []byte(longest)
 }
 
 // matcher returns the quickest test for text of at least minLen bytes.
