@@ -1,8 +1,10 @@
 package regex
 
 import (
+	"cmp"
 	"regexp/syntax"
 	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -19,6 +21,8 @@ type step struct {
 	syntax.Inst
 	next, other *step
 	repeats     bool     // it takes as many of its character as it can, or none
+	ender       int      // the one byte that ends its repetition, or -1
+	literal     string   // if set, the characters of this step and some after it
 	accepts     *byteSet // the characters of one byte; and all other bytes, if it accepts every longer character
 	begins      byteSet  // the bytes that a match from here can start with, unless it is at the end of the text
 }
@@ -52,9 +56,31 @@ func newProgram(pattern string) *program {
 	for i := range steps {
 		if s := &steps[i]; s.other != nil && s.next.accepts != nil && !s.next.repeats && s.next.next == s {
 			*s = step{Inst: s.next.Inst, next: s.other, repeats: true, accepts: s.next.accepts, begins: s.begins}
+			s.ender = s.accepts.onlyAbsent()
 		}
 	}
+	for i := range steps {
+		steps[i].joinLiterals()
+	}
 	return &program{start: &steps[compiled.Start], bounds: 2 * (groups + 1), anchored: compiled.StartCond()&syntax.EmptyBeginText != 0}
+}
+
+// onlyAbsent returns -1 unless the set lacks exactly one byte.
+func (set *byteSet) onlyAbsent() int {
+	if absent := slices.Index(set[:], false); !slices.Contains(set[absent+1:], false) {
+		return absent
+	}
+	return -1
+}
+
+func (s *step) joinLiterals() {
+	isLiteral := func(s *step) bool { return s.Op == syntax.InstRune1 && !s.repeats && utf8.ValidRune(s.Rune[0]) }
+	if !isLiteral(s) {
+		return
+	}
+	for s.literal = string(s.Rune); isLiteral(s.next); s.next = s.next.next {
+		s.literal += cmp.Or(s.next.literal, string(s.next.Rune))
+	}
 }
 
 // acceptedBy returns nil for an instruction that takes no character.
@@ -102,6 +128,12 @@ func (s *step) take(text string, at int) int {
 
 // takeAll is take for as many characters as there are.
 func (s *step) takeAll(text string, at int) int {
+	if s.ender >= 0 {
+		if n := strings.IndexByte(text[at:], byte(s.ender)); n >= 0 {
+			return at + n
+		}
+		return len(text)
+	}
 	for accepts := s.accepts; ; {
 		for at < len(text) && accepts[text[at]] {
 			at++

@@ -3,6 +3,7 @@ package regex
 import (
 	"regexp/syntax"
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -57,7 +58,9 @@ func (s *search) from(at int) bool {
 	return false
 }
 
-func (s *search) mayBegin(here *step, at int) bool { return at == len(s.text) || here.begins[s.text[at]] }
+func (s *search) mayBegin(here *step, at int) bool {
+	return at == len(s.text) || here.begins[s.text[at]]
+}
 
 // run reports whether the rest of the pattern matches from a place on.
 func (s *search) run(here *step, at int) bool {
@@ -66,12 +69,14 @@ func (s *search) run(here *step, at int) bool {
 		case s.gaveUp():
 			return false
 		case here.repeats:
-			end := here.takeAll(s.text, at)
-			for s.budget -= (end - at) / bytesPerStep; end > at; end-- {
-				if s.mayBegin(here.next, end) && s.run(here.next, end) {
-					return true
-				}
+			if s.runFromLongest(here, at) {
+				return true
 			}
+		case here.literal != "":
+			if !strings.HasPrefix(s.text[at:], here.literal) {
+				return false
+			}
+			at += len(here.literal)
 		case here.accepts != nil:
 			start := at
 			if at = here.take(s.text, at); at == start {
@@ -82,6 +87,9 @@ func (s *search) run(here *step, at int) bool {
 		case here.Op == syntax.InstCapture && s.groups != nil:
 			return s.capture(here, at)
 		case here.Op == syntax.InstEmptyWidth:
+			if op := syntax.EmptyOp(here.Arg); op == syntax.EmptyBeginText && at == 0 || op == syntax.EmptyEndText && at == len(s.text) {
+				continue
+			}
 			before, _ := utf8.DecodeLastRuneInString(s.text[:at])
 			after, _ := utf8.DecodeRuneInString(s.text[at:])
 			if !here.MatchEmptyWidth(orNone(before, at == 0), orNone(after, at == len(s.text))) {
@@ -96,6 +104,28 @@ func (s *search) run(here *step, at int) bool {
 			return false
 		}
 	}
+}
+
+// runFromLongest tries the rest of the pattern after each length of a repetition but zero.
+func (s *search) runFromLongest(here *step, at int) bool {
+	text, begins, end := s.text, &here.next.begins, here.takeAll(s.text, at)
+	for s.budget -= (end - at) / bytesPerStep; end > at; end-- {
+		if end < len(text) {
+			end = at + 1 + lastOf(text[at+1:end+1], begins)
+		}
+		if end > at && s.run(here.next, end) {
+			return true
+		}
+	}
+	return false
+}
+
+func lastOf(text string, set *byteSet) int {
+	i := len(text) - 1
+	for i >= 0 && !set[text[i]] {
+		i--
+	}
+	return i
 }
 
 func (s *search) capture(here *step, at int) bool {
