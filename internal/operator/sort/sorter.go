@@ -23,6 +23,7 @@ type sorter struct {
 	pacer   *operator.Pacer
 	keys    *row.SortKeys
 	tester  *hint.Tester
+	leaders *leaders // nil unless few rows of each partition are wanted
 
 	rows     *row.Table
 	reserved int // bytes charged ahead for sorting the rows
@@ -41,6 +42,9 @@ func (s *state) newSorter(w *pipeline.Worker) (pipeline.Stream, error) {
 	result := &sorter{state: s, worker: w, keys: row.NewSortKeys(expr.TypesOf(exprs), orders), rows: s.newTable()}
 	if result.keys.Leading = s.Together; s.cutoff != nil {
 		result.tester = hint.NewTester(exprs[0].Type)
+	}
+	if s.Together > 0 && s.Top > 0 && s.Top <= mostLeaders {
+		result.leaders = newLeaders(expr.TypesOf(exprs[:s.Together]), int(s.Top), s.account, w.Peers)
 	}
 	for _, column := range s.output {
 		exprs = append(exprs, column.Ref())
@@ -67,7 +71,11 @@ func (s *sorter) Push(b *vector.Batch) error {
 		s.lens = vector.Vector{Type: types.Uint32, Len: b.Len, Data: vector.BytesOf(s.keys.LeadingLens)}
 		s.stored.Columns = append(s.stored.Columns, &s.lens)
 	}
-	for _, ref := range s.rows.Append(&s.stored, nil) {
+	kept := &s.stored
+	if s.leaders != nil {
+		kept = s.narrower.Narrow(kept, s.leaders.selectContenders(b, kept.Columns[0], s.keys.LeadingLens))
+	}
+	for _, ref := range s.rows.Append(kept, nil) {
 		*s.rows.Header(ref) = uint64(s.worker.Split)<<ordinalBits | s.ordinal
 		s.ordinal++
 	}
@@ -202,5 +210,7 @@ func (s *sorter) Flush() error {
 
 func (s *sorter) Close() {
 	s.reserve(0)
-	s.rows.Release()
+	if s.rows.Release(); s.leaders != nil {
+		s.leaders.release()
+	}
 }
