@@ -48,6 +48,7 @@ var stages = []stage{
 		{"filter shared plans", bottomUp, filterShared},
 		{"order joins", wholePlan, orderJoins},
 		{"push filters", topDown, pushFilters},
+		{"group by the distinct argument", bottomUp, groupByDistinct},
 		{"aggregate early", wholePlan, aggregateEarly},
 		{"hint limits", bottomUp, hintLimits},
 		{"hint top rows of windows", bottomUp, hintTop},

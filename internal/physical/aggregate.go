@@ -27,13 +27,14 @@ func (p *planner) aggregate(n *logical.Node, op *logical.Aggregate, input *Node)
 	if len(op.Keys) > 0 {
 		regroup.Count = p.partitionsFor(p.estimator.Of(n).Bytes)
 	}
+	collects, ordered := false, false
 	for _, call := range op.Calls {
 		bound, err := aggregate.Bind(p.env.Functions, call)
 		if err != nil {
 			p.fail(err)
 		}
-		if bound.OrderMatters { // one worker then sees all rows, in order
-			input = inOneSplit(input)
+		if collects = collects || bound.Collects; bound.OrderMatters { // one worker then sees all rows, in order
+			input, ordered = inOneSplit(input), true
 		}
 		for i, t := range bound.State {
 			states = append(states, p.env.NewColumn(fmt.Sprintf("%s.%d", call.Column.Name, i), t))
@@ -42,7 +43,22 @@ func (p *planner) aggregate(n *logical.Node, op *logical.Aggregate, input *Node)
 	if len(op.Keys) > 0 && input.properties.keepsTogether(expr.Exprs(op.Keys)) {
 		return half(aggregate.Complete, n.Columns, input)
 	}
+	if collects && !ordered && p.estimator.Of(n).Rows >= manyGroups && readsColumnsAsTheyAre(op) {
+		regroup.Keys, regroup.Count = expr.Exprs(op.Keys), p.partitionsFor(input.Estimate.Bytes)
+		return half(aggregate.Complete, n.Columns, node(regroup, input.Columns, input))
+	}
 	return half(aggregate.Final, n.Columns, node(regroup, states, half(aggregate.Partial, states, input)))
+}
+
+// With manyGroups, the states of a call that keeps all its rows are such short lists that the rows are cheaper to exchange.
+const manyGroups = 1000
+
+func readsColumnsAsTheyAre(op *logical.Aggregate) bool {
+	isComputed := func(e *expr.Expr) bool { return e.Op != expr.OpColumn && e.Op != expr.OpLiteral && e.Op != expr.OpCast }
+	return !slices.ContainsFunc(op.Keys, func(key expr.Named) bool { return key.Expr.Op != expr.OpColumn }) &&
+		!slices.ContainsFunc(op.Calls, func(call expr.AggregateCall) bool {
+			return slices.ContainsFunc(call.Args, func(arg *expr.Expr) bool { return arg.Any(isComputed) })
+		})
 }
 
 // partitionsFor returns how many partitions let groups of about so many bytes be merged without being cut up

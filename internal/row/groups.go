@@ -22,12 +22,13 @@ type Groups struct {
 	refs    memory.Array[Ref]
 	slots   memory.Array[uint64]
 
-	ids, fresh, found []uint32
-	at                []uint32 // for each row, the slot that its probe has reached
-	foundRefs         []Ref
-	differ            []bool
-	wanted            vector.Batch
-	narrower          vector.Narrower
+	ids, pending, fresh, found []uint32
+	firsts                     []uint64
+	at                         []uint32 // for each row, the slot that its probe has reached
+	foundRefs                  []Ref
+	differ                     []bool
+	wanted                     vector.Batch
+	narrower                   vector.Narrower
 }
 
 const (
@@ -64,16 +65,32 @@ func (g *Groups) Find(keys *vector.Batch) []uint32 {
 	hashes := g.keys.Hash()
 	g.reserve(g.Len() + keys.Len)
 	g.ids, g.at = vector.Resize(g.ids, keys.Len), vector.Resize(g.at, keys.Len)
-	slots, at, shift := g.slots.Items, g.at[:len(hashes)], g.shift()&63
-	for row, hash := range hashes {
-		at[row] = uint32(hash >> shift)
-		touch(&slots[hash>>shift])
-	}
-	for pending := vector.Sequence(0, keys.Len); len(pending) > 0; pending = g.mismatches() {
+	for pending := g.tryFirstSlots(hashes); ; g.found = g.found[:0] {
 		g.probe(pending, hashes)
 		g.store(keys)
+		if pending = g.mismatches(); len(pending) == 0 {
+			return g.ids
+		}
 	}
-	return g.ids
+}
+
+// tryFirstSlots finds the rows whose first slot has their hash, and returns the others. It has no branch to mispredict.
+func (g *Groups) tryFirstSlots(hashes []uint64) []uint32 {
+	n := len(hashes)
+	g.firsts, g.found, g.pending = vector.Resize(g.firsts, n), vector.Resize(g.found, n), vector.Resize(g.pending, n)
+	slots, firsts, shift := g.slots.Items, g.firsts[:n], g.shift()&63
+	for row, hash := range hashes { // a pass of its own, in which nothing waits for a load
+		firsts[row] = slots[hash>>shift]
+	}
+	ids, at, found, pending, hits := g.ids[:n], g.at[:n], g.found, g.pending, 0
+	for row, hash := range hashes {
+		hit := count((firsts[row]^hash)>>32 == 0) & count(firsts[row] != 0)
+		ids[row], at[row] = uint32(firsts[row])-1, uint32(hash>>shift)+uint32(hit)
+		found[hits], pending[row-hits] = uint32(row), uint32(row)
+		hits += hit
+	}
+	g.found = found[:hits]
+	return pending[:n-hits]
 }
 
 // touch brings a word into cache. Nothing waits for the load, so the misses of many overlap.
@@ -83,7 +100,7 @@ func touch(word *uint64) { atomic.LoadUint64(word) }
 func (g *Groups) probe(pending []uint32, hashes []uint64) {
 	slots, mask, next := g.slots.Items, uint32(len(g.slots.Items)-1), uint32(g.Len())
 	ids, at := g.ids, g.at
-	fresh, found := g.fresh[:0], vector.Resize(g.found, len(pending))[:0]
+	fresh, found := g.fresh[:0], g.found
 	for _, row := range pending {
 		tag, i := hashes[row]&^idMask, at[row]&mask
 		for slots[i] != 0 && slots[i]&^idMask != tag {

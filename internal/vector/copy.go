@@ -40,8 +40,16 @@ func gatherElements(dst, src []byte, index []uint32, width int) {
 
 func gather[T any](dst, src []T, index []uint32) {
 	dst = dst[:len(index)]
-	for i, at := range index {
-		dst[i] = src[at]
+	i := 0
+	for ; i < len(index)-3; i += 4 {
+		to, at := dst[i:i+4:i+4], index[i:i+4:i+4]
+		to[0] = src[at[0]]
+		to[1] = src[at[1]]
+		to[2] = src[at[2]]
+		to[3] = src[at[3]]
+	}
+	for ; i < len(index); i++ {
+		dst[i] = src[index[i]]
 	}
 }
 

@@ -19,15 +19,20 @@ func statistics() []function.Aggregate {
 		return function.Aggregate{Name: name, Aliases: aliases, Bind: ofDoubles(1, fold[moments, float64]{addMoments, (*moments).merge, f}),
 			Doc: function.Describe(name+"(x)", summary, "round("+name+"(x), 3)"+xs, result)}
 	}
+	ofSpread := func(name, summary, result string, f func(*spread) (float64, bool), aliases ...string) function.Aggregate {
+		declared := of(name, summary, result, nil, aliases...)
+		declared.Bind = ofDoubles(1, fold[spread, float64]{addSpread, func(s, o *spread) { s.add(o.n, o.mean, o.m2) }, f})
+		return declared
+	}
 	ofPairs := func(name, summary, result string, f func(*comoments) (float64, bool)) function.Aggregate {
 		return function.Aggregate{Name: name, Bind: ofDoubles(2, fold[comoments, float64]{addComoments, (*comoments).merge, f}),
 			Doc: function.Describe(name+"(y, x)", summary, "round("+name+"(y, x), 3)"+pairs, result)}
 	}
 	return []function.Aggregate{
-		of("var_samp", "The sample variance.", "16.667", func(m *moments) (float64, bool) { return m.m2 / (m.n - 1), m.n > 1 }, "variance"),
-		of("var_pop", "The population variance.", "12.5", func(m *moments) (float64, bool) { return m.m2 / m.n, m.n > 0 }),
-		of("stddev_samp", "The sample standard deviation.", "4.082", func(m *moments) (float64, bool) { return math.Sqrt(m.m2 / (m.n - 1)), m.n > 1 }, "stddev"),
-		of("stddev_pop", "The population standard deviation.", "3.536", func(m *moments) (float64, bool) { return math.Sqrt(m.m2 / m.n), m.n > 0 }),
+		ofSpread("var_samp", "The sample variance.", "16.667", func(m *spread) (float64, bool) { return m.m2 / (m.n - 1), m.n > 1 }, "variance"),
+		ofSpread("var_pop", "The population variance.", "12.5", func(m *spread) (float64, bool) { return m.m2 / m.n, m.n > 0 }),
+		ofSpread("stddev_samp", "The sample standard deviation.", "4.082", func(m *spread) (float64, bool) { return math.Sqrt(m.m2 / (m.n - 1)), m.n > 1 }, "stddev"),
+		ofSpread("stddev_pop", "The population standard deviation.", "3.536", func(m *spread) (float64, bool) { return math.Sqrt(m.m2 / m.n), m.n > 0 }),
 		of("skewness", "The sample skewness. It is NULL unless three or more values vary.", "1.764", func(m *moments) (float64, bool) {
 			return m.n * math.Sqrt(m.n-1) / (m.n - 2) * m.m3 / math.Pow(m.m2, 1.5), m.n > 2 && m.m2 != 0
 		}),
@@ -59,6 +64,23 @@ func ofDoubles[S any](count int, f fold[S, float64]) func([]function.Arg) (funct
 	}
 }
 
+// spread is the part of moments that a variance needs.
+type spread struct{ n, mean, m2 float64 }
+
+func addSpread(args []*vector.Vector) func(*spread, int) {
+	values := elements[float64](args[0])
+	return func(s *spread, row int) { s.add(1, values[row], float64(values[row]*0)) } // NaN if it is not finite
+}
+
+func (s *spread) add(n, mean, m2 float64) {
+	if s.n == 0 {
+		s.n, s.mean, s.m2 = n, mean, m2
+	} else if n > 0 {
+		d := (mean - s.mean) / (s.n + n)
+		s.n, s.mean, s.m2 = s.n+n, s.mean+float64(d*n), s.m2+m2+float64(d*d*s.n*n*(s.n+n))
+	}
+}
+
 type moments struct{ n, mean, m2, m3, m4 float64 }
 
 func addMoments(args []*vector.Vector) func(*moments, int) {
@@ -85,19 +107,22 @@ type comoments struct{ n, x, y, xx, yy, xy float64 }
 
 func addComoments(args []*vector.Vector) func(*comoments, int) {
 	ys, xs := elements[float64](args[0]), elements[float64](args[1])
-	return func(c *comoments, row int) { c.merge(&comoments{n: 1, x: xs[row], y: ys[row]}) }
+	return func(c *comoments, row int) { c.addAlike(1, xs[row], ys[row]) }
 }
 
 func (c *comoments) merge(o *comoments) {
-	if o.n == 0 {
-		return
+	if o.n > 0 {
+		c.xx, c.yy, c.xy = c.xx+o.xx, c.yy+o.yy, c.xy+o.xy
+		c.addAlike(o.n, o.x, o.y)
 	}
-	share := o.n / (c.n + o.n)
-	dx, dy, weight := o.x-c.x, o.y-c.y, c.n*share
-	*c = comoments{
-		c.n + o.n, c.x + float64(dx*share), c.y + float64(dy*share),
-		c.xx + o.xx + float64(weight*dx*dx), c.yy + o.yy + float64(weight*dy*dy), c.xy + o.xy + float64(weight*dx*dy),
-	}
+}
+
+// addAlike adds one pair n times.
+func (c *comoments) addAlike(n, x, y float64) {
+	share := n / (c.n + n)
+	dx, dy, weight := x-c.x, y-c.y, c.n*share
+	c.n, c.x, c.y = c.n+n, c.x+float64(dx*share), c.y+float64(dy*share)
+	c.xx, c.yy, c.xy = c.xx+float64(weight*dx*dx), c.yy+float64(weight*dy*dy), c.xy+float64(weight*dx*dy)
 }
 
 func (c *comoments) correlation() (float64, bool) {

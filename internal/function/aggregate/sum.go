@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"math/bits"
+	"unsafe"
 
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/memory"
@@ -32,6 +33,13 @@ func widen[T types.Integer](n T) types.Int128 {
 }
 
 func sumIntegers[T types.Integer](values []T) (sum types.Int128) {
+	if unsafe.Sizeof(T(0)) < 8 { // a batch of these cannot overflow a word
+		var a, b int64
+		for ; len(values) >= 4; values = values[4:] {
+			a, b = a+int64(values[0])+int64(values[1]), b+int64(values[2])+int64(values[3])
+		}
+		sum = types.Int128From(a + b)
+	}
 	for _, value := range values {
 		sum = sum.Add(widen(value))
 	}

@@ -119,16 +119,21 @@ func (c *coder) addCodes(codes []uint32, v *vector.Vector, stride, limit int) bo
 		return c.size <= limit
 	case c.tooWide || v.MayHaveNulls():
 		return false
-	case layout == types.LayoutInt32:
-		return addOffsets(c, codes, vector.Values[int32](c.flat.Flatten(v)), stride, limit)
-	case layout == types.LayoutInt64:
-		return addOffsets(c, codes, vector.Values[int64](c.flat.Flatten(v)), stride, limit)
+	case layout == types.LayoutBool, layout == types.LayoutInt8, layout == types.LayoutUint8:
+		return addOffsets[int8](c, codes, v, stride, limit)
+	case layout == types.LayoutInt16, layout == types.LayoutUint16:
+		return addOffsets[int16](c, codes, v, stride, limit)
+	case layout == types.LayoutInt32, layout == types.LayoutUint32:
+		return addOffsets[int32](c, codes, v, stride, limit)
+	case layout == types.LayoutInt64, layout == types.LayoutUint64:
+		return addOffsets[int64](c, codes, v, stride, limit)
 	}
 	return false
 }
 
 // addOffsets is addCodes for integers. A batch with one outside the range only widens the range for the next.
-func addOffsets[T int32 | int64](c *coder, codes []uint32, values []T, stride, limit int) bool {
+func addOffsets[T types.Signed](c *coder, codes []uint32, v *vector.Vector, stride, limit int) bool {
+	values := vector.Values[T](c.flat.Flatten(v))
 	if c.dictionary != 0 || c.size == 0 {
 		c.domain = domain{lowest: int64(values[0]), size: 1}
 	}

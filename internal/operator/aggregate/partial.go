@@ -9,12 +9,15 @@ import (
 //
 // A small table is best when keys are few, clustered or unique. It fails only when the same keys keep
 // coming back after they were exported, so it watches a sample of them, and grows if they do.
+// If they hardly repeat at all, it turns rows into states for a while without looking for their groups.
 type partial struct {
 	pipeline.Passive
 	table     *table
 	add, next pipeline.Push
 	maxGroups int
 	exported  map[uint32]bool // the sample
+	rows      int             // since the table was empty
+	apartRows int             // that are yet to be passed on ungrouped
 }
 
 const (
@@ -23,6 +26,9 @@ const (
 	mostMaxGroups  = 1 << 22
 	sampleOneIn    = 256
 	maxSample      = 1 << 16
+	// Grouping rests for restingTables times the rows of a table, if it has removed under one row in leastGain, and as
+	// few keys have come back although the sample has grown to fairSample.
+	restingTables, leastGain, fairSample = 8, 8, 256
 	// maxCollected keeps exported states small. Rows that are only collected gain nothing by staying.
 	maxCollected = 512 << 10
 )
@@ -37,6 +43,13 @@ func newPartial(t *table, add, next pipeline.Push) *partial {
 }
 
 func (p *partial) Push(b *vector.Batch) error {
+	if p.apartRows > 0 {
+		return p.pushApart(b)
+	}
+	if p.table.groups() == 0 {
+		p.rows = 0
+	}
+	p.rows += b.Len
 	if err := p.add(b); err != nil {
 		return err
 	}
@@ -51,16 +64,28 @@ func (p *partial) Push(b *vector.Batch) error {
 	if p.table.groups()+vector.BatchRows <= p.maxGroups {
 		return nil
 	}
-	if p.keysRecur() && p.maxGroups < mostMaxGroups {
+	switch sampled, recurring := p.sample(); {
+	case 2*recurring > sampled && p.maxGroups < mostMaxGroups:
+		clear(p.exported) // these keys stay in the table, and must not count as having come back
 		p.maxGroups *= 4
 		return nil
+	case leastGain*recurring < sampled && len(p.exported) >= fairSample && leastGain*(p.rows-p.table.groups()) < p.rows:
+		p.apartRows = restingTables * p.rows
 	}
 	return p.table.export(p.next)
 }
 
-// keysRecur adds the table's keys to the sample, and reports whether many were in it already.
-func (p *partial) keysRecur() bool {
-	sampled, recurring := 0, 0
+func (p *partial) pushApart(b *vector.Batch) error {
+	p.apartRows, p.table.apart = p.apartRows-b.Len, &vector.Batch{}
+	defer func() { p.table.apart = nil }()
+	if err := p.add(b); err != nil {
+		return err
+	}
+	return p.table.exportApart(p.next)
+}
+
+// sample adds some of the table's keys to the sample, and returns how many, and how many were in it already.
+func (p *partial) sample() (sampled, recurring int) {
 	for hash := range p.table.grouper.Sample(sampleOneIn) {
 		if sampled++; p.exported[hash] {
 			recurring++
@@ -68,11 +93,7 @@ func (p *partial) keysRecur() bool {
 			p.exported[hash] = true
 		}
 	}
-	if 2*recurring <= sampled {
-		return false
-	}
-	clear(p.exported) // these keys stay in the table, and must not count as having come back
-	return true
+	return sampled, recurring
 }
 
 func (p *partial) Flush() error { return p.table.export(p.next) }

@@ -24,6 +24,7 @@ type table struct {
 	stateTypes      []types.Type
 	states, results *vector.Batch
 	flat            []*vector.Vector // for states that are being merged
+	apart           *vector.Batch    // if set, the keys of the last batch, each row of which is a group whatever its key
 	stateSize       int              // a bound on the bytes of one group's states
 }
 
@@ -64,6 +65,11 @@ func (t *table) groups() int {
 
 // find returns the group of each row of b, whose first columns are the keys, and makes room for their states.
 func (t *table) find(b *vector.Batch) (groups []uint32) {
+	if t.apart != nil {
+		t.apart.Len, t.apart.Columns = b.Len, append(t.apart.Columns[:0], b.Columns[:len(t.keyTypes)]...)
+		t.resize(b.Len)
+		return vector.Sequence(0, b.Len)
+	}
 	if t.grouper != nil {
 		groups = t.grouper.find(&vector.Batch{Len: b.Len, Columns: b.Columns[:len(t.keyTypes)]})
 	}
@@ -125,6 +131,19 @@ func (t *table) export(push pipeline.Push) error {
 	return t.drain(t.states, push, func(_ int, c call, first int) error {
 		return c.Export(first, t.states.Columns[c.from:c.to])
 	})
+}
+
+// exportApart is export for a table that keeps rows apart.
+func (t *table) exportApart(push pipeline.Push) error {
+	defer t.resize(0)
+	t.states.Reset(t.apart.Len)
+	for _, c := range t.calls {
+		if err := c.Export(0, t.states.Columns[c.from:c.to]); err != nil {
+			return err
+		}
+	}
+	t.apart.Columns = append(t.apart.Columns, t.states.Columns[len(t.keyTypes):]...)
+	return push(t.apart)
 }
 
 // finalize pushes every group's results, and empties the table.
