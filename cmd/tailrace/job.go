@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"runtime/pprof"
 	"syscall"
 
@@ -65,7 +64,6 @@ func interruptible(work func(context.Context) error) error {
 func (j *job) inSession(ctx context.Context, work func(*engine.Session) error) error {
 	session := engine.NewSession(j.settings)
 	defer session.Close()
-	defer runtime.KeepAlive(engine.Ballast(session.Pool().Limit()))
 	for name, path := range j.tables {
 		session.Register(name, engine.Path(path))
 	}

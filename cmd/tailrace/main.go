@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tailrace-engine/tailrace/internal/cluster/ray"
+	"github.com/tailrace-engine/tailrace/internal/engine"
 	"github.com/tailrace-engine/tailrace/internal/format/printer"
 	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/wire"
@@ -26,6 +27,7 @@ const (
 )
 
 func main() {
+	engine.PaceHeap()
 	ray.ServeIfWorker(ray.Functions{})
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

@@ -1,8 +1,6 @@
 package server
 
 import (
-	"os"
-	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync/atomic"
@@ -14,11 +12,6 @@ import (
 const (
 	restBeforeTrim = 300 * time.Millisecond // calls that follow each other sooner reuse the memory
 	worthTrimming  = 32 << 20
-
-	// Tables and queues are live heap, so by default as much garbage again could pile up. They have no pointers, and a
-	// collection costs only by what has, so the room for garbage goes by that.
-	leastGarbage, garbagePerScanned = 16 << 20, 4
-	leastPercent                    = 15
 )
 
 // heap keeps the process's memory in step with the pool's. An idle Go program would not collect for minutes.
@@ -27,29 +20,14 @@ type heap struct {
 	limitHeap func(int64)
 	limit     atomic.Int64
 	calls     atomic.Int64 // that are running, and would soon take the memory back
-	stopped   atomic.Bool
 	rest      *time.Timer
 }
 
 func newHeap(pool *memory.Pool, limitHeap func(int64)) *heap {
 	h := &heap{pool: pool, limitHeap: limitHeap}
 	h.rest = time.AfterFunc(restBeforeTrim, h.trim)
-	if h.changed(); os.Getenv("GOGC") == "" {
-		h.pace()
-	}
+	h.changed()
 	return h
-}
-
-// pace sets when the next collection starts, and runs again after it.
-func (h *heap) pace() {
-	if h.stopped.Load() {
-		return
-	}
-	sizes := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/total:bytes"}}
-	metrics.Read(sizes)
-	garbage := leastGarbage + garbagePerScanned*sizes[1].Value.Uint64()
-	debug.SetGCPercent(int(min(max(100*garbage/max(sizes[0].Value.Uint64(), 1), leastPercent), 100)))
-	runtime.AddCleanup(new(*heap), (*heap).pace, h)
 }
 
 // changed is called after anything that may have freed memory or changed its limit.
@@ -69,7 +47,4 @@ func (h *heap) trim() {
 	}
 }
 
-func (h *heap) stop() {
-	h.stopped.Store(true)
-	h.rest.Stop()
-}
+func (h *heap) stop() { h.rest.Stop() }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"syscall"
 
 	"github.com/tailrace-engine/tailrace/internal/cluster/worker"
@@ -93,7 +92,7 @@ func serve(functions Functions) error {
 	}
 	defer w.Close()
 	engine.LimitHeap(w.MemoryLimit())
-	defer runtime.KeepAlive(engine.Ballast(w.MemoryLimit()))
+	engine.PaceHeap()
 	text, err := json.Marshal(greeting{wire.Release, w.Address(), w.MemoryLimit()})
 	if err != nil {
 		return err
