@@ -33,7 +33,7 @@ func (a *Account) Alloc(n int) []byte {
 		return block[:n]
 	}
 	block := make([]byte, n, size)
-	if size >= largeBlock {
+	if size >= largeBlock && a.pool.Limit() >= hugePagesFrom {
 		preferHugePages(block)
 	}
 	poison(block)
@@ -42,6 +42,9 @@ func (a *Account) Alloc(n int) []byte {
 
 // largeBlock is the size from which advice to the system costs little beside touching the block.
 const largeBlock = 64 << 10
+
+// hugePagesFrom is the least limit that can afford huge pages, which bring back memory that has been released around a block.
+const hugePagesFrom = 64 << 20
 
 // Free returns a block to the pool. Freeing nil does nothing.
 func (a *Account) Free(block []byte) {

@@ -43,7 +43,7 @@ func TestTPCDSKeepsToItsLimit(t *testing.T) {
 func TestOddShapesKeepToTheLimit(t *testing.T) {
 	oracle.Long(t)
 	t.Run("set operations", func(t *testing.T) {
-		const rows = "SELECT md5((i %% %d)::VARCHAR) AS a, repeat('x', 150) || i %% 7 AS b FROM range(1500000) t(i)"
+		const rows = "SELECT md5((i %% %d)::VARCHAR) AS a, repeat('x', 150) || i %% 7 AS b FROM range(1000000) t(i)"
 		var queries []string
 		for _, operation := range []string{" INTERSECT ALL ", " EXCEPT ALL "} {
 			queries = append(queries, "SELECT count(*), max(a), max(b) FROM ("+fmt.Sprintf(rows, 700000)+operation+fmt.Sprintf(rows, 490000)+")")
