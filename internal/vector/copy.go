@@ -100,14 +100,7 @@ func (v *Vector) copyRows(first int, src *Vector, index []uint32) {
 	gatherElements(v.Data[first*layout.Width():], src.Data, index, layout.Width())
 	switch layout {
 	case types.LayoutView:
-		views := Values[View](v)
-		for row := first; row < first+len(index); row++ {
-			if v.IsNull(row) {
-				views[row] = View{}
-			} else if views[row].Len > MaxInline {
-				v.SetBytes(row, views[row].Bytes(src.Buffers))
-			}
-		}
+		v.ownLongValues(first, first+len(index), src.Buffers)
 	case types.LayoutSpan:
 		spans, child := Values[Span](v), v.Children[0]
 		var run Span // lists that follow each other in src, and are copied as one
@@ -127,6 +120,26 @@ func (v *Vector) copyRows(first int, src *Vector, index []uint32) {
 	case types.LayoutStruct:
 		for i, field := range v.Children {
 			field.copyRows(first, src.Children[i], index)
+		}
+	}
+}
+
+// ownLongValues copies what the views of the rows [from, to) point to in other buffers.
+func (v *Vector) ownLongValues(from, to int, buffers [][]byte) {
+	views, nulls := Values[View](v)[from:to], v.Nulls
+	if nulls != nil {
+		nulls = nulls[from:to]
+	}
+	if stretch, start, ok := Stretch(views, nulls, buffers); ok && len(stretch) <= maxArena/4 { // or arenas would be left part empty
+		if len(stretch) > 0 {
+			buffer, offset := v.store(stretch)
+			Move(views, uint32(buffer), uint32(offset)-start)
+		}
+		return
+	}
+	for i := range views {
+		if views[i].Len > MaxInline {
+			v.SetBytes(from+i, views[i].Bytes(buffers))
 		}
 	}
 }

@@ -58,6 +58,12 @@ func (v *Vector) SetBytes(row int, value []byte) {
 		Values[View](v)[row] = NewView(value, 0, 0)
 		return
 	}
+	buffer, offset := v.store(value)
+	Values[View](v)[row] = NewView(value, buffer, offset)
+}
+
+// store copies bytes to one of the vector's own buffers.
+func (v *Vector) store(value []byte) (buffer, offset int) {
 	own := &v.own
 	if cap(own.arena)-len(own.arena) < len(value) {
 		own.arena = make([]byte, 0, max(len(value), minArena, min(2*cap(own.arena), maxArena)))
@@ -66,8 +72,8 @@ func (v *Vector) SetBytes(row int, value []byte) {
 	if own.arenaAt == 0 {
 		own.arenaAt = v.AddBuffer(own.arena[:cap(own.arena)]) + 1
 	}
-	Values[View](v)[row] = NewView(value, own.arenaAt-1, len(own.arena))
 	own.arena = append(own.arena, value...)
+	return own.arenaAt - 1, len(own.arena) - len(value)
 }
 
 // AddBuffer lets views point into a borrowed buffer, and returns its number.

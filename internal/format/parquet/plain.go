@@ -198,7 +198,7 @@ func (p *plain) views(views [][2]uint64, first int, index []uint32) {
 	if index == nil && p.leaf.width == 0 {
 		start := p.offsets[first]
 		for i, end := range p.offsets[first+1:][:len(views)] {
-			views[i][0], views[i][1] = viewOf(data, uint64(start)+lengthSize, uint64(end-start-lengthSize))
+			views[i][0], views[i][1] = vector.ViewWords(data, uint64(start)+lengthSize, uint64(end-start-lengthSize))
 			start = end
 		}
 		return
@@ -209,22 +209,6 @@ func (p *plain) views(views [][2]uint64, first int, index []uint32) {
 			at = int(index[i])
 		}
 		start, end := p.bounds(first + at)
-		views[i][0], views[i][1] = viewOf(data, uint64(start), uint64(end-start))
+		views[i][0], views[i][1] = vector.ViewWords(data, uint64(start), uint64(end-start))
 	}
-}
-
-// viewMasks says, for each length up to the first that is not inline, which bits of a view's prefix and
-// second word come from the value, and which from its offset.
-var viewMasks = [16]struct{ prefix, rest, offset uint64 }{
-	{}, {0xff, 0, 0}, {0xffff, 0, 0}, {0xffffff, 0, 0}, {0xffffffff, 0, 0},
-	{0xffffffff, 1<<8 - 1, 0}, {0xffffffff, 1<<16 - 1, 0}, {0xffffffff, 1<<24 - 1, 0}, {0xffffffff, 1<<32 - 1, 0},
-	{0xffffffff, 1<<40 - 1, 0}, {0xffffffff, 1<<48 - 1, 0}, {0xffffffff, 1<<56 - 1, 0}, {0xffffffff, 1<<64 - 1, 0},
-	{0xffffffff, 0, 1<<64 - 1},
-}
-
-// viewOf returns the two words of the [vector.View] of a value in buffer 0, without a branch.
-func viewOf(data []byte, start, length uint64) (uint64, uint64) {
-	value, mask := (*[vector.MaxInline]byte)(data[start:start+vector.MaxInline]), &viewMasks[min(length, vector.MaxInline+1)]
-	return length | binary.LittleEndian.Uint64(value[:])&mask.prefix<<32,
-		binary.LittleEndian.Uint64(value[4:])&mask.rest | start<<32&mask.offset
 }

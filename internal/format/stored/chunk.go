@@ -61,38 +61,20 @@ func appendColumn(dst []byte, v *vector.Vector, from, to int) []byte {
 
 // appendLongValues adds what the last n views in dst point to, and points them at that.
 func appendLongValues(dst []byte, n int, nulls []bool, buffers [][]byte) []byte {
-	start, size := len(dst), 0
+	start := len(dst)
 	lastViews := func() []vector.View {
 		return vector.Values[vector.View](&vector.Vector{Data: dst[start-n*types.LayoutView.Width() : start]})
 	}
-	views := lastViews()
-	for row := range views {
-		if nulls != nil && nulls[row] {
-			views[row] = vector.View{}
-		} else if views[row].Len > vector.MaxInline {
-			size += int(views[row].Len)
-		}
+	dst = appendWord(dst, 0)
+	if stretch, from, ok := vector.Stretch(lastViews(), nulls, buffers); ok {
+		vector.Move(lastViews(), 0, -from)
+		return endSection(append(dst, stretch...), start)
 	}
-	dst = slices.Grow(appendWord(dst, 0), size)
-	views = lastViews()
-	for row := 0; row < len(views) && size > 0; {
-		// Values that follow each other in their buffer are copied as one.
-		first, length := views[row], uint32(0)
-		for ; row < len(views); row++ {
-			view := &views[row]
-			if view.Len <= vector.MaxInline {
-				continue
-			}
-			if length == 0 {
-				first = *view
-			} else if view.Buffer != first.Buffer || view.Offset != first.Offset+length {
-				break
-			}
-			view.Buffer, view.Offset = 0, uint32(len(dst)-start-word)+length
-			length += view.Len
-		}
-		if length > 0 {
-			dst = append(dst, buffers[first.Buffer][first.Offset:][:length]...)
+	for row := range n {
+		if view := &lastViews()[row]; view.Len > vector.MaxInline {
+			value := view.Bytes(buffers)
+			view.Buffer, view.Offset = 0, uint32(len(dst)-start-word)
+			dst = append(dst, value...)
 		}
 	}
 	return endSection(dst, start)

@@ -195,8 +195,16 @@ func (im importer) buffer(data []byte) []byte {
 func fillViews[Offset int32 | int64](v *vector.Vector, offsets []Offset, data []byte) error {
 	views, base := vector.Values[vector.View](v), offsets[0]
 	buffer := v.AddBuffer(data)
+	words, quickEnd := vector.Values[[2]uint64](v), uint(0)
+	if buffer == 0 && len(data) <= math.MaxInt32 {
+		quickEnd = uint(max(len(data)-vector.MaxInline, 0))
+	}
 	for row := range views {
 		start, end := int(offsets[row]-base), int(offsets[row+1]-base)
+		if uint(start) <= uint(end) && uint(end) < quickEnd {
+			words[row][0], words[row][1] = vector.ViewWords(data, uint64(start), uint64(end-start))
+			continue
+		}
 		if end-start > vector.MaxValueLen {
 			return errLongValue(end - start)
 		}
