@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"slices"
+
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/kernel"
 	"github.com/tailrace-engine/tailrace/internal/vector"
@@ -104,11 +106,13 @@ func DropNulls(sel []uint32, v *vector.Vector) []uint32 {
 	if !v.MayHaveNulls() {
 		return sel
 	}
-	kept := sel[:0]
-	for _, row := range sel {
-		if !v.IsNull(int(row)) {
-			kept = append(kept, row)
-		}
+	if v.Form != vector.Flat {
+		return slices.DeleteFunc(sel, func(row uint32) bool { return v.IsNull(int(row)) })
 	}
-	return kept
+	kept, nulls := 0, vector.BytesOf(v.Nulls)
+	for _, row := range sel {
+		sel[kept] = row
+		kept += int(nulls[row] ^ 1)
+	}
+	return sel[:kept]
 }

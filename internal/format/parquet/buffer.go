@@ -39,7 +39,8 @@ type workspace struct {
 	lengths    buffer // of delta-coded byte arrays
 
 	unpackedLevels, unpackedCodes []uint32
-	places, selectedPlaces        []uint32 // of a window's entries among its values
+	places, valuesBefore          []uint32 // of a window's entries among its values; for each word of defined
+	defined                       []uint64
 	gathered                      []byte
 }
 

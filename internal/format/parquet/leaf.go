@@ -27,8 +27,8 @@ type leafReader struct {
 	values                          plain
 	next, count                     int // the next value's number, and how many the page has
 
-	shift                   int // where in pageBuffer the last page would have had aligned values
-	pageBuffer, plainBuffer buffer
+	shift                                int // where in pageBuffer the last page would have had aligned values
+	pageBuffer, plainBuffer, levelBuffer buffer
 
 	out   *vector.Vector
 	index []uint32 // out's, when it is indexed
@@ -55,7 +55,7 @@ func (l *leafReader) start(c *chunk, pages locations) error {
 func (l *leafReader) release() {
 	d := &l.dictionary
 	for _, b := range []*buffer{
-		&l.aheadBuffer, &l.pageBuffer, &l.plainBuffer, &l.values.offsetBuffer,
+		&l.aheadBuffer, &l.pageBuffer, &l.plainBuffer, &l.levelBuffer, &l.values.offsetBuffer,
 		&d.pageBuffer, &d.plainBuffer, &d.values.offsetBuffer, &d.elementBuffer, &d.nullBuffer,
 	} {
 		b.release(l.account)
@@ -107,6 +107,9 @@ func (l *leafReader) load() error {
 		return err
 	}
 	l.loaded, l.next, l.shift = true, 0, (len(data)-len(body))&7
+	if err := l.flattenLevels(); err != nil {
+		return err
+	}
 	if _, l.count, err = l.definitions.scan(l.leaf.definition, l.left, l.left); err != nil {
 		return err
 	}

@@ -90,7 +90,10 @@ func (l *leafReader) appendEntries(n int) error {
 	if len(slots) == n {
 		slots = nil
 	}
-	if err := l.takeEntries(definitions, slots); err != nil {
+	if err := l.setDefined(definitions); err != nil {
+		return err
+	}
+	if err := l.takeEntries(len(definitions), slots); err != nil {
 		return err
 	}
 	s.size += 8*n + l.out.Size(0, l.out.Len)
