@@ -14,7 +14,8 @@ import (
 // 48 MiB. The margin is for the program's code, and for the limit being soft.
 func LimitHeap(poolLimit int64) {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(poolLimit + poolLimit/8 + 18<<20)
+		const code = 36 << 20 // as much of the program's file as the system has been seen to map
+		debug.SetMemoryLimit(min(poolLimit+poolLimit/8+18<<20, poolLimit+poolLimit/4+48<<20-code))
 	}
 }
 
