@@ -19,6 +19,15 @@ func strideFor(width int) int { return (minStride + width - 1) / width * width }
 // packedBound is the room that packing n bytes may need.
 func packedBound(n int) int { return n + n/8 + 8 }
 
+// spanOf is by which bytes of a word are not zero. Scanning bits for each word is several times slower on AMD's processors.
+var spanOf = func() (spans [256]byte) {
+	for mask := 1; mask < len(spans); mask++ {
+		skip := bits.TrailingZeros(uint(mask))
+		spans[mask] = byte(skip<<4 | (bits.Len(uint(mask)) - skip))
+	}
+	return spans
+}()
+
 // packRecords needs src to be longer than a stride.
 func packRecords(dst, src []byte, stride int) []byte {
 	words := (len(src) - stride) / 8
@@ -29,11 +38,10 @@ func packRecords(dst, src []byte, stride int) []byte {
 	earlier, current := src[:8*words], src[stride:][:8*words]
 	for i := range spans {
 		change := binary.LittleEndian.Uint64(current[8*i:8*i+8]) ^ binary.LittleEndian.Uint64(earlier[8*i:8*i+8])
-		skip := bits.TrailingZeros64(change) & 56
-		change >>= skip
-		n := (bits.Len64(change) + 7) >> 3
-		binary.LittleEndian.PutUint64(dst[at:at+8], change)
-		spans[i], at = byte(skip<<1|n), at+n
+		const low, gatherTopBits = 0x7f7f7f7f7f7f7f7f, 0x0002040810204081
+		span := spanOf[((change&low+low)|change)&^low*gatherTopBits>>56]
+		binary.LittleEndian.PutUint64(dst[at:at+8], change>>(span>>1&56))
+		spans[i], at = span, at+int(span&15)
 	}
 	return dst[:at]
 }

@@ -2,6 +2,7 @@ package regex
 
 import (
 	"regexp"
+	"strings"
 	"sync/atomic"
 	"unicode/utf8"
 )
@@ -32,6 +33,9 @@ func (m *matcher) search(text string) search {
 
 func (m *matcher) matches(text string) bool {
 	s := m.search(text)
+	if s.program != nil && !strings.Contains(text, s.required) {
+		return false
+	}
 	if found := s.from(0); !s.gaveUp() {
 		return found
 	}

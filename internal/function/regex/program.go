@@ -15,6 +15,7 @@ type program struct {
 	start    *step
 	bounds   int // two for each group
 	anchored bool
+	required string // every match holds it
 }
 
 type step struct {
@@ -62,7 +63,24 @@ func newProgram(pattern string) *program {
 	for i := range steps {
 		steps[i].joinLiterals()
 	}
-	return &program{start: &steps[compiled.Start], bounds: 2 * (groups + 1), anchored: compiled.StartCond()&syntax.EmptyBeginText != 0}
+	return &program{start: &steps[compiled.Start], bounds: 2 * (groups + 1), anchored: compiled.StartCond()&syntax.EmptyBeginText != 0, required: requiredBy(tree)}
+}
+
+// requiredBy returns the longest literal that is plain to see in every match.
+func requiredBy(tree *syntax.Regexp) (longest string) {
+	switch tree.Op {
+	case syntax.OpLiteral:
+		if tree.Flags&syntax.FoldCase == 0 {
+			return string(tree.Rune)
+		}
+	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
+		for _, part := range tree.Sub {
+			if literal := requiredBy(part); len(literal) > len(longest) {
+				longest = literal
+			}
+		}
+	}
+	return longest
 }
 
 // onlyAbsent returns -1 unless the set lacks exactly one byte.
