@@ -85,7 +85,7 @@ func snappyTag(tag byte) (length, offset int) {
 }
 
 // snappySteps is the twin's scratch memory. The generator knows its layout, and that of snappyTables.
-type snappySteps [2][1024 + 32]byte
+type snappySteps [5][1024 + 32]byte
 
 type snappyTables struct {
 	// By tag. An element's offset is the four bytes after its tag, masked and added to; a literal's is 0.

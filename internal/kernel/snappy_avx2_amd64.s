@@ -18,12 +18,12 @@ TEXT ·unsnappyAVX2(SB), NOSPLIT, $0-96
 	ADDQ DX, BX
 	ADDQ DX, R11
 	ADDQ SI, R12
+	ADDQ DI, SI
+	XORQ DI, DI
+	CMPQ SI, R12
+	JA   done
 
-block:
-	ADDQ         DI, SI
-	XORQ         DI, DI
-	CMPQ         SI, R12
-	JA           done
+outerBlock:
 	MOVQ         $0x0000000000000003, R8
 	VMOVQ        R8, X0
 	VPBROADCASTB X0, Y0
@@ -39,9 +39,9 @@ block:
 	MOVQ         $0x00000420, R8
 	XORQ         R9, R9
 	TESTQ        R8, R8
-	JZ           stepsDone
+	JZ           outerFindDone
 
-steps:
+outerFind:
 	VMOVDQU  (SI)(R9*1), Y4
 	VPAND    Y0, Y4, Y5
 	VPSRLW   $0x02, Y4, Y4
@@ -53,9 +53,9 @@ steps:
 	VMOVDQU  Y4, (CX)(R9*1)
 	ADDQ     $0x20, R9
 	CMPQ     R9, R8
-	JB       steps
+	JB       outerFind
 
-stepsDone:
+outerFindDone:
 	MOVQ           $0x0000000000000070, R8
 	VMOVQ          R8, X1
 	VPBROADCASTB   X1, Y1
@@ -66,9 +66,9 @@ stepsDone:
 	MOVQ           $0x00000400, R8
 	XORQ           R9, R9
 	TESTQ          R8, R8
-	JZ             pairStepsDone
+	JZ             outerStepsDone
 
-pairSteps:
+outerSteps:
 	VMOVDQU (CX)(R9*1), Y3
 	VPADDB  Y0, Y3, Y4
 	VPADDB  Y1, Y4, Y5
@@ -81,10 +81,10 @@ pairSteps:
 	VMOVDQU Y3, 1056(CX)(R9*1)
 	ADDQ    $0x20, R9
 	CMPQ    R9, R8
-	JB      pairSteps
+	JB      outerSteps
 
-pairStepsDone:
-pair:
+outerStepsDone:
+outer:
 	CMPQ    BX, R11
 	JA      done
 	MOVBQZX 1056(CX)(DI*1), R13
@@ -101,7 +101,7 @@ pair:
 	TESTB   $0x03, R8
 	CMOVQEQ R14, R10
 	CMPL    R9, 3072(AX)(R8*4)
-	JB      slow
+	JB      outerSlow
 	VMOVDQU (R10), X0
 	VMOVDQU X0, (BX)
 	MOVL    (AX)(R8*4), R9
@@ -120,22 +120,22 @@ pair:
 	TESTB   $0x03, R8
 	CMOVQEQ R14, R10
 	CMPL    R9, 3072(AX)(R8*4)
-	JB      slow
+	JB      outerSlow
 	VMOVDQU (R10), X0
 	VMOVDQU X0, (BX)
 	MOVL    (AX)(R8*4), R9
 	ADDQ    R9, BX
 	MOVQ    R13, DI
 	CMPQ    DI, $0x00000400
-	JB      pair
+	JB      outer
 	JMP     block
 
-slow:
+outerSlow:
 	CMPL    R9, 4096(AX)(R8*4)
 	JB      done
 	DECQ    R9
 	CMPQ    R9, $0x10
-	JB      repeat
+	JB      outerRepeat
 	VMOVDQU (R10), X0
 	VMOVDQU X0, (BX)
 	VMOVDQU 16(R10), X0
@@ -144,9 +144,9 @@ slow:
 	VMOVDQU X0, 32(BX)
 	VMOVDQU 48(R10), X0
 	VMOVDQU X0, 48(BX)
-	JMP     moved
+	JMP     outerMoved
 
-repeat:
+outerRepeat:
 	SHLQ    $0x06, R9
 	VMOVDQU (R10), X0
 	VPSHUFB 5120(AX)(R9*1), X0, X1
@@ -158,13 +158,204 @@ repeat:
 	VPSHUFB 5168(AX)(R9*1), X0, X1
 	VMOVDQU X1, 48(BX)
 
-moved:
+outerMoved:
 	MOVL    (AX)(R8*4), R9
 	ADDQ    R9, BX
 	MOVBQZX (CX)(DI*1), R8
 	ADDQ    R8, DI
 	CMPQ    DI, $0x00000400
-	JB      pair
+	JB      outer
+
+block:
+	ADDQ         DI, SI
+	XORQ         DI, DI
+	CMPQ         SI, R12
+	JA           done
+	LEAQ         -65535(BX), R10
+	CMPQ         R10, DX
+	JL           outerBlock
+	LEAQ         32768(BX), R10
+	CMPQ         R10, R11
+	JA           outerBlock
+	MOVQ         $0x00000000000000ff, R8
+	VMOVQ        R8, X0
+	VPBROADCASTB X0, Y0
+	MOVQ         $0x000000003f3f073f, R8
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         $0x0000000001010401, R8
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         $0x000000000010100f, R8
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	MOVQ         $0x0000000000000003, R8
+	VMOVQ        R8, X4
+	VPBROADCASTB X4, Y4
+	MOVQ         $0x000000000000003f, R8
+	VMOVQ        R8, X5
+	VPBROADCASTB X5, Y5
+	MOVQ         $0x0000000000000000, R8
+	VMOVQ        R8, X6
+	VPBROADCASTB X6, Y6
+	MOVQ         $0x0000000005030202, R8
+	VMOVQ        R8, X7
+	VPBROADCASTD X7, Y7
+	MOVQ         $0x00000420, R8
+	XORQ         R9, R9
+	TESTQ        R8, R8
+	JZ           innerFindDone
+
+innerFind:
+	VMOVDQU      (SI)(R9*1), Y8
+	VPAND        Y4, Y8, Y9
+	VPSRLW       $0x02, Y8, Y8
+	VPAND        Y5, Y8, Y8
+	VPCMPEQB     Y6, Y9, Y10
+	VPAND        Y8, Y10, Y11
+	VPSHUFB      Y9, Y7, Y12
+	VPADDB       Y11, Y12, Y11
+	VMOVDQU      Y11, (CX)(R9*1)
+	VPSHUFB      Y9, Y1, Y11
+	VPAND        Y8, Y11, Y12
+	VPSHUFB      Y9, Y2, Y13
+	VPADDB       Y12, Y13, Y12
+	VMOVDQU      Y12, 2112(CX)(R9*1)
+	VMOVDQU      1(SI)(R9*1), Y13
+	VPSRLW       $0x03, Y8, Y8
+	VPAND        Y11, Y8, Y8
+	VPSLLW       $0x07, Y9, Y11
+	VMOVDQU      2(SI)(R9*1), Y14
+	VPBLENDVB    Y11, Y8, Y14, Y8
+	VPXOR        Y0, Y13, Y11
+	VPXOR        Y0, Y8, Y8
+	VPADDB       Y0, Y12, Y13
+	VPADDUSB     Y13, Y11, Y13
+	VPAND        Y8, Y13, Y13
+	VPCMPEQB     Y0, Y13, Y13
+	VPANDN       Y13, Y10, Y13
+	VPSHUFB      Y9, Y3, Y9
+	VPCMPGTB     Y9, Y12, Y9
+	VPOR         Y13, Y9, Y9
+	VPOR         Y9, Y10, Y10
+	VPOR         Y10, Y11, Y11
+	VPADDB       Y9, Y11, Y9
+	VPOR         Y10, Y8, Y8
+	VPUNPCKLBW   Y8, Y9, Y10
+	VPUNPCKHBW   Y8, Y9, Y8
+	VMOVDQU      X10, 3168(CX)(R9*2)
+	VEXTRACTI128 $0x01, Y10, 3200(CX)(R9*2)
+	VMOVDQU      X8, 3184(CX)(R9*2)
+	VEXTRACTI128 $0x01, Y8, 3216(CX)(R9*2)
+	ADDQ         $0x20, R9
+	CMPQ         R9, R8
+	JB           innerFind
+
+innerFindDone:
+	MOVQ           $0x0000000000000070, R8
+	VMOVQ          R8, X1
+	VPBROADCASTB   X1, Y1
+	MOVQ           $0x0000000000000010, R8
+	VMOVQ          R8, X2
+	VPBROADCASTB   X2, Y2
+	VBROADCASTI128 6080(AX), Y0
+	MOVQ           $0x00000400, R8
+	XORQ           R9, R9
+	TESTQ          R8, R8
+	JZ             innerStepsDone
+
+innerSteps:
+	VMOVDQU (CX)(R9*1), Y3
+	VPADDB  Y0, Y3, Y4
+	VPADDB  Y1, Y4, Y5
+	VPSHUFB Y5, Y3, Y5
+	VPSUBB  Y2, Y4, Y4
+	VMOVDQU 16(CX)(R9*1), Y6
+	VPSHUFB Y4, Y6, Y4
+	VPADDB  Y5, Y4, Y4
+	VPADDB  Y3, Y4, Y3
+	VMOVDQU Y3, 1056(CX)(R9*1)
+	ADDQ    $0x20, R9
+	CMPQ    R9, R8
+	JB      innerSteps
+
+innerStepsDone:
+inner:
+	MOVBQZX 1056(CX)(DI*1), R13
+	ADDQ    DI, R13
+	MOVWLZX 3168(CX)(DI*2), R9
+	CMPL    R9, $0x0000fffe
+	JEQ     innerSlow
+	LEAQ    -65535(BX)(R9*1), R10
+	LEAQ    1(SI)(DI*1), R8
+	CMOVQHI R8, R10
+	VMOVDQU (R10), X0
+	VMOVDQU X0, (BX)
+	MOVBQZX 2112(CX)(DI*1), R9
+	ADDQ    R9, BX
+	MOVBQZX (CX)(DI*1), R8
+	ADDQ    R8, DI
+	MOVWLZX 3168(CX)(DI*2), R9
+	CMPL    R9, $0x0000fffe
+	JEQ     innerSlow
+	LEAQ    -65535(BX)(R9*1), R10
+	LEAQ    1(SI)(DI*1), R8
+	CMOVQHI R8, R10
+	VMOVDQU (R10), X0
+	VMOVDQU X0, (BX)
+	MOVBQZX 2112(CX)(DI*1), R9
+	ADDQ    R9, BX
+	MOVQ    R13, DI
+	CMPQ    DI, $0x00000400
+	JB      inner
+	JMP     block
+
+innerSlow:
+	MOVBQZX (SI)(DI*1), R8
+	MOVL    1(SI)(DI*1), R9
+	ANDL    1024(AX)(R8*4), R9
+	ADDL    2048(AX)(R8*4), R9
+	MOVQ    BX, R10
+	SUBQ    R9, R10
+	CMPQ    R10, DX
+	JL      done
+	LEAQ    1(SI)(DI*1), R13
+	TESTB   $0x03, R8
+	CMOVQEQ R13, R10
+	CMPL    R9, 4096(AX)(R8*4)
+	JB      done
+	DECQ    R9
+	CMPQ    R9, $0x10
+	JB      innerRepeat
+	VMOVDQU (R10), X0
+	VMOVDQU X0, (BX)
+	VMOVDQU 16(R10), X0
+	VMOVDQU X0, 16(BX)
+	VMOVDQU 32(R10), X0
+	VMOVDQU X0, 32(BX)
+	VMOVDQU 48(R10), X0
+	VMOVDQU X0, 48(BX)
+	JMP     innerMoved
+
+innerRepeat:
+	SHLQ    $0x06, R9
+	VMOVDQU (R10), X0
+	VPSHUFB 5120(AX)(R9*1), X0, X1
+	VMOVDQU X1, (BX)
+	VPSHUFB 5136(AX)(R9*1), X0, X1
+	VMOVDQU X1, 16(BX)
+	VPSHUFB 5152(AX)(R9*1), X0, X1
+	VMOVDQU X1, 32(BX)
+	VPSHUFB 5168(AX)(R9*1), X0, X1
+	VMOVDQU X1, 48(BX)
+
+innerMoved:
+	MOVL    (AX)(R8*4), R9
+	ADDQ    R9, BX
+	MOVBQZX (CX)(DI*1), R8
+	ADDQ    R8, DI
+	CMPQ    DI, $0x00000400
+	JB      inner
 	JMP     block
 
 done:

@@ -13,9 +13,9 @@ import (
 func randomSnappy(random *rand.Rand) []byte {
 	var elements []byte
 	size, longest := 0, []int{8, 20, 64}[random.IntN(3)]
-	for range 1 + random.IntN(6000) {
+	for range 1 + random.IntN([]int{6000, 40000}[random.IntN(2)]) { // the twin has another way for the middle of long blocks
 		length := 1 + random.IntN(longest)
-		offset := 1 + random.IntN(max(1, min(size, []int{8, 70, 2047, 1 << 20}[random.IntN(4)])))
+		offset := 1 + random.IntN(max(1, min(size, []int{8, 70, 300, 2047, 1<<16 - 1, 1 << 20}[random.IntN(6)])))
 		switch kind := random.IntN(4); {
 		case kind == snappyLiteral || size == 0:
 			if length > maxTagLiteral {
