@@ -93,6 +93,9 @@ func (c *Cursor) Insert(refs []Ref) {
 	x, chained := c.index, false
 	if x.dense != nil {
 		c.ranks = x.dense.ranks(c.ranks, c.keys.Batch.Columns[0], vector.Sequence(0, len(refs)))
+		for _, rank := range c.ranks {
+			touch(&x.slots.Items[rank])
+		}
 		for i, rank := range c.ranks {
 			chained = x.link(&x.slots.Items[rank], refs[i], 0) || chained
 		}

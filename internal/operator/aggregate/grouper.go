@@ -42,7 +42,7 @@ func newGrouper(keys []types.Type, account *memory.Account) *grouper {
 func (g *grouper) find(keys *vector.Batch) []uint32 {
 	g.credit += creditPerRow * keys.Len
 	if !g.encode(keys) {
-		return g.Find(keys)
+		return g.findByRuns(keys)
 	}
 	g.groups = vector.Resize(g.groups, keys.Len)
 	known, groups := g.known.Items, g.groups[:len(g.codes)]

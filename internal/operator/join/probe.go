@@ -236,6 +236,9 @@ func (p *prober) noteMatches(rows []uint32, refs []row.Ref) error {
 	// Where keys alone decide, the probe row that first flags a key's first row goes on to flag the rest.
 	// Any other with that key can stop there, which keeps many duplicates on both sides from being quadratic.
 	firstDoesAll := !p.GivesPairs() && p.keysDecide() && !p.isOrdered()
+	for _, ref := range refs { // a pass in which nothing waits for a load, to bring the rows into cache
+		p.rows.Flags(ref)
+	}
 	for i, ref := range refs {
 		if firstDoesAll && p.done[rows[i]] || p.rows.Flag(ref, matched)&matched == 0 {
 			continue
