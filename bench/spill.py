@@ -17,8 +17,9 @@ from bench.report import MIB
 from bench.suites import ROOT
 from bench.targets import peak, seconds
 
-# Under less, DuckDB runs out of memory. Even under this its sort sometimes does.
 LIMIT = 192 * MIB
+# DuckDB runs out of memory on most of these under the same limit, and so also gets a larger one.
+ROOMY = "duckdb, twice the limit"
 UNLIMITED = f"{TAILRACE}, no limit"
 
 # A row has four integers and 80 bytes of text. Both parent and name are unique, and in no order.
@@ -70,6 +71,7 @@ def contests(settings: Settings) -> Iterator[Contest]:
     make_events(settings.threads)
     goals = [
         Goal("time", seconds, 1, "duckdb"),
+        Goal("time", seconds, 1, ROOMY),
         Goal("time", seconds, 2.5, UNLIMITED),
         Goal("resident memory, at most 1.25 x limit + 48 MiB", peak, 1.25 * LIMIT + 48 * MIB, None),
     ]
@@ -79,6 +81,7 @@ def contests(settings: Settings) -> Iterator[Contest]:
         commands: dict[str, Sequence[object]] = {
             TAILRACE: [*tailrace, f"--memory-limit={LIMIT // MIB}MiB"],
             "duckdb": python("bench.spill", name, settings.threads, LIMIT),
+            ROOMY: python("bench.spill", name, settings.threads, 2 * LIMIT),
             UNLIMITED: tailrace,
         }
         yield Contest(name, commands, goals, repeats=dict.fromkeys(commands, 1))

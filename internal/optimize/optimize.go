@@ -48,6 +48,8 @@ var stages = []stage{
 		{"filter shared plans", bottomUp, filterShared},
 		{"order joins", wholePlan, orderJoins},
 		{"push filters", topDown, pushFilters},
+		{"drop derived keys", bottomUp, dropDerivedKeys},
+		{"share sums with offsets", bottomUp, shareOffsetSums},
 		{"group by the distinct argument", bottomUp, groupByDistinct},
 		{"aggregate early", wholePlan, aggregateEarly},
 		{"hint limits", bottomUp, hintLimits},

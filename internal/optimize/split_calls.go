@@ -21,10 +21,8 @@ type callSplit struct {
 // splitCalls reports false unless all the calls can be split, with their arguments computed from the given
 // columns. A filter that reads others goes to the final stage. It knows the built-in aggregates by name.
 func splitCalls(env *logical.Env, calls []expr.AggregateCall, given []expr.Column) (*callSplit, bool) {
-	for _, name := range []string{"count", "sum", "avg", "min", "max"} {
-		if env.Functions.Aggregate(name) != builtin.Registry().Aggregate(name) {
-			return nil, false // the user has given the name another meaning
-		}
+	if !hasUsualAggregates(env) {
+		return nil, false
 	}
 	s := &callSplit{env: env, given: setOf(given)}
 	for _, call := range calls {
@@ -38,6 +36,13 @@ func splitCalls(env *logical.Env, calls []expr.AggregateCall, given []expr.Colum
 		s.results = append(s.results, expr.Named{Column: call.Column, Expr: result})
 	}
 	return s, true
+}
+
+// hasUsualAggregates is false if the user has given one of these names another meaning.
+func hasUsualAggregates(env *logical.Env) bool {
+	return all([]string{"count", "sum", "avg", "min", "max"}, func(name string) bool {
+		return env.Functions.Aggregate(name) == builtin.Registry().Aggregate(name)
+	})
 }
 
 // result returns the call's value in terms of final calls, or nil.

@@ -236,12 +236,13 @@ func (q *queue) recycle(item *queued) {
 	if q.reading--; q.awaitingTurn > 0 {
 		q.changed.Broadcast()
 	}
-	if len(q.spare) < maxSpare && item.size-q.overhead <= vector.BatchBytes && len(q.spare)*item.size <= q.maxBytes {
+	if len(q.spare) < maxSpare && item.size-q.overhead <= vector.BatchBytes && len(q.spare)*item.size <= min(q.maxBytes, maxSpareBytes) {
 		q.spare = append(q.spare, item.batch)
 	}
 }
 
-const maxSpare = 16
+// Spare batches are few, or each rare burst would leave a long job larger for good.
+const maxSpare, maxSpareBytes = 16, 4 << 20
 
 // fill runs a flow into the queue in the background. The function that it returns stops the flow, waits
 // for it, and empties the queue.
