@@ -28,7 +28,7 @@ var PaceHeap = sync.OnceFunc(func() {
 })
 
 const (
-	firstGarbage, leastGarbage, garbagePerScanned = 48 << 20, 16 << 20, 4
+	firstGarbage, leastGarbage, garbagePerScanned = 48 << 20, 16 << 20, 2
 	leastPercent                                  = 15
 	// leastHeap is what the runtime takes a smaller heap for.
 	leastHeap = 4 << 20

@@ -61,8 +61,10 @@ type storage struct {
 	nulls    []bool
 	buffers  [][]byte
 	children []*Vector
-	arena    []byte // the buffer that long values are appended to
-	arenaAt  int    // one more than the arena's place in Buffers, or 0 when it is not there
+	arena    []byte   // the buffer that long values are appended to
+	arenaAt  int      // one more than the arena's place in Buffers, or 0 when it is not there
+	full     [][]byte // earlier arenas of the largest size
+	filled   int      // how many of those, from the first, this batch uses
 }
 
 // Span is the element of a list or map: a range of rows in the child. Spans may overlap or be out of order.

@@ -3,6 +3,7 @@ package vector
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 	"unsafe"
 )
 
@@ -24,8 +25,9 @@ const (
 
 // Arenas double up to maxArena, which keeps small vectors small and offsets far from overflow.
 const (
-	minArena = 1 << 10
-	maxArena = 1 << 20
+	minArena   = 1 << 10
+	maxArena   = 1 << 20
+	keptArenas = 10
 )
 
 // NewView returns the view of value. If that is too long to inline, it must be at offset in the given buffer.
@@ -66,14 +68,28 @@ func (v *Vector) SetBytes(row int, value []byte) {
 func (v *Vector) store(value []byte) (buffer, offset int) {
 	own := &v.own
 	if cap(own.arena)-len(own.arena) < len(value) {
-		own.arena = make([]byte, 0, max(len(value), minArena, min(2*cap(own.arena), maxArena)))
-		own.arenaAt = 0
+		v.nextArena(len(value))
 	}
 	if own.arenaAt == 0 {
 		own.arenaAt = v.AddBuffer(own.arena[:cap(own.arena)]) + 1
 	}
 	own.arena = append(own.arena, value...)
 	return own.arenaAt - 1, len(own.arena) - len(value)
+}
+
+// nextArena takes one that an earlier batch filled, if it can. Batches of large values would otherwise be all garbage.
+func (v *Vector) nextArena(size int) {
+	own := &v.own
+	if cap(own.arena) == maxArena && len(own.full) < keptArenas {
+		own.full = slices.Insert(own.full, 0, own.arena)
+		own.filled++
+	}
+	if last := len(own.full) - 1; last >= own.filled && size <= maxArena {
+		own.arena, own.full = own.full[last][:0], slices.Delete(own.full, last, last+1)
+	} else {
+		own.arena = make([]byte, 0, max(size, minArena, min(2*cap(own.arena), maxArena)))
+	}
+	own.arenaAt = 0
 }
 
 // AddBuffer lets views point into a borrowed buffer, and returns its number.
@@ -89,6 +105,6 @@ func (v *Vector) ShareBuffers(buffers [][]byte) { v.Buffers = buffers[:len(buffe
 func (v *Vector) resetBuffers() {
 	own := &v.own
 	clear(own.buffers)
-	own.buffers, own.arena, own.arenaAt = own.buffers[:0], own.arena[:0], 0
+	own.buffers, own.arena, own.arenaAt, own.filled = own.buffers[:0], own.arena[:0], 0, 0
 	v.Buffers = own.buffers
 }

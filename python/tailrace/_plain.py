@@ -9,12 +9,14 @@ from __future__ import annotations
 import array
 import datetime
 import itertools
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from tailrace._lazy import pa
 
-_FEW = 10_000
+# Building so many values by hand takes about as long as importing pandas, and far less memory.
+_FEW, _FEW_BESIDE_PANDAS = 500_000, 10_000
 _NUMBERS = {(int, "int32"): "i", (int, "int64"): "q", (float, "double"): "d"}
 _KINDS = {bool: "Bool", int: "Int64", float: "Float64", str: "String", datetime.date: "Date"}
 
@@ -50,7 +52,8 @@ def from_texts(kind: str, texts: list[str | None]) -> list[Any]:
 
 def to_array(values: Sequence[Any], arrow: pa.DataType) -> pa.Array:
     """Return the array that pyarrow.array would."""
-    buffers = _buffers(values, arrow) if len(values) <= _FEW else None
+    few = _FEW_BESIDE_PANDAS if "pandas" in sys.modules else _FEW
+    buffers = _buffers(values, arrow) if len(values) <= few else None
     if buffers is None:
         return pa.array(values, arrow)
     valid = [value is not None for value in values]

@@ -197,8 +197,7 @@ def _sized(options: dict[str, Any], one_file: bool) -> dict[str, Any]:
 
 def _files(paths: list[str], keys: dict[str, DataType]) -> DataFrame:
     """Return paths with the values that their last directories spell."""
-    import pyarrow as pa
-
+    from tailrace import _values
     from tailrace.convert import from_arrow
 
     columns: dict[str, list[str | None]] = {"path": list(paths)}
@@ -211,5 +210,6 @@ def _files(paths: list[str], keys: dict[str, DataType]) -> DataFrame:
             columns[name] = [
                 None if v == _NULL_PARTITION else urllib.parse.unquote(v) for v in values
             ]
-    df = from_arrow(pa.table({name: pa.array(each, pa.string()) for name, each in columns.items()}))
+    texts = {name: _values.column(each, DataType.string()) for name, each in columns.items()}
+    df = from_arrow(_values.table(texts))
     return df.select("path", *(col(k).cast(t) for k, t in keys.items() if k != "path")).collect()

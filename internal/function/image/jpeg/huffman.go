@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"image"
 	"image/jpeg"
+	"slices"
 	"sync"
 
 	"github.com/tailrace-engine/tailrace/internal/kernel"
@@ -125,7 +126,7 @@ type bitReader struct {
 
 // start takes the data up to the next marker, and returns the rest.
 func (r *bitReader) start(rest []byte) []byte {
-	data := r.data[:0]
+	data := slices.Grow(r.data[:0], len(rest)+padding)
 	for {
 		at := bytes.IndexByte(rest, 0xff)
 		if at < 0 {
