@@ -158,7 +158,7 @@ func TestSessionNames(t *testing.T) {
 	}
 }
 
-func TestTheDesignsExampleOptimizesToTwoNodes(t *testing.T) {
+func TestAPageOfSortedRowsOptimizesToTwoNodes(t *testing.T) {
 	df := ReadParquet("examples/orders.parquet").Select("id", "city").
 		Sort(Col("id").Desc()).Filter(Col("id").Lt(127)).Offset(100).Limit(10)
 	expect(t, df.Select("id"), 26, 25, 24, 23, 22, 21, 20, 19, 18, 17)

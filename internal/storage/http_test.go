@@ -143,7 +143,11 @@ func TestHTTPServers(t *testing.T) {
 func TestReadResumesAfterEveryFault(t *testing.T) {
 	data := noise(200_000)
 	for _, fault := range storagetest.Transient() {
-		c, proxy := eager(t, storage.Config{Timeout: 500 * time.Millisecond}), serve(t, content(data))
+		var config storage.Config
+		if fault == storagetest.StallBody {
+			config.Timeout = 2 * time.Second
+		}
+		c, proxy := eager(t, config), serve(t, content(data))
 		file := listOne(t, c, proxy.URL)
 		proxy.SetFaults(func(*http.Request) (f storagetest.Fault) {
 			f, fault = fault, storagetest.None

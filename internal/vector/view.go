@@ -105,6 +105,7 @@ func (v *Vector) ShareBuffers(buffers [][]byte) { v.Buffers = buffers[:len(buffe
 func (v *Vector) resetBuffers() {
 	own := &v.own
 	clear(own.buffers)
+	own.full = slices.Delete(own.full, own.filled, len(own.full)) // the last batch did without these
 	own.buffers, own.arena, own.arenaAt, own.filled = own.buffers[:0], own.arena[:0], 0, 0
 	v.Buffers = own.buffers
 }

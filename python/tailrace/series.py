@@ -266,6 +266,12 @@ _NAMESPACES = {
     "str": {"match": "regexp", "concat": "__add__", **_prefixed("regexp_", "extract extract_all")},
     "dt": {"truncate": "date_trunc"},
     "list": _prefixed("list_", "sort flatten contains"),
+    "image": {
+        "decode": "decode_image",
+        "encode": "encode_image",
+        "to_mode": "convert_image",
+        "to_tensor": "image_to_tensor",
+    },
     "map": {"get": "map_get"},
     "partitioning": _prefixed(
         "partition_", "days hours months years iceberg_bucket iceberg_truncate"

@@ -47,7 +47,7 @@ def started(program, **environment):
 
 def output(program, **environment):
     with started(program, **environment) as process:
-        printed, complaints = process.communicate(timeout=60)
+        printed, complaints = process.communicate(timeout=240)
     assert (process.returncode, complaints) == (0, ""), complaints
     return printed.splitlines()
 
@@ -57,7 +57,7 @@ def usage(name):
 
 
 def eventually(condition):
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + 240
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)

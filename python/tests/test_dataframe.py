@@ -90,7 +90,7 @@ def explained(df, **options):
     return re.split(r"== .* ==\n", out.getvalue())[1:]
 
 
-def test_the_designs_example_is_two_nodes(tmp_path):
+def test_a_page_of_sorted_rows_is_two_nodes(tmp_path):
     pq.write_table(
         pa.table({"id": range(200), "name": ["n"] * 200, "more": [0] * 200}), tmp_path / "a.parquet"
     )

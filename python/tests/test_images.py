@@ -381,3 +381,14 @@ def test_a_notebook_gets_thumbnails():
     large, small = (opened(base64.b64decode(text)) for text in re.findall(r'base64,(.*?)"', page))
     assert differences(np.asarray(large), photo(512, 256).reduce(4))[1] <= 1
     assert small.tobytes() == photo(3, 2, "LA").tobytes()
+
+
+def test_a_series_has_the_methods_of_images():
+    file = saved(PIL.Image.new("RGB", (4, 3), (10, 200, 30)), "PNG")
+
+    def pixels(engine):
+        images = engine.Series.from_pylist([file, None]).image.decode().image.resize(2, 1)
+        again = images.image.to_mode("RGBA").image.encode("PNG").image.decode(mode="RGBA")
+        return [each if each is None else each.tolist() for each in again.to_pylist()]
+
+    assert pixels(tr) == pixels(daft) == [[[[10, 200, 30, 255]] * 2], None]

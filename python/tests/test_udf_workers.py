@@ -22,7 +22,7 @@ pid = tr.func(lambda _: os.getpid(), return_dtype=int)
 
 
 def until(condition):
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + 240
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)

@@ -70,7 +70,7 @@ def test_each_worker_has_a_fifth_of_the_work(cluster, monkeypatch, name):
     assert min(work) >= sum(work) / 5, work
 
 
-def test_the_designs_example(cluster, monkeypatch):
+def test_a_page_of_sorted_rows(cluster, monkeypatch):
     monkeypatch.setenv("RAY_ADDRESS", cluster.address)  # Else auto is any Ray on the machine.
     numbers("data")
     tr.set_runner_native()
