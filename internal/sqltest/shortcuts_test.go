@@ -18,7 +18,7 @@ func TestShortcutsOnManyRows(t *testing.T) {
 		`SELECT count(*), sum(n * tiny * high) FROM (SELECT tiny, flag, count(*) AS n, 1 AS high FROM many GROUP BY ALL
 			UNION ALL SELECT 1, true, count(*), high FROM many GROUP BY high)`,
 		`SELECT count(*), sum(n * k % 1009), sum(s % 1009) FROM (SELECT i // 3 * 100003 AS k, count(*) AS n, sum(rare) AS s FROM many GROUP BY k)`,
-		`SELECT tiny, tiny + 1000, upper(url[9:9]), sum(tiny + 300), sum(high + 2) FILTER (flag), sum(tiny + -70000), sum(high + 1) FILTER (i < 0) FROM many GROUP BY ALL`,
+		`SELECT tiny, tiny + 1000, upper(url[9:9]), sum(tiny + 300), sum(high::INTEGER + 2) FILTER (flag), sum(tiny + -70000), sum(high::INTEGER + 1) FILTER (i < 0) FROM many GROUP BY ALL`,
 		`SELECT count(*), sum(middle * often), round(sum(spread), 3) FROM (SELECT often, median(x) AS middle, stddev(x) AS spread FROM many GROUP BY often)`,
 		`SELECT count(*), sum(d * n), sum(s), round(sum(mean), 3) FROM
 			(SELECT count(DISTINCT often) AS d, count(*) AS n, sum(i) AS s, avg(x) AS mean FROM many GROUP BY tiny)`,
