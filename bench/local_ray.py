@@ -85,6 +85,13 @@ class LocalRay:
         """Return all that runs on a node."""
         return family([process.pid for _, process in self.nodes[name].live_processes()])
 
+    def last_words(self, name: str) -> str | None:
+        """Return the end of the nodes' error logs, if this one's raylet has exited."""
+        if any(kind == "raylet" for kind, _ in self.nodes[name].live_processes()):
+            return None
+        logs = Path(self.nodes[name].get_logs_dir_path())
+        return "".join(log.read_text(errors="replace")[-1000:] for log in logs.glob("raylet*.err"))
+
     def remove(self, name: str) -> None:
         """End a node as a power cut would. Ray alone leaves its actors running for a while."""
         kill(self.processes(name))

@@ -4,6 +4,7 @@ import os
 import subprocess
 import textwrap
 import traceback
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -58,9 +59,17 @@ def sprung(folder, query, harm):
 @pytest.fixture
 def kill_node(on_ray):
     yield on_ray.remove
-    for name in NODES.keys() - on_ray.nodes.keys():
-        on_ray.add(name, **NODES[name])
-    until(lambda: len(engines(on_ray)) == 3)  # A node that joins gets a worker unasked.
+
+    def restored():
+        for name, options in NODES.items():
+            if name in on_ray.nodes and (words := on_ray.last_words(name)) is not None:
+                warnings.warn(f"Ray's node {name} has exited by itself: {words}", stacklevel=1)
+                on_ray.remove(name)
+            if name not in on_ray.nodes:
+                on_ray.add(name, **options)
+        return len(engines(on_ray)) == 3  # A node that joins gets a worker unasked.
+
+    until(restored)
 
 
 def test_a_node_dies_in_a_map(kill_node, tmp_path):
