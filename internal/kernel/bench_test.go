@@ -58,6 +58,7 @@ func BenchmarkLookup(b *testing.B) {
 	}
 	bitmap, narrow, wide := generate(b, 1<<12, rand.Uint64), below[int32](b, 1<<19), below[int64](b, 1<<19)
 	measure(b, "bitmap32", func() { SelectBitmap(sel, narrow, 5, bitmap) })
+	measure(b, "smallBitmap", func() { SelectBitmap(sel, narrow, 5, bitmap[:6]) })
 	measure(b, "bitmap64", func() { SelectBitmap(sel, wide, 5, bitmap) })
 }
 
@@ -65,6 +66,13 @@ func BenchmarkGather(b *testing.B) {
 	index, src, dst := below[uint32](b, benchRows), below[uint64](b, 100), make([]uint64, benchRows)
 	measure(b, "max", func() { Max(index) })
 	measure(b, "int64", func() { Gather(dst, src, index) })
+}
+
+func BenchmarkSpread(b *testing.B) {
+	present := generate(b, benchRows/8, func() byte { return byte(rand.Uint32() | rand.Uint32() | rand.Uint32()) })
+	narrow, wide, nulls := make([]uint32, 2*benchRows), make([]uint64, 2*benchRows), make([]bool, benchRows)
+	measure(b, "32", func() { Spread(narrow[:benchRows], nulls, narrow[benchRows:], present, 0) })
+	measure(b, "64", func() { Spread(wide[:benchRows], nulls, wide[benchRows:], present, 0) })
 }
 
 func BenchmarkHash(b *testing.B) {

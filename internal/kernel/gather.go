@@ -1,8 +1,8 @@
 package kernel
 
 // Gather sets dst[i] to src[index[i]] for each index. The caller must have checked the indexes, with [Max]
-// if they come from a file, because Gather does not. It has no twin: AVX2's gathers are about as fast as
-// plain loads on AMD's Zen 3.
+// if they come from a file, because Gather does not. It has no twin: AVX2's gathers are at best as fast as
+// plain loads.
 func Gather[T any](dst, src []T, index []uint32) {
 	dst = dst[:len(index)]
 	move := func(i int) { *at(dst, i) = *at(src, int(*at(index, i))) }

@@ -99,6 +99,32 @@ func TestMax(t *testing.T) {
 	})
 }
 
+func TestSpread(t *testing.T) {
+	eachWay(t, testSpread[uint32])
+	eachWay(t, testSpread[uint64])
+}
+
+func testSpread[T uint32 | uint64](t *testing.T, r *rand.Rand) {
+	for _, n := range lengths() {
+		for _, share := range []float64{0, 0.05, 0.5, 0.95, 1} {
+			filler, present := T(r.Uint64()), fenced[byte](t, (n+7)/8)
+			want, wantNulls := slices.Repeat([]T{filler}, n), make([]bool, n)
+			var values []T
+			for row := range n {
+				if wantNulls[row] = r.Float64() >= share; !wantNulls[row] {
+					want[row] = T(r.Uint64())
+					values, present[row/8] = append(values, want[row]), present[row/8]|1<<(row%8)
+				}
+			}
+			got, nulls, src := fenced[T](t, n), fenced[bool](t, n), fenced[T](t, len(values))
+			copy(src, values)
+			if Spread(got, nulls, src, present, filler); !slices.Equal(got, want) || !slices.Equal(nulls, wantNulls) {
+				t.Fatalf("%d rows:\n got %v, %v\nwant %v, %v", n, got, nulls, want, wantNulls)
+			}
+		}
+	}
+}
+
 func TestGather(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	testGather(t, r, func() uint8 { return uint8(r.Uint32()) })

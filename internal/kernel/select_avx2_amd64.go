@@ -88,3 +88,8 @@ func bitmap32AVX2(sel []uint32, values []uint32, bitmap []uint64, base uint64, l
 //
 //go:noescape
 func bitmap64AVX2(sel []uint32, values []uint64, bitmap []uint64, base uint64, last uint64) (rows int, passed int)
+
+// smallBitmapAVX2 is bitmap32AVX2 for a small bitmap.
+//
+//go:noescape
+func smallBitmapAVX2(sel []uint32, values []uint32, bitmap *[8]uint64, base uint64, last uint64) (rows int, passed int)

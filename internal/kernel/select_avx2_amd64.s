@@ -1059,7 +1059,7 @@ blockDone:
 
 // func bitmap32AVX2(sel []uint32, values []uint32, bitmap []uint64, base uint64, last uint64) (rows int, passed int)
 // Requires: AVX, AVX2, POPCNT
-TEXT ·bitmap32AVX2(SB), NOSPLIT, $0-104
+TEXT ·bitmap32AVX2(SB), NOSPLIT, $32-104
 	MOVQ         values_base+24(FP), AX
 	MOVQ         base+72(FP), CX
 	VMOVQ        CX, X0
@@ -1086,27 +1086,48 @@ TEXT ·bitmap32AVX2(SB), NOSPLIT, $0-104
 	JZ           blockDone
 
 block:
-	VMOVDQU    (AX)(R8*4), Y5
-	VPSUBD     Y0, Y5, Y5
-	VPMINUD    Y1, Y5, Y6
-	VPSRLD     $0x05, Y6, Y7
-	VPCMPEQD   Y7, Y7, Y8
-	VPXOR      Y7, Y7, Y9
-	VPGATHERDD Y8, (CX)(Y7*4), Y9
-	VPANDN     Y2, Y5, Y7
-	VPSLLVD    Y7, Y9, Y7
-	VPCMPEQD   Y6, Y5, Y5
-	VPAND      Y7, Y5, Y5
-	VMOVMSKPS  Y5, R9
-	VPMOVZXBD  (SI)(R9*8), Y5
-	VPADDD     Y3, Y5, Y5
-	VMOVDQU    Y5, (DX)(BX*4)
-	POPCNTL    R9, R9
-	ADDQ       R9, BX
-	VPADDD     Y4, Y3, Y3
-	ADDQ       $0x08, R8
-	CMPQ       R8, DI
-	JB         block
+	VMOVDQU      (AX)(R8*4), Y5
+	VPSUBD       Y0, Y5, Y5
+	VPMINUD      Y1, Y5, Y6
+	VPSRLD       $0x05, Y6, Y7
+	VMOVDQU      Y7, (SP)
+	MOVL         (SP), R9
+	VPBROADCASTD (CX)(R9*4), Y7
+	MOVL         4(SP), R9
+	VPBROADCASTD (CX)(R9*4), Y8
+	VPBLENDD     $0x02, Y8, Y7, Y8
+	MOVL         8(SP), R9
+	VPBROADCASTD (CX)(R9*4), Y7
+	VPBLENDD     $0x04, Y7, Y8, Y7
+	MOVL         12(SP), R9
+	VPBROADCASTD (CX)(R9*4), Y8
+	VPBLENDD     $0x08, Y8, Y7, Y8
+	MOVL         16(SP), R9
+	VPBROADCASTD (CX)(R9*4), Y7
+	VPBLENDD     $0x10, Y7, Y8, Y7
+	MOVL         20(SP), R9
+	VPBROADCASTD (CX)(R9*4), Y8
+	VPBLENDD     $0x20, Y8, Y7, Y8
+	MOVL         24(SP), R9
+	VPBROADCASTD (CX)(R9*4), Y7
+	VPBLENDD     $0x40, Y7, Y8, Y7
+	MOVL         28(SP), R9
+	VPBROADCASTD (CX)(R9*4), Y8
+	VPBLENDD     $0x80, Y8, Y7, Y8
+	VPANDN       Y2, Y5, Y7
+	VPSLLVD      Y7, Y8, Y7
+	VPCMPEQD     Y6, Y5, Y5
+	VPAND        Y7, Y5, Y5
+	VMOVMSKPS    Y5, R9
+	VPMOVZXBD    (SI)(R9*8), Y5
+	VPADDD       Y3, Y5, Y5
+	VMOVDQU      Y5, (DX)(BX*4)
+	POPCNTL      R9, R9
+	ADDQ         R9, BX
+	VPADDD       Y4, Y3, Y3
+	ADDQ         $0x08, R8
+	CMPQ         R8, DI
+	JB           block
 
 blockDone:
 	MOVQ R8, rows+88(FP)
@@ -1116,7 +1137,7 @@ blockDone:
 
 // func bitmap64AVX2(sel []uint32, values []uint64, bitmap []uint64, base uint64, last uint64) (rows int, passed int)
 // Requires: AVX, AVX2, POPCNT
-TEXT ·bitmap64AVX2(SB), NOSPLIT, $0-104
+TEXT ·bitmap64AVX2(SB), NOSPLIT, $32-104
 	MOVQ         values_base+24(FP), AX
 	MOVQ         base+72(FP), CX
 	VMOVQ        CX, X0
@@ -1146,37 +1167,118 @@ TEXT ·bitmap64AVX2(SB), NOSPLIT, $0-104
 	JZ           blockDone
 
 block:
-	VMOVDQU    (AX)(R8*8), Y6
-	VPSUBQ     Y0, Y6, Y6
-	VMOVDQU    32(AX)(R8*8), Y7
-	VPSUBQ     Y0, Y7, Y7
-	VSHUFPS    $0x88, Y7, Y6, Y8
-	VSHUFPS    $0xdd, Y7, Y6, Y6
-	VPMINUD    Y1, Y8, Y7
-	VPSRLD     $0x05, Y7, Y9
-	VPCMPEQD   Y9, Y9, Y10
-	VPXOR      Y9, Y9, Y11
-	VPGATHERDD Y10, (CX)(Y9*4), Y11
-	VPANDN     Y2, Y8, Y9
-	VPSLLVD    Y9, Y11, Y9
-	VPCMPEQD   Y7, Y8, Y7
-	VPAND      Y9, Y7, Y7
-	VPCMPEQD   Y3, Y6, Y6
-	VPAND      Y7, Y6, Y6
-	VPERMQ     $0xd8, Y6, Y6
-	VMOVMSKPS  Y6, R9
-	VPMOVZXBD  (SI)(R9*8), Y6
-	VPADDD     Y4, Y6, Y6
-	VMOVDQU    Y6, (DX)(BX*4)
-	POPCNTL    R9, R9
-	ADDQ       R9, BX
-	VPADDD     Y5, Y4, Y4
-	ADDQ       $0x08, R8
-	CMPQ       R8, DI
-	JB         block
+	VMOVDQU      (AX)(R8*8), Y6
+	VPSUBQ       Y0, Y6, Y6
+	VMOVDQU      32(AX)(R8*8), Y7
+	VPSUBQ       Y0, Y7, Y7
+	VSHUFPS      $0x88, Y7, Y6, Y8
+	VSHUFPS      $0xdd, Y7, Y6, Y6
+	VPMINUD      Y1, Y8, Y7
+	VPSRLD       $0x05, Y7, Y9
+	VMOVDQU      Y9, (SP)
+	MOVL         (SP), R9
+	VPBROADCASTD (CX)(R9*4), Y9
+	MOVL         4(SP), R9
+	VPBROADCASTD (CX)(R9*4), Y10
+	VPBLENDD     $0x02, Y10, Y9, Y10
+	MOVL         8(SP), R9
+	VPBROADCASTD (CX)(R9*4), Y9
+	VPBLENDD     $0x04, Y9, Y10, Y9
+	MOVL         12(SP), R9
+	VPBROADCASTD (CX)(R9*4), Y10
+	VPBLENDD     $0x08, Y10, Y9, Y10
+	MOVL         16(SP), R9
+	VPBROADCASTD (CX)(R9*4), Y9
+	VPBLENDD     $0x10, Y9, Y10, Y9
+	MOVL         20(SP), R9
+	VPBROADCASTD (CX)(R9*4), Y10
+	VPBLENDD     $0x20, Y10, Y9, Y10
+	MOVL         24(SP), R9
+	VPBROADCASTD (CX)(R9*4), Y9
+	VPBLENDD     $0x40, Y9, Y10, Y9
+	MOVL         28(SP), R9
+	VPBROADCASTD (CX)(R9*4), Y10
+	VPBLENDD     $0x80, Y10, Y9, Y10
+	VPANDN       Y2, Y8, Y9
+	VPSLLVD      Y9, Y10, Y9
+	VPCMPEQD     Y7, Y8, Y7
+	VPAND        Y9, Y7, Y7
+	VPCMPEQD     Y3, Y6, Y6
+	VPAND        Y7, Y6, Y6
+	VPERMQ       $0xd8, Y6, Y6
+	VMOVMSKPS    Y6, R9
+	VPMOVZXBD    (SI)(R9*8), Y6
+	VPADDD       Y4, Y6, Y6
+	VMOVDQU      Y6, (DX)(BX*4)
+	POPCNTL      R9, R9
+	ADDQ         R9, BX
+	VPADDD       Y5, Y4, Y4
+	ADDQ         $0x08, R8
+	CMPQ         R8, DI
+	JB           block
 
 blockDone:
 	MOVQ R8, rows+88(FP)
 	MOVQ BX, passed+96(FP)
+	VZEROUPPER
+	RET
+
+// func smallBitmapAVX2(sel []uint32, values []uint32, bitmap *[8]uint64, base uint64, last uint64) (rows int, passed int)
+// Requires: AVX, AVX2, POPCNT
+TEXT ·smallBitmapAVX2(SB), NOSPLIT, $0-88
+	MOVQ         bitmap+48(FP), AX
+	VMOVDQU      (AX), Y0
+	VMOVDQU      32(AX), Y1
+	MOVQ         values_base+24(FP), AX
+	MOVQ         base+56(FP), CX
+	VMOVQ        CX, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         last+64(FP), CX
+	VMOVQ        CX, X3
+	VPBROADCASTD X3, Y3
+	MOVQ         $0x000000000000001f, CX
+	VMOVQ        CX, X4
+	VPBROADCASTD X4, Y4
+	MOVQ         sel_base+0(FP), CX
+	XORQ         DX, DX
+	LEAQ         placesOfBits<>+0(SB), BX
+	MOVQ         $0x0000000000000000, SI
+	VMOVQ        SI, X5
+	VPBROADCASTD X5, Y5
+	MOVQ         $0x0000000000000008, SI
+	VMOVQ        SI, X6
+	VPBROADCASTD X6, Y6
+	MOVQ         values_len+32(FP), SI
+	XORQ         DI, DI
+	TESTQ        SI, SI
+	JZ           blockDone
+
+block:
+	VMOVDQU   (AX)(DI*4), Y7
+	VPSUBD    Y2, Y7, Y7
+	VPSRLD    $0x05, Y7, Y8
+	VPSLLD    $0x17, Y7, Y9
+	VPERMD    Y1, Y8, Y10
+	VPERMD    Y0, Y8, Y8
+	VBLENDVPS Y9, Y10, Y8, Y8
+	VPANDN    Y4, Y7, Y9
+	VPSLLVD   Y9, Y8, Y8
+	VPMINUD   Y3, Y7, Y9
+	VPCMPEQD  Y9, Y7, Y7
+	VPAND     Y8, Y7, Y7
+	VMOVMSKPS Y7, R8
+	VPMOVZXBD (BX)(R8*8), Y7
+	VPADDD    Y5, Y7, Y7
+	VMOVDQU   Y7, (CX)(DX*4)
+	POPCNTL   R8, R8
+	ADDQ      R8, DX
+	VPADDD    Y6, Y5, Y5
+	ADDQ      $0x08, DI
+	CMPQ      DI, SI
+	JB        block
+
+blockDone:
+	MOVQ DI, rows+72(FP)
+	MOVQ DX, passed+80(FP)
 	VZEROUPPER
 	RET

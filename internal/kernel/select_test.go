@@ -130,9 +130,9 @@ func TestSelectBitmap(t *testing.T) {
 func testBitmap[T int32 | int64](t *testing.T, r *rand.Rand) {
 	for _, n := range lengths() {
 		for _, base := range edges[T]() {
-			bitmap := generate(t, r.IntN(4), r.Uint64)
+			bitmap := generate(t, r.IntN(12), r.Uint64)
 			values := generate(t, n, func() T {
-				return oneOf(r, []T{base, base, oneOf(r, edges[T]())()})() + T(r.IntN(300)-20)
+				return oneOf(r, []T{base, base, oneOf(r, edges[T]())()})() + T(r.IntN(64*len(bitmap)+100)-20)
 			})
 			checkSelection(t, base, n,
 				func(sel []uint32) []uint32 { return SelectBitmap(sel, values, base, bitmap) },

@@ -131,11 +131,25 @@ func lookupTwin(sel, codes []uint32, table []bool) progress {
 }
 
 func bitmapTwin[T int32 | int64](sel []uint32, values []T, base T, bitmap []uint64, last uint64) progress {
+	var small [8]uint64
 	switch values = blocks(values, 8); {
 	case len(values) == 0 || last > math.MaxUint32:
 		return progress{}
+	case sizeOf[T]() == 4 && len(bitmap) <= len(small):
+		copy(small[:], bitmap)
+		return reached(smallBitmapAVX2(sel, as[uint32](values), &small, uint64(base), last))
 	case sizeOf[T]() == 4:
 		return reached(bitmap32AVX2(sel, as[uint32](values), bitmap, uint64(base), last))
 	}
 	return reached(bitmap64AVX2(sel, as[uint64](values), bitmap, uint64(base), last))
+}
+
+func spreadTwin[T uint32 | uint64](dst []T, nulls []bool, src []T, present []byte, filler T) progress {
+	switch dst = blocks(dst, 8); {
+	case len(dst) == 0 || len(src) < 8:
+		return progress{}
+	case sizeOf[T]() == 4:
+		return reached(spread32AVX2(as[uint32](dst), nulls, as[uint32](src[:len(src)-8]), present, uint64(filler)))
+	}
+	return reached(spread64AVX2(as[uint64](dst), nulls, as[uint64](src[:len(src)-8]), present, uint64(filler)))
 }

@@ -19,3 +19,4 @@ func lookupTwin(_, _ []uint32, _ []bool) progress                          { ret
 func bitmapTwin[T int32 | int64](_ []uint32, _ []T, _ T, _ []uint64, _ uint64) progress {
 	return progress{}
 }
+func spreadTwin[T uint32 | uint64](_ []T, _ []bool, _ []T, _ []byte, _ T) progress { return progress{} }

@@ -21,27 +21,33 @@ type chunks struct {
 	leaves int
 }
 
-func packChunks(groups []rowGroup, leaves int) chunks {
-	p := chunks{starts: make([]uint32, 0, len(groups)*leaves), leaves: leaves}
-	for _, group := range groups {
-		for i := range group.Columns {
-			p.starts = append(p.starts, uint32(len(p.data)))
-			group.Columns[i].visit(func(n int64) int64 {
-				p.data = binary.AppendVarint(p.data, n)
-				return n
-			}, func(value []byte) []byte {
-				p.data = append(p.data, value...)
-				return value
-			})
-		}
+func (p *chunks) add(group []columnChunk) {
+	for i := range group {
+		p.starts = append(p.starts, uint32(len(p.data)))
+		group[i].visit(func(n int64) int64 {
+			p.data = binary.AppendVarint(p.data, n)
+			return n
+		}, func(value []byte) []byte {
+			p.data = append(p.data, value...)
+			return value
+		})
 	}
-	p.data = slices.Clone(p.data)
-	return p
+}
+
+// trimmed returns the chunks without their room to grow.
+func (p *chunks) trimmed() chunks {
+	return chunks{slices.Clone(p.data), slices.Clone(p.starts), p.leaves}
 }
 
 // at returns a chunk, whose statistics borrow from p.
 func (p *chunks) at(group int, leaf *node) *columnChunk {
-	c, data := new(columnChunk), p.data[p.starts[group*p.leaves+leaf.ordinal]:]
+	return p.unpack(new(columnChunk), group, leaf)
+}
+
+// unpack is at, with the room given.
+func (p *chunks) unpack(c *columnChunk, group int, leaf *node) *columnChunk {
+	*c = columnChunk{}
+	data := p.data[p.starts[group*p.leaves+leaf.ordinal]:]
 	var last int64
 	c.visit(func(int64) int64 {
 		var size int

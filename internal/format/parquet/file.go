@@ -35,31 +35,22 @@ func (t *table) readMetadata(ctx context.Context, options format.Options) error 
 	if err != nil {
 		return err
 	}
-	var meta footer
-	if _, err := new(thriftReader).decode(data, &meta); err != nil {
-		return corrupt("footer: %w", err)
-	}
-	if err := arrowschema.CheckVersion(string(storedValue(meta.Metadata, arrowschema.VersionKey))); err != nil {
-		return err
-	}
-	root, err := parseSchema(meta.Schema)
+	meta, err := decodeFooter(data)
 	if err != nil {
 		return err
 	}
-	for i := range meta.RowGroups {
-		if err := meta.RowGroups[i].check(root.leaves); err != nil {
-			return fmt.Errorf("row group %d: %w", i, err)
-		}
-		t.rows = append(t.rows, meta.RowGroups[i].Rows)
+	if err := arrowschema.CheckVersion(string(storedValue(meta.metadata, arrowschema.VersionKey))); err != nil {
+		return err
 	}
-	for i, order := range meta.Orders[:min(len(meta.Orders), len(root.leaves))] {
+	root := meta.root
+	for i, order := range meta.orders[:min(len(meta.orders), len(root.leaves))] {
 		root.leaves[i].unordered = !order.OfType.Valid && !order.IEEE754Total.Valid
 	}
 	if options.Has(format.Int96Unit) {
 		root.askInt96(types.Unit(options.Int(format.Int96Unit, 0)))
 	}
-	root.restoreChildren(storedSchema(meta.Metadata))
-	t.columns, t.schema, t.chunks = root.children, root.typ.Fields, packChunks(meta.RowGroups, len(root.leaves))
+	root.restoreChildren(storedSchema(meta.metadata))
+	t.columns, t.schema, t.rows, t.chunks = root.children, root.typ.Fields, meta.rows, meta.chunks
 	return nil
 }
 
@@ -100,7 +91,7 @@ func (g *rowGroup) check(leaves []*node) error {
 	}
 	for i, leaf := range leaves {
 		switch meta := &g.Columns[i].Meta; {
-		case g.Columns[i].OtherFile != "":
+		case g.Columns[i].InOtherFile:
 			return fmt.Errorf("column %s is kept in another file: read the data files themselves", leaf.path())
 		case meta.Type != leaf.physical:
 			return corrupt("column %s is %s, where the schema has %s", leaf.path(), meta.Type, leaf.physical)

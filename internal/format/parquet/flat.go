@@ -30,6 +30,9 @@ func (l *leafReader) read(row int64, n int, sel []uint32) (*vector.Vector, error
 
 // takeEntries consumes the values of the n entries whose defined bits are set up, and sets out to the entries in sel, or to all.
 func (l *leafReader) takeEntries(n int, sel []uint32) error {
+	if width := l.leaf.typ.Layout().Width(); sel == nil && (l.coded || width == 4 || width == 8) {
+		return l.spreadAll(n, l.countDefined())
+	}
 	switch values := l.placeEntries(n, sel); {
 	case values == n:
 		return l.take(n, sel)
@@ -72,22 +75,58 @@ func (d *dictionary) check(codes []uint32) error {
 	return nil
 }
 
+// spreadAll consumes so many values, and sets out to all of the n entries. It needs no places.
+func (l *leafReader) spreadAll(n, values int) error {
+	if values == n {
+		return l.take(n, nil)
+	}
+	nulls, defined := scratch(&l.nulls, n), vector.BytesOf(l.defined)
+	if l.coded {
+		codes, err := l.takeCodes(values, n)
+		kernel.Spread(scratch(&l.index, n), nulls, codes[:values], defined, uint32(l.dictionary.count))
+		l.out.SetIndexed(&l.dictionary.base, l.index)
+		return err
+	}
+	l.out.Reset(n) // so that it need not grow when a later window has more values
+	if err := l.take(values, nil); err != nil {
+		return err
+	}
+	width := l.leaf.typ.Layout().Width()
+	data := vector.BytesOf(scratch(&l.spread, (n*width+7)/8))[:n*width]
+	if width == 4 {
+		kernel.Spread(elements[uint32](data), nulls, vector.Values[uint32](l.out), defined, 0)
+	} else {
+		kernel.Spread(elements[uint64](data), nulls, vector.Values[uint64](l.out), defined, 0)
+	}
+	l.out.Len, l.out.Data, l.out.Nulls = n, data, nulls
+	return nil
+}
+
 // spreadCodes and spreadValues consume so many values, and set out to the entries that have been placed.
 func (l *leafReader) spreadCodes(values int) error {
-	codes := scratch(&l.unpackedCodes, values+1) // NULLs at the end have the place after the last
-	if err := l.codes.read(codes[:values]); err != nil {
+	codes, err := l.takeCodes(values, values+1) // NULLs at the end have the place after the last
+	if err != nil {
 		return err
 	}
-	if err := l.dictionary.check(codes[:values]); err != nil {
-		return err
-	}
-	l.next += values
 	index, nulls, null := scratch(&l.index, len(l.places)), vector.BytesOf(l.nulls), uint32(l.dictionary.count)
 	for i, place := range l.places {
 		index[i] = codes[place] ^ (codes[place]^null)&-uint32(nulls[i])
 	}
 	l.out.SetIndexed(&l.dictionary.base, index)
-	return l.dictionary.addNull()
+	return nil
+}
+
+// takeCodes consumes so many values, and returns their codes in scratch memory with more room. It gives NULL a code too.
+func (l *leafReader) takeCodes(values, room int) ([]uint32, error) {
+	codes := scratch(&l.unpackedCodes, room)
+	if err := l.codes.read(codes[:values]); err != nil {
+		return codes, err
+	}
+	if err := l.dictionary.check(codes[:values]); err != nil {
+		return codes, err
+	}
+	l.next += values
+	return codes, l.dictionary.addNull()
 }
 
 func (l *leafReader) spreadValues(values int) error {

@@ -30,10 +30,11 @@ type leafReader struct {
 	shift                                int // where in pageBuffer the last page would have had aligned values
 	pageBuffer, plainBuffer, levelBuffer buffer
 
-	out   *vector.Vector
-	index []uint32 // out's, when it is indexed
-	nulls []bool   // out's, when it is flat
-	shred shred    // of a leaf in a nested column
+	out    *vector.Vector
+	index  []uint32 // out's, when it is indexed
+	nulls  []bool   // out's, when it is flat
+	spread []uint64 // out's elements, when NULLs have been put among them
+	shred  shred    // of a leaf in a nested column
 }
 
 func newLeafReader(w *workspace, leaf *node) *leafReader {
@@ -47,7 +48,7 @@ func (l *leafReader) start(c *chunk, pages locations) error {
 	if l.leaf.unusable != nil {
 		return l.leaf.unusable
 	}
-	l.values.countDigits = (&boundDecoder{out: l.out}).mayBeTooLong(l.leaf, c)
+	l.values.countDigits = mayBeTooLong(l.leaf, c)
 	l.dictionary.values.countDigits = l.values.countDigits
 	return l.pager.start(c)
 }

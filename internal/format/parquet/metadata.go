@@ -1,10 +1,6 @@
 package parquet
 
 import (
-	"errors"
-	"fmt"
-	"io"
-
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	spec "github.com/parquet-go/parquet-go/format"
 
@@ -12,14 +8,7 @@ import (
 )
 
 // The Thrift structures below are parquet.thrift's, cut down to the fields in use. Unlike the library's
-// own, they tell an absent count or checksum from one that is zero.
-
-type footer struct {
-	Schema    thrift.Slice[spec.SchemaElement] `thrift:"2,required"`
-	RowGroups thrift.Slice[rowGroup]           `thrift:"4,required"`
-	Metadata  thrift.Slice[keyValue]           `thrift:"5"`
-	Orders    thrift.Slice[columnOrder]        `thrift:"7"`
-}
+// own, they tell an absent count or checksum from one that is zero. Those without tags are decoded in footer.go.
 
 type keyValue struct {
 	Key   []byte `thrift:"1,required"`
@@ -33,17 +22,17 @@ type columnOrder struct {
 }
 
 type rowGroup struct {
-	Columns thrift.Slice[columnChunk] `thrift:"1,required"`
-	Rows    int64                     `thrift:"3,required"`
+	Columns []columnChunk
+	Rows    int64
 }
 
 type columnChunk struct {
-	OtherFile         string `thrift:"1"`
-	Meta              chunk  `thrift:"3,required"`
-	OffsetIndex       int64  `thrift:"4"`
-	OffsetIndexLength int32  `thrift:"5"`
-	ColumnIndex       int64  `thrift:"6"`
-	ColumnIndexLength int32  `thrift:"7"`
+	InOtherFile       bool
+	Meta              chunk
+	OffsetIndex       int64
+	OffsetIndexLength int32
+	ColumnIndex       int64
+	ColumnIndexLength int32
 }
 
 func (c *columnChunk) offsetIndex() storage.Range {
@@ -56,17 +45,17 @@ func (c *columnChunk) columnIndex() storage.Range {
 
 // chunk describes the pages of one leaf column in one row group.
 type chunk struct {
-	Type             spec.Type             `thrift:"1,required"`
-	Codec            spec.CompressionCodec `thrift:"4,required"`
-	Entries          int64                 `thrift:"5,required"`
-	UncompressedSize int64                 `thrift:"6,required"`
-	CompressedSize   int64                 `thrift:"7,required"`
-	DataOffset       int64                 `thrift:"9,required"`
-	DictionaryOffset int64                 `thrift:"11"`
-	Statistics       statistics            `thrift:"12"`
-	BloomOffset      int64                 `thrift:"14"`
-	BloomLength      int32                 `thrift:"15"`
-	Sizes            sizeStatistics        `thrift:"16"`
+	Type             spec.Type
+	Codec            spec.CompressionCodec
+	Entries          int64
+	UncompressedSize int64
+	CompressedSize   int64
+	DataOffset       int64
+	DictionaryOffset int64
+	Statistics       statistics
+	BloomOffset      int64
+	BloomLength      int32
+	Sizes            sizeStatistics
 }
 
 // start returns the offset of the first page.
@@ -86,17 +75,17 @@ type columnIndex struct {
 }
 
 type statistics struct {
-	LegacyMax []byte             `thrift:"1"`
-	LegacyMin []byte             `thrift:"2"`
-	Nulls     thrift.Null[int64] `thrift:"3"`
-	Distinct  int64              `thrift:"4"`
-	Max       []byte             `thrift:"5"`
-	Min       []byte             `thrift:"6"`
-	NaNs      thrift.Null[int64] `thrift:"9"`
+	LegacyMax []byte
+	LegacyMin []byte
+	Nulls     thrift.Null[int64]
+	Distinct  int64
+	Max       []byte
+	Min       []byte
+	NaNs      thrift.Null[int64]
 }
 
 type sizeStatistics struct {
-	ValueBytes int64 `thrift:"1"` // of byte arrays, without their lengths
+	ValueBytes int64 // of byte arrays, without their lengths
 }
 
 type pageHeader struct {
@@ -135,76 +124,4 @@ func (h *pageHeader) data() (int, spec.Encoding) {
 		return int(h.V2.Entries), h.V2.Encoding
 	}
 	return int(h.V1.Entries), h.V1.Encoding
-}
-
-// Limits on metadata. Parquet's own structures nest 8 deep, and its long lists are of columns and row groups.
-const (
-	maxThriftDepth = 32
-	maxThriftList  = 1 << 20
-)
-
-// thriftReader decodes Thrift that may be corrupt. The library allocates a list as soon as it reads its
-// size and recurses as deep as its input does, so this stands between it and the bytes.
-type thriftReader struct {
-	thrift.BytesReader
-	decoder *thrift.Decoder
-	size    int
-	open    []int32 // for each level of nesting, how many structs have yet to end
-}
-
-// decode fills the struct that into points to, which borrows data, and returns how many bytes it took.
-func (r *thriftReader) decode(data []byte, into any) (int, error) {
-	if r.decoder == nil {
-		r.BytesReader = new(thrift.CompactProtocol).NewReaderFromBytes(nil)
-		r.decoder = thrift.NewDecoder(r)
-	}
-	r.ResetBytes(data)
-	r.size, r.open = len(data), append(r.open[:0], 1)
-	err := r.decoder.Decode(into)
-	return r.BytesRead(), err
-}
-
-func (r *thriftReader) enter(structs int32) error {
-	if len(r.open) == maxThriftDepth {
-		return fmt.Errorf("structures nest more than %d deep", maxThriftDepth)
-	}
-	r.open = append(r.open, structs)
-	return nil
-}
-
-func (r *thriftReader) ReadField() (thrift.Field, error) {
-	field, err := r.BytesReader.ReadField()
-	switch last := len(r.open) - 1; {
-	case err != nil:
-	case field.Type == thrift.STRUCT:
-		err = r.enter(1)
-	case field.Type == thrift.SET || field.Type == thrift.MAP:
-		err = errors.New("unexpected set or map")
-	case field.Type == thrift.STOP && last >= 0:
-		if r.open[last]--; r.open[last] == 0 {
-			r.open = r.open[:last]
-		}
-	}
-	return field, err
-}
-
-func (r *thriftReader) ReadList() (thrift.List, error) {
-	list, err := r.BytesReader.ReadList()
-	switch {
-	case err != nil || list.Size == 0:
-	case list.Size < 0 || int(list.Size) > r.size-r.BytesRead():
-		err = io.ErrUnexpectedEOF
-	case list.Size > maxThriftList:
-		err = fmt.Errorf("a list has more than %d items", maxThriftList)
-	case list.Type == thrift.LIST || list.Type == thrift.SET || list.Type == thrift.MAP:
-		err = errors.New("unexpected list of collections")
-	case list.Type == thrift.STRUCT:
-		err = r.enter(list.Size)
-	}
-	return list, err
-}
-
-// Discard lets the library skip a string in place.
-func (r *thriftReader) Discard(n int) (int, error) {
-	return r.BytesReader.(interface{ Discard(int) (int, error) }).Discard(n)
 }

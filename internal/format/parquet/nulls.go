@@ -37,11 +37,6 @@ func (l *leafReader) flattenLevels() error {
 
 // markZeros consumes n values of one bit, and sets the bit of each that is zero.
 func (r *runs) markZeros(words []uint64, n int) error {
-	mark := func(at, count uint, zeros uint64) {
-		zeros &= 1<<(count%64) - 1
-		words[at/64] |= zeros << (at % 64)
-		words[at/64+1] = zeros >> 1 >> (63 - at%64)
-	}
 	for at := 0; ; {
 		const stride = 56
 		count := min(r.left, n-at)
@@ -50,20 +45,56 @@ func (r *runs) markZeros(words []uint64, n int) error {
 			if r.packed != nil {
 				zeros = ^binary.LittleEndian.Uint64(r.packed[done/8 : done/8+8])
 			}
-			mark(uint(at+done), uint(min(stride, count-done)), zeros)
+			mark(words, uint(at+done), uint(min(stride, count-done)), zeros)
 		}
-		data := r.data
-		for at += count; at < n && len(data) >= 2 && data[0]&0x81|data[1]&^1 == 0; data = data[2:] { // short repeated runs
-			mark(uint(at), uint(data[0]>>1), uint64(data[1])-1)
-			at += int(data[0] >> 1)
-		}
-		if r.data, r.left = data, 0; at >= n {
+		at, r.data = markPairs(words, at+count, n, r.data)
+		if r.left = 0; at >= n {
 			return nil
 		}
 		if err := r.nextRun(); err != nil {
 			return err
 		}
 	}
+}
+
+// markPairs goes on from an entry for as long as the runs are short pairs that end by the n'th.
+func markPairs(words []uint64, at, n int, data []byte) (int, []byte) {
+	read := 0
+	for read+8 <= len(data) {
+		ones, zeros, size := shortPair(binary.LittleEndian.Uint64(data[read:]))
+		if size == 0 || at+ones+zeros > n {
+			break
+		}
+		mark(words, uint(at+ones), uint(zeros), math.MaxUint64)
+		at, read = at+ones+zeros, read+size
+	}
+	return at, data[read:]
+}
+
+// mark sets bits from at on to the lowest few of zeros. No later bit is set yet.
+func mark(words []uint64, at, count uint, zeros uint64) {
+	zeros &= 1<<(count%64) - 1
+	words[at/64] |= zeros << (at % 64)
+	words[at/64+1] = zeros >> 1 >> (63 - at%64)
+}
+
+// shortPair decodes a repeated run of ones whose header has one or two bytes, and then a short run of zeros. Their size
+// is 0 if the word starts with anything else.
+func shortPair(word uint64) (ones, zeros, size int) {
+	long := word >> 7 & 1
+	header, rest := word&0x7f|word>>1&0x7f80&-long, word>>8>>(8*long)
+	if header&0x4001|(rest&0xff81ff^1) != 0 {
+		return 0, 0, 0
+	}
+	return int(header >> 1), int(rest >> 9 & 63), int(4 + long)
+}
+
+// countDefined returns how many of the defined bits are set.
+func (l *leafReader) countDefined() (values int) {
+	for _, word := range l.defined {
+		values += bits.OnesCount64(word)
+	}
+	return values
 }
 
 // placeEntries returns how many of n entries have a value. For those in sel, or for all, it sets whether each is NULL,

@@ -4,7 +4,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
+	"unicode/utf8"
 
 	spec "github.com/parquet-go/parquet-go/format"
 
@@ -53,25 +55,41 @@ func (p *plain) reset(data []byte, count int) error {
 	if !findByteArrays(p.offsets, data) {
 		return errTooFewValues
 	}
-	if p.leaf.typ.Kind == types.KindString && !kernel.ValidUTF8(data[:p.offsets[count]]) {
+	return nil
+}
+
+// checkText checks the values at index if they are few, and otherwise all n. It brings them into cache for their readers.
+func (p *plain) checkText(first, n int, index []uint32) error {
+	valid := true
+	if index != nil && len(index)*sparseRatio <= n {
+		for _, at := range index {
+			start, end := p.bounds(first + int(at))
+			valid = valid && utf8.Valid(p.data[start:end])
+		}
+	} else {
+		valid = kernel.ValidUTF8(p.data[p.offsets[first]:p.offsets[first+n]])
+	}
+	if !valid {
 		return errors.New("the text is not valid UTF-8")
 	}
 	return nil
 }
 
 // findByteArrays fills offsets, and reports whether the values are all within data. It overwrites their
-// lengths with zeros, so that the page as a whole is valid UTF-8 exactly if each value is.
+// lengths with zeros, so that a stretch of values is valid UTF-8 exactly if each value is.
 func findByteArrays(offsets []uint32, data []byte) bool {
-	at, last := 0, len(offsets)-1
+	const ahead = 2048 // each length leads to the next, so only a load that waits for none can hide their cache misses
+	at, last, touched := 0, len(offsets)-1, byte(0)
 	for i := range offsets[:last] {
 		if at+lengthSize > len(data) {
 			return false
 		}
 		length := data[at : at+lengthSize : at+lengthSize]
-		offsets[i] = uint32(at)
+		offsets[i], touched = uint32(at), touched+data[min(at+ahead, len(data)-1)]
 		at += lengthSize + int(binary.LittleEndian.Uint32(length))
 		binary.LittleEndian.PutUint32(length, 0)
 	}
+	runtime.KeepAlive(touched)
 	offsets[last] = uint32(at)
 	return at <= len(data)
 }
@@ -149,6 +167,11 @@ func (p *plain) decodeTo(out *vector.Vector, first, n int, index []uint32) error
 			return err
 		}
 	default:
+		if leaf.typ.Kind == types.KindString && leaf.width == 0 {
+			if err := p.checkText(first, n, index); err != nil {
+				return err
+			}
+		}
 		p.buffers[0] = p.data
 		out.ShareBuffers(p.buffers[:])
 		p.views(elements[[2]uint64](out.Data), first, index)

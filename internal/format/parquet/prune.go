@@ -10,7 +10,6 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/types"
-	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
 // maxIndexSize limits a Bloom filter, a chunk's page index, and that of a remote file if it is to be fetched whole.
@@ -119,7 +118,7 @@ func (p *pruner) readColumnIndex(leaf *node) *pageStats {
 	if !p.decode(p.table.chunks.at(p.split, leaf).columnIndex(), &s.columnIndex) {
 		return nil
 	}
-	s.locations, s.bounds.out = p.locationsOf(leaf), vector.New(leaf.typ)
+	s.locations = p.locationsOf(leaf)
 	if pages := len(s.locations); pages == 0 || len(s.NullPages) != pages || len(s.Min) != pages || len(s.Max) != pages {
 		return nil
 	}

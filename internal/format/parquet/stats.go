@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"math"
+	"sync"
 	"unicode/utf8"
 
 	spec "github.com/parquet-go/parquet-go/format"
@@ -11,14 +12,23 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
+// statsRoom is scratch memory. Planning asks about every chunk that it reads, several times over.
+type statsRoom struct {
+	chunk  columnChunk
+	bounds boundDecoder
+}
+
+var statsRooms = sync.Pool{New: func() any { return new(statsRoom) }}
+
 func (t *table) Stats(split, column int) format.Stats {
-	root, stats := t.columns[column], format.Stats{Nulls: -1}
+	root, stats, room := t.columns[column], format.Stats{Nulls: -1}, statsRooms.Get().(*statsRoom)
+	defer statsRooms.Put(room)
 	for _, leaf := range root.leaves {
-		c := t.chunk(split, leaf)
+		c := &t.chunks.unpack(&room.chunk, split, leaf).Meta
 		if stats.Bytes += decodedSize(leaf, c); leaf == root && root.unusable == nil {
 			stats.Nulls = nullCount(root, &c.Statistics, c.Entries)
 			stats.Distinct = distinctCount(root, c, c.Entries-max(stats.Nulls, 0))
-			stats.Min, stats.Max = (&boundDecoder{out: vector.New(root.typ)}).of(root, &c.Statistics, c.Entries-stats.Nulls)
+			stats.Min, stats.Max = room.bounds.of(root, &c.Statistics, c.Entries-stats.Nulls)
 		}
 	}
 	return stats
@@ -95,7 +105,9 @@ func dictionarySize(c *chunk, values, width float64) float64 {
 
 // boundDecoder turns the bounds in statistics into values.
 type boundDecoder struct {
-	out    *vector.Vector
+	out    vector.Vector
+	leaf   node
+	values plain
 	padded []byte
 }
 
@@ -126,11 +138,13 @@ func (d *boundDecoder) of(leaf *node, s *statistics, values int64) (lo, hi *type
 
 // mayBeTooLong reports whether a chunk of decimals may have more digits than its type. Writers do not all
 // check, but their statistics tell.
-func (d *boundDecoder) mayBeTooLong(leaf *node, c *chunk) bool {
+func mayBeTooLong(leaf *node, c *chunk) bool {
 	if leaf.typ.Kind != types.KindDecimal {
 		return false
 	}
-	lo, hi := d.of(leaf, &c.Statistics, c.Entries)
+	room := statsRooms.Get().(*statsRoom)
+	defer statsRooms.Put(room)
+	lo, hi := room.bounds.of(leaf, &c.Statistics, c.Entries)
 	return lo == nil || hi == nil
 }
 
@@ -147,9 +161,10 @@ func (d *boundDecoder) value(leaf *node, stored []byte) *types.Value {
 	}
 	data := scratch(&d.padded, len(stored)+padding)[:len(stored)]
 	copy(data, stored)
-	fixed := *leaf // a byte array is stored without its length
-	fixed.width = len(stored)
-	if err := (&plain{leaf: &fixed, data: data, countDigits: leaf.typ.Kind == types.KindDecimal}).decode(d.out, 0, 1, nil); err != nil {
+	d.leaf, d.out.Type = *leaf, leaf.typ
+	d.leaf.width = len(stored) // a byte array is stored without its length
+	d.values = plain{leaf: &d.leaf, data: data, countDigits: leaf.typ.Kind == types.KindDecimal}
+	if err := d.values.decode(&d.out, 0, 1, nil); err != nil {
 		return nil
 	}
 	return new(d.out.Value(0))

@@ -7,7 +7,6 @@ import (
 	spec "github.com/parquet-go/parquet-go/format"
 
 	"github.com/tailrace-engine/tailrace/internal/types"
-	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
 func boundText(v *types.Value) string {
@@ -39,7 +38,7 @@ func TestLegacyBoundsAreUsedOnlyWhereSigned(t *testing.T) {
 		{types.Binary, spec.FixedLenByteArray, "? ?"},
 		{types.Decimal(9, 0), spec.FixedLenByteArray, "? ?"},
 	} {
-		decoder := boundDecoder{out: vector.New(c.typ)}
+		var decoder boundDecoder
 		lo, hi := decoder.of(&node{typ: c.typ, leafType: leafType{physical: c.physical, width: 4}}, &legacy, 2)
 		if got := boundText(lo) + " " + boundText(hi); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.typ, got, c.want)

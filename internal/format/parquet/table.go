@@ -1,6 +1,6 @@
 // Package parquet reads Parquet files, and has the package encode write them. A split is a row group.
 //
-// Libraries parse the Thrift and undo the compression. Pages are decoded here, so that dictionaries
+// Libraries parse most of the Thrift, and undo the compression. Pages are decoded here, so that dictionaries
 // survive, values are borrowed from the page that holds them, and nothing is decoded for rows that a
 // filter has dropped. From the top down:
 //

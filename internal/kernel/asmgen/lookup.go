@@ -10,6 +10,7 @@ func (s selector) lookups() {
 	s.lookup()
 	s.bitmap32()
 	s.bitmap64()
+	s.smallBitmap()
 }
 
 // lookup serves only tables that fit a register as bits. Gathering from larger ones is no faster than plain Go.
@@ -51,6 +52,20 @@ func (s selector) bitmap64() {
 	})
 }
 
+// smallBitmap keeps its bitmap in two registers, which is room for a year of days.
+func (s selector) smallBitmap() {
+	s.begin("smallBitmapAVX2", "values []uint32, bitmap *[8]uint64, base, last uint64", "is bitmap32AVX2 for a small bitmap.")
+	bitmap := Load(Param("bitmap"), GP64())
+	first, second := load(Mem{Base: bitmap}), load(Mem{Base: bitmap, Disp: 32})
+	values, origin, last, low := base("values"), broadcast("base", 4), broadcast("last", 4), constant(31, 4)
+	s.run(func(row reg.Register) reg.GPVirtual {
+		offsets, words := apply(VPSUBD, origin, load(element(values, row, 4))), YMM()
+		index, inSecond := apply(VPSRLD, U8(5), offsets), apply(VPSLLD, U8(31-8), offsets)
+		VBLENDVPS(inSecond, apply(VPERMD, second, index), apply(VPERMD, first, index), words)
+		return signs(binary(VPAND, bitToSign(words, offsets, low), apply(VPCMPEQD, apply(VPMINUD, last, offsets), offsets)))
+	})
+}
+
 // bitmapProbe returns an emitter that sets the top bit of each offset that is within the bitmap and set there.
 func bitmapProbe() func(offsets reg.VecVirtual) reg.VecVirtual {
 	bitmap, last, low := base("bitmap"), broadcast("last", 4), constant(31, 4)
@@ -66,9 +81,18 @@ func bitToSign(words, place, low reg.VecVirtual) reg.VecVirtual {
 	return apply(VPSLLVD, binary(VPANDN, low, place), words)
 }
 
-// gatherWords loads the 32-bit element at each index.
-func gatherWords(base reg.Register, index reg.VecVirtual) reg.VecVirtual {
-	all, words := apply(VPCMPEQD, index, index), binary(VPXOR, index, index)
-	VPGATHERDD(all, element(base, index, 4), words)
+// gatherWords loads the 32-bit element at each index. VPGATHERDD takes twice as long on an Ice Lake.
+func gatherWords(base reg.Register, index reg.VecVirtual) (words reg.VecVirtual) {
+	indexes := AllocLocal(32)
+	VMOVDQU(index, indexes)
+	for lane := range 8 {
+		at := GP64()
+		MOVL(indexes.Offset(4*lane), at.As32())
+		word := apply(VPBROADCASTD, element(base, at, 4))
+		if lane > 0 {
+			VPBLENDD(U8(1<<lane), word, words, word)
+		}
+		words = word
+	}
 	return words
 }
