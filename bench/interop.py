@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from bench import suites
 from bench.contest import Contest, Goal, python
-from bench.engines import TAILRACE, Settings
+from bench.engines import BINARY, TAILRACE, Settings
 from bench.targets import seconds
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ def tpch(who: str, threads: str) -> dict[str, Any]:
     counts, start = [], time.perf_counter()
     for query in suites.tpch("1"):
         if who == COMMAND:
-            command = [os.environ["TAILRACE_BINARY"], "sql", query.sql, "--format=jsonl"]
+            command = [BINARY, "sql", query.sql, "--format=jsonl"]
             command += [f"--table={name}={path}" for name, path in query.tables.items()]
             counts.append(subprocess.check_output([*command, "--threads", threads]).count(b"\n"))
         else:

@@ -4,20 +4,19 @@ The machine drifts by more than is to be measured. So the two sides take turns a
 each side's best times are added up. That needs one process, and so there is no contest to hand out.
 """
 
-import os
 import subprocess
 import time
 from collections.abc import Iterator
 
 from bench import suites
 from bench.contest import Contest
-from bench.engines import Settings
+from bench.engines import BINARY, Settings
 
 LIMIT = 1.02
 
 
 def timed(query: suites.Query, recorded: bool, threads: int) -> float:
-    command = [os.environ["TAILRACE_BINARY"], "sql", f"SET profiling = {recorded}; {query.sql}"]
+    command = [BINARY, "sql", f"SET profiling = {recorded}; {query.sql}"]
     command += ["--format=csv", f"--threads={threads}"]
     command += [f"--table={name}={path}" for name, path in query.tables.items()]
     start = time.perf_counter()

@@ -4,14 +4,13 @@ As a program, this runs one of them in DuckDB. Usage: python -m bench.spill NAME
 """
 
 import json
-import os
 import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
 
 from bench.contest import Contest, Goal, python
-from bench.engines import TAILRACE, Settings
+from bench.engines import BINARY, TAILRACE, Settings
 from bench.peers import duckdb
 from bench.report import MIB
 from bench.suites import ROOT
@@ -76,7 +75,7 @@ def contests(settings: Settings) -> Iterator[Contest]:
         Goal("resident memory, at most 1.25 x limit + 48 MiB", peak, 1.25 * LIMIT + 48 * MIB, None),
     ]
     for name in QUERIES:
-        tailrace = [os.environ["TAILRACE_BINARY"], "sql", summary(name), "--format=jsonl"]
+        tailrace = [BINARY, "sql", summary(name), "--format=jsonl"]
         tailrace += [f"--table=events={EVENTS}", f"--threads={settings.threads}"]
         commands: dict[str, Sequence[object]] = {
             TAILRACE: [*tailrace, f"--memory-limit={LIMIT // MIB}MiB"],

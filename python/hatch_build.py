@@ -36,7 +36,8 @@ class BuildProgram(BuildHookInterface):  # type: ignore[misc]
         self.scratch = tempfile.TemporaryDirectory()
         inside = "tailrace/bin/tailrace" + ".exe" * platform.startswith("windows")
         program = Path(self.root, "python") if version == "editable" else Path(self.scratch.name)
-        self.go("build", "-ldflags=-s", "-o", str(program / inside), "./cmd/tailrace")
+        flags = "-tags=grpcnotrace", "-ldflags=-s"  # The Makefile says why the tag.
+        self.go("build", *flags, "-o", str(program / inside), "./cmd/tailrace")
         if version != "editable":
             build_data["force_include"][str(program / inside)] = inside
             notices = program / NOTICES

@@ -17,6 +17,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/cluster/ray"
 	"github.com/tailrace-engine/tailrace/internal/engine"
 	"github.com/tailrace-engine/tailrace/internal/format/printer"
+	"github.com/tailrace-engine/tailrace/internal/function/builtin"
 	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/wire"
 )
@@ -27,6 +28,7 @@ const (
 )
 
 func main() {
+	builtin.Preload()
 	engine.PaceHeap()
 	ray.ServeIfWorker(ray.Functions{})
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))

@@ -31,10 +31,10 @@ type call struct {
 }
 
 func (c call) expr(b *builder) unbound.Expr {
-	if meanings[c.Name] == nil {
+	if meanings()[c.Name] == nil {
 		b.failf("internal error: there is no function %q", c.Name)
 	}
-	return site{name: c.Name, meaning: meanings[c.Name], options: c.Options}.with(b.exprs(c.Args)...)
+	return site{name: c.Name, meaning: meanings()[c.Name], options: c.Options}.with(b.exprs(c.Args)...)
 }
 
 // apply is a call of a function that the server holds.

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
 	"github.com/tailrace-engine/tailrace/internal/types"
@@ -23,17 +24,21 @@ type (
 )
 
 // meanings is the table of all of Daft's functions.
-var meanings = family{}
+var meanings func() family
 
 // Meanings call one another through the table, so it cannot be a plain initialiser.
-func init() {
+func init() { meanings = sync.OnceValue(allMeanings) }
+
+func allMeanings() family {
+	all := family{}
 	for _, f := range slices.Concat(
 		textFunctions(), imageFunctions(), documentFunctions(), calendarFunctions(), clockFunctions(), partitionFunctions(), fileFunctions(),
 		modelFunctions(),
 		operatorFunctions(), castFunctions(), valueFunctions(), numberFunctions(), listFunctions(), aggregateFunctions(), windowFunctions(),
 	) {
-		maps.Copy(meanings, f)
+		maps.Copy(all, f)
 	}
+	return all
 }
 
 // each gives a meaning to each of the names, which are separated by spaces.
@@ -105,7 +110,7 @@ func (c site) then(e term, f func(c *site, x operand) term) term {
 
 // daft calls another of Daft's functions.
 func (c site) daft(name string, args ...term) term {
-	c.meaning = meanings[name]
+	c.meaning = meanings()[name]
 	return c.with(args...)
 }
 

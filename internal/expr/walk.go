@@ -3,6 +3,7 @@ package expr
 import (
 	"slices"
 
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -69,6 +70,16 @@ func Exprs(items []Named) []*Expr {
 		result[i] = item.Expr
 	}
 	return result
+}
+
+// ColumnsOf returns the column of each item.
+func ColumnsOf(items []Named) []Column {
+	return slicefn.Map(items, func(item Named) Column { return item.Column })
+}
+
+// MapNamed returns the items with each expression replaced by f's result.
+func MapNamed(items []Named, f func(*Expr) *Expr) []Named {
+	return slicefn.Map(items, func(item Named) Named { return Named{Column: item.Column, Expr: f(item.Expr)} })
 }
 
 // Types returns the type of each column.

@@ -42,6 +42,13 @@ func (s *Source) SetFiles(files []storage.File) {
 	s.Files, s.Digest = files, [2]uint64{sum.Hi, sum.Lo}
 }
 
+// Same reports whether two sources are the same table.
+func (s Source) Same(other Source) bool {
+	own, err := s.key()
+	others, otherErr := other.key()
+	return own == others && err == nil && otherErr == nil
+}
+
 // key is the same for two sources if they are the same table. Its cost does not grow with the files.
 func (s Source) key() (string, error) {
 	s.Files = nil

@@ -64,9 +64,9 @@ func Overload(binders ...Binder) Binder {
 
 // Merge joins the declarations of several families. Those that share a name become one [Overload].
 func Merge(families ...[]Scalar) []Scalar {
-	var merged []Scalar
-	places := map[string]int{}
-	for _, f := range slices.Concat(families...) {
+	all := slices.Concat(families...)
+	merged, places := all[:0], make(map[string]int, len(all))
+	for _, f := range all {
 		if at, ok := places[f.Name]; ok {
 			merged[at] = Scalar{Name: f.Name, Aliases: slices.Concat(merged[at].Aliases, f.Aliases), Doc: merged[at].Doc, Bind: Overload(merged[at].Bind, f.Bind)}
 			continue

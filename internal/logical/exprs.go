@@ -19,11 +19,11 @@ func (v *Values) MapExprs(exprMapper) Operator { return v }
 func (o *Filter) MapExprs(f exprMapper) Operator { return &Filter{slicefn.Map(o.Conditions, f)} }
 
 // MapExprs implements [Operator].
-func (p *Project) MapExprs(f exprMapper) Operator { return &Project{mapNamed(p.Items, f)} }
+func (p *Project) MapExprs(f exprMapper) Operator { return &Project{expr.MapNamed(p.Items, f)} }
 
 // MapExprs implements [Operator].
 func (a *Aggregate) MapExprs(f exprMapper) Operator {
-	return &Aggregate{mapNamed(a.Keys, f), slicefn.Map(a.Calls, func(call expr.AggregateCall) expr.AggregateCall {
+	return &Aggregate{expr.MapNamed(a.Keys, f), slicefn.Map(a.Calls, func(call expr.AggregateCall) expr.AggregateCall {
 		call.Args, call.Filter = slicefn.Map(call.Args, f), mapOptional(call.Filter, f)
 		return call
 	})}
@@ -47,7 +47,7 @@ func (t *TopN) MapExprs(f exprMapper) Operator { return &TopN{mapKeys(t.Keys, f)
 func (u *Union) MapExprs(exprMapper) Operator { return u }
 
 // MapExprs implements [Operator].
-func (e *Explode) MapExprs(f exprMapper) Operator { return &Explode{mapNamed(e.Lists, f), e.KeepEmpty} }
+func (r *RowWise) MapExprs(f exprMapper) Operator { return &RowWise{r.Op.MapExprs(f)} }
 
 // MapExprs implements [Operator].
 func (r *Repartition) MapExprs(f exprMapper) Operator {
@@ -65,10 +65,6 @@ func mapOptional(e *expr.Expr, f exprMapper) *expr.Expr {
 		return nil
 	}
 	return f(e)
-}
-
-func mapNamed(items []expr.Named, f exprMapper) []expr.Named {
-	return slicefn.Map(items, func(item expr.Named) expr.Named { return expr.Named{Column: item.Column, Expr: f(item.Expr)} })
 }
 
 func mapKeys(keys []expr.SortKey, f exprMapper) []expr.SortKey {

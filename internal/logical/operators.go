@@ -5,7 +5,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/format"
-	"github.com/tailrace-engine/tailrace/internal/slicefn"
+	"github.com/tailrace-engine/tailrace/internal/operator"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
@@ -98,12 +98,8 @@ type TopN struct {
 // Union gives the rows of each input in turn. The inputs' columns match Columns by position and type.
 type Union struct{ Columns []expr.Column }
 
-// Explode repeats each row for every element of its lists, and adds a column of elements for each list.
-// Lists advance together, and the shorter ones are padded with NULLs.
-type Explode struct {
-	Lists     []expr.Named
-	KeepEmpty bool // a row whose lists are all empty or NULL gives one row of NULLs, and not none
-}
+// RowWise applies an operator that describes itself. Its output is its input's columns, and those that it adds.
+type RowWise struct{ Op operator.RowWise }
 
 // Repartition regroups rows into Count partitions, by the hash of the keys or evenly if there are none.
 // It promises no order. A Count of 0 leaves the number to the engine.
@@ -142,11 +138,11 @@ func (v *Values) Output([]*Node) []expr.Column { return v.Columns }
 func (*Filter) Output(inputs []*Node) []expr.Column { return inputs[0].Columns }
 
 // Output implements [Operator].
-func (p *Project) Output([]*Node) []expr.Column { return columnsOf(p.Items) }
+func (p *Project) Output([]*Node) []expr.Column { return expr.ColumnsOf(p.Items) }
 
 // Output implements [Operator].
 func (a *Aggregate) Output([]*Node) []expr.Column {
-	columns := columnsOf(a.Keys)
+	columns := expr.ColumnsOf(a.Keys)
 	for _, call := range a.Calls {
 		columns = append(columns, call.Column)
 	}
@@ -177,8 +173,8 @@ func (*TopN) Output(inputs []*Node) []expr.Column { return inputs[0].Columns }
 func (u *Union) Output([]*Node) []expr.Column { return u.Columns }
 
 // Output implements [Operator].
-func (e *Explode) Output(inputs []*Node) []expr.Column {
-	return slices.Concat(inputs[0].Columns, columnsOf(e.Lists))
+func (r *RowWise) Output(inputs []*Node) []expr.Column {
+	return slices.Concat(inputs[0].Columns, r.Op.Added())
 }
 
 // Output implements [Operator].
@@ -189,7 +185,3 @@ func (*With) Output(inputs []*Node) []expr.Column { return inputs[1].Columns }
 
 // Output implements [Operator].
 func (s *Shared) Output([]*Node) []expr.Column { return s.Columns }
-
-func columnsOf(items []expr.Named) []expr.Column {
-	return slicefn.Map(items, func(item expr.Named) expr.Column { return item.Column })
-}

@@ -20,5 +20,5 @@ func (w *Write) Output([]*Node) []expr.Column { return w.Columns }
 
 // MapExprs implements [Operator].
 func (w *Write) MapExprs(f exprMapper) Operator {
-	return &Write{w.Target, mapNamed(w.Items, f), w.PartitionBy, w.Columns}
+	return &Write{w.Target, expr.MapNamed(w.Items, f), w.PartitionBy, w.Columns}
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/estimate"
 	"github.com/tailrace-engine/tailrace/internal/slicefn"
-	"github.com/tailrace-engine/tailrace/internal/types"
 )
 
 const (
@@ -30,7 +29,9 @@ func aggregateEarly(env *logical.Env, root *logical.Node) *logical.Node {
 		var result *logical.Node
 		switch below := node.Inputs[0].Op.(type) {
 		case *logical.Expand:
-			result = early.beneathExpand(op, node.Inputs[0], below)
+			if result = early.rollUp(op, node.Inputs[0], below); result == nil {
+				result = early.beneathExpand(op, node.Inputs[0], below)
+			}
 		case *logical.Join:
 			result = early.beneathJoin(op, node.Inputs[0], below)
 		}
@@ -49,7 +50,7 @@ type earlyAggregator struct {
 
 func (a earlyAggregator) beneathExpand(op *logical.Aggregate, node *logical.Node, expand *logical.Expand) *logical.Node {
 	common := commonItems(expand)
-	split, ok := splitCalls(a.env, op.Calls, itemColumns(common))
+	split, ok := splitCalls(a.env, op.Calls, expr.ColumnsOf(common))
 	if !ok || !all(slices.Concat(node.Exprs(), expr.Exprs(op.Keys)), (*expr.Expr).Repeatable) {
 		return nil
 	}
@@ -73,7 +74,7 @@ func (a earlyAggregator) beneathJoin(op *logical.Aggregate, node *logical.Node, 
 		return nil
 	}
 	// The calls will also see the rows that have no match, which must not make an argument fail or a sum overflow.
-	mayFail := func(e *expr.Expr) bool { return e.CanFail() || e.Type.Layout() == types.LayoutInt128 }
+	mayFail := func(e *expr.Expr) bool { return e.CanFail() || mayOverflow(e) }
 	for side, input := range node.Inputs {
 		split, ok := splitCalls(a.env, op.Calls, input.Columns)
 		if !ok || slices.ContainsFunc(allInputsOf(split.partial), mayFail) ||

@@ -68,10 +68,6 @@ func ignoresUnmatched(kind logical.JoinKind, side int) bool {
 	return kind != logical.RightJoin && kind != logical.FullJoin
 }
 
-func itemColumns(items []expr.Named) []expr.Column {
-	return slicefn.Map(items, func(item expr.Named) expr.Column { return item.Column })
-}
-
 // definitions maps the columns of items to their expressions.
 func definitions(items []expr.Named) map[expr.ColumnID]*expr.Expr {
 	defined := make(map[expr.ColumnID]*expr.Expr, len(items))

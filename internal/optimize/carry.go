@@ -41,7 +41,7 @@ func boundsOf(node *logical.Node) bounds {
 		return boundsOf(node.Inputs[0]).through(op.Items)
 	case *logical.Aggregate:
 		return boundsOf(node.Inputs[0]).through(op.Keys)
-	case *logical.Sort, *logical.Limit, *logical.TopN, *logical.Explode, *logical.Repartition, *logical.Batches, *logical.Window, *logical.AsOfJoin:
+	case *logical.Sort, *logical.Limit, *logical.TopN, *logical.RowWise, *logical.Repartition, *logical.Batches, *logical.Window, *logical.AsOfJoin:
 		return boundsOf(node.Inputs[0])
 	case *logical.Join:
 		switch op.Kind {

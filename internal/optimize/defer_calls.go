@@ -21,7 +21,7 @@ func deferCalls(_ *logical.Env, node *logical.Node) *logical.Node {
 	if len(late) == 0 {
 		return node
 	}
-	computed := setOf(itemColumns(early))
+	computed := setOf(expr.ColumnsOf(early))
 	for _, c := range expr.Columns(slicefn.Map(late, func(item expr.Named) *expr.Expr { return item.Expr })...) {
 		if !computed.has(c.ID) {
 			early = append(early, c.Pass())

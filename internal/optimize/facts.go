@@ -75,7 +75,7 @@ func columnNeverNull(env *logical.Env, ref *expr.Expr, node *logical.Node) bool 
 		return defined(op.Keys)
 	case *logical.Join:
 		return !pads(op.Kind, 0) && neverNull(env, ref, node.Inputs[0]) || !pads(op.Kind, 1) && neverNull(env, ref, node.Inputs[1])
-	case *logical.Sort, *logical.Limit, *logical.TopN, *logical.Repartition, *logical.Batches, *logical.Explode, *logical.Window:
+	case *logical.Sort, *logical.Limit, *logical.TopN, *logical.Repartition, *logical.Batches, *logical.RowWise, *logical.Window:
 		return neverNull(env, ref, node.Inputs...)
 	}
 	return false

@@ -5,7 +5,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
-	"github.com/tailrace-engine/tailrace/internal/types"
+	"github.com/tailrace-engine/tailrace/internal/slicefn"
 )
 
 // groupByDistinct is for plain calls beside DISTINCT ones that all have one argument. It first groups by that argument
@@ -15,13 +15,8 @@ func groupByDistinct(env *logical.Env, node *logical.Node) *logical.Node {
 	if !ok {
 		return node
 	}
-	var distinct, plain []expr.AggregateCall
-	for _, call := range op.Calls {
-		if !call.Distinct {
-			plain = append(plain, call)
-			continue
-		}
-		distinct = append(distinct, call)
+	distinct, plain := slicefn.Partition(op.Calls, func(call expr.AggregateCall) bool { return call.Distinct })
+	for _, call := range distinct {
 		if call.Filter != nil || len(call.Args) != 1 || !call.Args[0].Equal(distinct[0].Args[0]) || !call.Args[0].Repeatable() {
 			return node
 		}
@@ -33,7 +28,6 @@ func groupByDistinct(env *logical.Env, node *logical.Node) *logical.Node {
 		return node
 	}
 	split, ok := splitCalls(env, plain, node.Inputs[0].Columns)
-	mayOverflow := func(e *expr.Expr) bool { return e.Type.Layout() == types.LayoutInt128 } // in a part, though not in all
 	if !ok || slices.ContainsFunc(allInputsOf(split.partial), mayOverflow) {
 		return node
 	}

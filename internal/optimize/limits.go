@@ -73,7 +73,7 @@ func limitLocally(node *logical.Node, rows int64) *logical.Node {
 		return logical.New(&limited)
 	case *logical.Project, *logical.Union:
 		return node.MapInputs(func(input *logical.Node) *logical.Node { return limitLocally(input, rows) })
-	case *logical.Filter, *logical.Explode, *logical.Join:
+	case *logical.Filter, *logical.RowWise, *logical.Join:
 		return logical.New(&logical.Limit{Count: rows, Local: true}, node)
 	}
 	return node

@@ -48,6 +48,7 @@ var stages = []stage{
 		{"filter shared plans", bottomUp, filterShared},
 		{"order joins", wholePlan, orderJoins},
 		{"push filters", topDown, pushFilters},
+		{"share twin aggregations", wholePlan, shareTwins},
 		{"drop derived keys", bottomUp, dropDerivedKeys},
 		{"share sums with offsets", bottomUp, shareOffsetSums},
 		{"group by the distinct argument", bottomUp, groupByDistinct},

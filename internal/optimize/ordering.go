@@ -63,7 +63,7 @@ func unordered(node *logical.Node, feedsCostly bool) *logical.Node {
 		if !feedsCostly {
 			return unordered(node.Inputs[0], false)
 		}
-	case *logical.Filter, *logical.Project, *logical.Explode, *logical.Expand, *logical.Union:
+	case *logical.Filter, *logical.Project, *logical.RowWise, *logical.Expand, *logical.Union:
 		feedsCostly = feedsCostly || slices.ContainsFunc(node.Exprs(), isCostly)
 		return node.MapInputs(func(input *logical.Node) *logical.Node { return unordered(input, feedsCostly) })
 	}

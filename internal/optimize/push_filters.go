@@ -83,8 +83,9 @@ func pushInto(env *logical.Env, node *logical.Node, conditions []*expr.Expr) (*l
 		return pushToInput(node, 0, conditions, true)
 	case *logical.With:
 		return pushToInput(node, 1, conditions, true)
-	case *logical.Explode:
-		return pushToInput(node, 0, conditions, op.KeepEmpty)
+	case *logical.RowWise:
+		_, givesEveryRow := op.Op.Fanout()
+		return pushToInput(node, 0, conditions, givesEveryRow)
 	case *logical.Union:
 		moved, kept := movable(conditions, anywhere)
 		return node.MapInputs(func(input *logical.Node) *logical.Node {

@@ -26,6 +26,15 @@ func inlineShared(env *logical.Env, node *logical.Node) *logical.Node {
 	})
 }
 
+// readShared returns a node that reads the rows which the With of that id keeps, in columns of its own.
+func readShared(env *logical.Env, id int, kept []expr.Column) *logical.Node {
+	op := &logical.Shared{ID: id}
+	for _, column := range kept {
+		op.Columns, op.From = append(op.Columns, env.NewColumn(column.Name, column.Type)), append(op.From, column.ID)
+	}
+	return logical.New(op)
+}
+
 // reads counts how often node reads the shared rows of that id. The step of a recursion counts twice, for its many rounds.
 func reads(node *logical.Node, id int) (n int) {
 	switch op := node.Op.(type) {

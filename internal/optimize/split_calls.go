@@ -118,6 +118,9 @@ func (s *callSplit) quotient(sum, count *expr.Expr) *expr.Expr {
 	return result
 }
 
+// mayOverflow reports whether the sum of some values of e can be too large, although that of all is not.
+func mayOverflow(e *expr.Expr) bool { return e.Type.Layout() == types.LayoutInt128 }
+
 // allInputsOf returns the filters and arguments of calls.
 func allInputsOf(calls []expr.AggregateCall) []*expr.Expr {
 	return slices.Concat(slicefn.Map(calls, inputsOf)...)
@@ -125,6 +128,6 @@ func allInputsOf(calls []expr.AggregateCall) []*expr.Expr {
 
 // finish returns the keys and the original calls, from an input that has the results of the partial ones.
 func (s *callSplit) finish(keys []expr.Named, input *logical.Node) *logical.Node {
-	items := append(slicefn.Map(itemColumns(keys), expr.Column.Pass), s.results...)
+	items := append(slicefn.Map(expr.ColumnsOf(keys), expr.Column.Pass), s.results...)
 	return project(logical.New(&logical.Aggregate{Keys: keys, Calls: s.final}, input), items)
 }

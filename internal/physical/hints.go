@@ -47,7 +47,7 @@ func (r route) down(e *expr.Expr, n *Node) bool {
 		return true
 	case *stream.Project:
 		return r.down(op.Items[at].Expr, n.Inputs[0])
-	case *stream.Filter, *stream.Wait, *stream.Explode:
+	case *stream.Filter, *stream.Wait, operator.RowWise:
 		return r.down(e, n.Inputs[0])
 	case *exchange.With:
 		return r.down(e, n.Inputs[1])

@@ -152,9 +152,8 @@ func (p *planner) unary(n *logical.Node, op logical.Operator, input *Node, w wan
 		return p.window(op, input, w)
 	case *logical.Expand:
 		return node(&stream.Expand{Projections: op.Projections}, n.Columns, input)
-	case *logical.Explode:
-		elements := n.Columns[len(n.Columns)-len(op.Lists):]
-		return node(&stream.Explode{Lists: op.Lists, KeepEmpty: op.KeepEmpty}, append(w.among(input.Columns), elements...), input)
+	case *logical.RowWise:
+		return node(op.Op, append(w.among(input.Columns), op.Op.Added()...), input)
 	case *logical.Transform:
 		return transformed(op, input, w)
 	case *logical.Write:
@@ -213,6 +212,7 @@ func (p *planner) sort(op *sort.Sort, input *Node, w wanted) *Node {
 	case !input.properties.orderedBy(op.Keys):
 		if first := op.Keys[0].Expr; op.Count != operator.NoLimit {
 			op.Hint = p.addHint(first, input, route{})
+			p.lookAhead(op, input)
 		}
 		return node(op, w.among(input.Columns), input)
 	case op.Count == operator.NoLimit:

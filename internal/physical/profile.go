@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/operator"
@@ -84,7 +85,7 @@ func BadRowsOf(plan *Node, skipped []format.Skipped) []profile.BadRows {
 			owners[file.Path] = n.ID
 		}
 		if len(n.Inputs) > 0 {
-			for _, call := range calledName.FindAllStringSubmatch(n.Op.String(), -1) {
+			for _, call := range calledName().FindAllStringSubmatch(n.Op.String(), -1) {
 				owners[fmt.Sprintf("function %q", call[1])] = n.ID
 			}
 		}
@@ -100,7 +101,7 @@ func BadRowsOf(plan *Node, skipped []format.Skipped) []profile.BadRows {
 	return all
 }
 
-var calledName = regexp.MustCompile(`([\pL\pN_.<>]+)(#\d+)?\(`)
+var calledName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\pL\pN_.<>]+)(#\d+)?\(`) })
 
 func filesOf(op operator.Operator) []storage.File {
 	if op := scanOf(op); op != nil {

@@ -32,7 +32,7 @@ func propertiesOf(n *Node) properties {
 		return properties{oneSplit: len(op.Splits) <= 1}
 	case *scan.Values:
 		return properties{oneSplit: true}
-	case *stream.Filter, *stream.Limit, *stream.Batches, *stream.Explode, *window.Window, *window.Number:
+	case *stream.Filter, *stream.Limit, *stream.Batches, operator.RowWise, *window.Window, *window.Number:
 		return n.Inputs[0].properties
 	case *stream.Project:
 		return n.Inputs[0].properties.through(op.Items)

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/function"
@@ -60,7 +61,7 @@ func (r *resumption) adapt(n *Node) error {
 // isMap reports whether what an operator gives for a split depends on that split alone.
 func isMap(op operator.Operator) bool {
 	switch op.(type) {
-	case *scan.Scan, *scan.Values, *stream.Project, *stream.Filter, *stream.Explode, *stream.Wait, *stream.Batches, *stream.Union:
+	case *scan.Scan, *scan.Values, *stream.Project, *stream.Filter, operator.RowWise, *stream.Wait, *stream.Batches, *stream.Union:
 		return true
 	}
 	return false
@@ -85,13 +86,13 @@ func (r *resumption) source(split *write.Split) *write.Split {
 }
 
 // attachmentNumber ends the name of a table or function that is attached to a query.
-var attachmentNumber = regexp.MustCompile(`#\d+`)
+var attachmentNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`#\d+`) })
 
 // maxStepText is enough to know a step by.
 const maxStepText = 200
 
 func stepText(op operator.Operator) string {
-	text := []rune(attachmentNumber.ReplaceAllString(storage.Redact(op.String()), ""))
+	text := []rune(attachmentNumber().ReplaceAllString(storage.Redact(op.String()), ""))
 	if len(text) > maxStepText {
 		return string(text[:maxStepText]) + "..."
 	}
@@ -129,7 +130,7 @@ func (r *resumption) normalize(tree any, step *storage.Step) {
 			if f := r.functions.Scalar(name); f != nil && tree["Column"] == nil && tree["ID"] == nil {
 				step.Code += f.Digest
 			}
-			tree["Name"] = attachmentNumber.ReplaceAllString(name, "")
+			tree["Name"] = attachmentNumber().ReplaceAllString(name, "")
 		}
 		for _, key := range slices.Sorted(maps.Keys(tree)) {
 			r.normalize(tree[key], step)

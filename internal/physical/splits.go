@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/operator"
 	"github.com/tailrace-engine/tailrace/internal/operator/aggregate"
 	"github.com/tailrace-engine/tailrace/internal/operator/exchange"
 	"github.com/tailrace-engine/tailrace/internal/operator/join"
@@ -16,7 +17,7 @@ import (
 func keepSplits(n *Node, countedOn bool) {
 	first, others := true, true
 	switch op := n.Op.(type) {
-	case *stream.Filter, *stream.Project, *stream.Explode:
+	case *stream.Filter, *stream.Project, operator.RowWise:
 		first = countedOn
 	case *exchange.Exchange, *exchange.Gather, *sort.Sort:
 		first = false

@@ -47,7 +47,7 @@ func (t *Table) Append(b *vector.Batch, partitions []uint32) []Ref {
 			scatterElements(t.starts, w.refs, c, v)
 		}
 		if v.Nulls != nil {
-			t.scatterNulls(i, v.Nulls)
+			t.scatterNulls(i, v.Nulls[:b.Len])
 		}
 	}
 	return w.refs
@@ -185,11 +185,9 @@ func (t *Table) storeLong(row int, stored *vector.View, value []byte) {
 
 func (t *Table) scatterNulls(column int, nulls []bool) {
 	offset, mask := t.layout.nullBit(column)
-	for row, ref := range t.writer.refs {
-		if nulls[row] {
-			*(*byte)(t.starts.field(ref, offset)) |= mask
-			t.nulls.add(column)
-		}
+	for row := nextNull(nulls, 0); row < len(nulls); row = nextNull(nulls, row+1) {
+		*(*byte)(t.starts.field(t.writer.refs[row], offset)) |= mask
+		t.nulls.add(column)
 	}
 }
 

@@ -24,10 +24,20 @@ func (t *Table) Gather(dst *vector.Vector, column int, refs []Ref) {
 		gather(vector.Values[wide](dst), t.starts, refs, c.offset)
 	}
 	if t.nulls.has(column) {
-		nulls := dst.WritableNulls()
-		for i, ref := range refs {
-			nulls[i] = t.isNull(ref, column)
-		}
+		t.gatherNulls(dst, column, refs)
+	}
+}
+
+// gatherNulls leaves dst without flags if none of these rows is NULL, which spares its readers some work.
+func (t *Table) gatherNulls(dst *vector.Vector, column int, refs []Ref) {
+	offset, mask := t.layout.nullBit(column)
+	nulls, s, seen := dst.WritableNulls()[:len(refs)], t.starts, byte(0)
+	for i, ref := range refs {
+		flag := *(*byte)(s.field(ref, offset)) & mask
+		nulls[i], seen = flag != 0, seen|flag
+	}
+	if seen == 0 {
+		dst.Nulls = nil
 	}
 }
 

@@ -69,6 +69,21 @@ func (s *IntSet) Select(sel []uint32, v *vector.Vector) []uint32 {
 	return kernel.SelectBitmap(sel, vector.Values[int64](v), s.lowest, s.words.Items)
 }
 
+// HasAny is false if no member is between two values. It looks only at whole words, and gives up on a very long gap.
+func (s *IntSet) HasAny(lo, hi int64) bool {
+	const mostWords = 1 << 12
+	if hi < s.lowest {
+		return false
+	}
+	first, last := uint64(max(lo, s.lowest)-s.lowest)/64, min(uint64(hi-s.lowest)/64, uint64(len(s.words.Items)-1))
+	for at := first; at <= last; at++ {
+		if s.words.Items[at] != 0 || at-first == mostWords {
+			return true
+		}
+	}
+	return false
+}
+
 // countRanks prepares a finished set for ranks, and returns its number of members.
 func (s *IntSet) countRanks() int {
 	s.before.Resize(s.account, len(s.words.Items))

@@ -1,6 +1,8 @@
 package row
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"unsafe"
 
 	"github.com/zeebo/xxh3"
@@ -59,7 +61,13 @@ func (k *Keys) Set(b *vector.Batch) {
 		case v.Type.Kind == types.KindFloat64:
 			canonicalize[float64](normal, v)
 		case v.Nulls != nil:
-			normal.Gather(v, vector.Sequence(0, v.Len))
+			normal.Reset(v.Len)
+			if normal.ShareBuffers(v.Buffers); nextNull(v.Nulls, 0) < len(v.Nulls) {
+				copy(normal.Data, v.Data)
+				normal.Nulls = v.Nulls
+			} else {
+				normal.Data = v.Data
+			}
 		default:
 			normal = v
 		}
@@ -68,27 +76,37 @@ func (k *Keys) Set(b *vector.Batch) {
 	}
 }
 
-func zeroNulls(v *vector.Vector) {
-	switch width := v.Type.Layout().Width(); width {
-	case 8:
-		zeroWhere(vector.Values[uint64](v), v.Nulls)
-	case 16:
-		zeroWhere(vector.Values[wide](v), v.Nulls)
-	default:
-		for row, null := range v.Nulls {
-			if null {
-				clear(v.Data[row*width:][:width])
-			}
+// nextNull returns the first row from this one on that is NULL, or the number of rows. It passes eight at a time.
+func nextNull(nulls []bool, row int) int {
+	for flags := vector.BytesOf(nulls); row+8 <= len(flags); row += 8 {
+		if word := binary.LittleEndian.Uint64(flags[row:]); word != 0 {
+			return row + bits.TrailingZeros64(word)/8
 		}
+	}
+	for row < len(nulls) && !nulls[row] {
+		row++
+	}
+	return row
+}
+
+func zeroNulls(v *vector.Vector) {
+	switch v.Type.Layout().Width() {
+	case 1:
+		setWhere(v.Data, v.Nulls, 0)
+	case 2:
+		setWhere(vector.Values[uint16](v), v.Nulls, 0)
+	case 4:
+		setWhere(vector.Values[uint32](v), v.Nulls, 0)
+	case 8:
+		setWhere(vector.Values[uint64](v), v.Nulls, 0)
+	default:
+		setWhere(vector.Values[wide](v), v.Nulls, wide{})
 	}
 }
 
-func zeroWhere[T any](values []T, nulls []bool) {
-	var zero T
-	for row, null := range nulls {
-		if null {
-			values[row] = zero
-		}
+func setWhere[T any](values []T, nulls []bool, value T) {
+	for row := nextNull(nulls, 0); row < len(nulls); row = nextNull(nulls, row+1) {
+		values[row] = value
 	}
 }
 
@@ -162,11 +180,7 @@ func (k *Keys) wordsOf(v *vector.Vector) []uint64 {
 			words[i] = value.fold()
 		}
 	}
-	for i, null := range v.Nulls {
-		if null {
-			words[i] = nullWord
-		}
-	}
+	setWhere(words, v.Nulls, nullWord)
 	return words
 }
 

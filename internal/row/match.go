@@ -56,9 +56,14 @@ func (t *Table) matchViews(differ []bool, v *vector.Vector, offset int, rows []u
 
 func (t *Table) matchNulls(differ, nulls []bool, column int, rows []uint32, refs []Ref) {
 	offset, mask := t.layout.nullBit(column)
-	for i, ref := range refs {
-		if (nulls != nil && nulls[rows[i]]) != (*(*byte)(t.starts.field(ref, offset))&mask != 0) {
-			differ[i] = true
+	flags, s := vector.BytesOf(differ)[:len(refs)], t.starts
+	if nulls == nil {
+		for i, ref := range refs {
+			flags[i] |= byte(count(*(*byte)(s.field(ref, offset))&mask != 0))
 		}
+		return
+	}
+	for i, ref := range refs {
+		flags[i] |= byte(count(nulls[rows[i]] != (*(*byte)(s.field(ref, offset))&mask != 0)))
 	}
 }

@@ -88,7 +88,7 @@ func (p *planner) reachable(x *part, n *physical.Node) *physical.Node {
 // isSmall reports whether n would need stages, and is so little work that one task is quicker.
 func (p *planner) isSmall(n *physical.Node) bool {
 	switch n.Op.(type) {
-	case *scan.Scan, *exchange.Shared, *stream.Project, *stream.Filter, *stream.Explode, *stream.Batches, *stream.Union:
+	case *scan.Scan, *exchange.Shared, *stream.Project, *stream.Filter, operator.RowWise, *stream.Batches, *stream.Union:
 		return false
 	}
 	room := int64(2 * leastTask)

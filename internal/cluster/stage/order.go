@@ -112,16 +112,11 @@ func (p *planner) scanOfKeys(in flow, keys []expr.SortKey) (flow, int64) {
 		return flow{}, 0
 	}
 	exprs, _ := operator.SortKeys(keys)
-	some, read := *op, expr.Columns(slices.Concat(exprs, op.Filters)...)
-	some.Splits, some.Columns, some.Fields, some.Subfields, some.Hints = nil, nil, nil, nil, nil
+	some := op.Narrowed(exprs...)
+	some.Splits, some.Hints = nil, nil
 	for i := 0; i < len(op.Splits); i += (len(op.Splits) + mostSplits - 1) / mostSplits {
 		some.Splits = append(some.Splits, op.Splits[i])
 	}
-	for i, column := range op.Columns {
-		if expr.IndexOf(read, column.ID) >= 0 {
-			some.Columns, some.Fields, some.Subfields = append(some.Columns, column), append(some.Fields, op.Fields[i]), append(some.Subfields, op.Subfields[i])
-		}
-	}
 	bytes, _ := x.lead.size(x)
-	return p.scan(&physical.Node{Op: &some, Columns: expr.Columns(exprs...), Estimate: x.node.Estimate}, &some), bytes
+	return p.scan(&physical.Node{Op: some, Columns: expr.Columns(exprs...), Estimate: x.node.Estimate}, some), bytes
 }

@@ -126,8 +126,8 @@ func exprsOf(op operator.Operator) (exprs []*expr.Expr) {
 		exprs = append(exprs, op.Item.Expr)
 	case *stream.Filter:
 		exprs = op.Conditions
-	case *stream.Explode:
-		exprs = expr.Exprs(op.Lists)
+	case operator.RowWise:
+		exprs = operator.ExprsOf(op)
 	case *stream.Expand:
 		exprs = slices.Concat(op.Projections...)
 	case *exchange.Exchange:

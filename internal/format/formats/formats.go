@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"strings"
+	"sync"
 
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/format/csv"
@@ -26,7 +27,7 @@ type entry struct {
 	readers string // separated by spaces
 }
 
-func entries() []entry {
+var entries = sync.OnceValue(func() []entry {
 	return []entry{
 		{parquet.Format(), "read_parquet parquet_scan"},
 		{csv.Format(), "read_csv read_csv_auto"},
@@ -43,7 +44,7 @@ func entries() []entry {
 		{records.MCAP(), "read_mcap"},
 		{video.Format(), "read_video_frames"},
 	}
-}
+})
 
 // All returns every format.
 func All() []format.Format {

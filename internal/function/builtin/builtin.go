@@ -4,8 +4,6 @@ package builtin
 //go:generate go run ./reference ../../../docs/functions.md
 
 import (
-	"sync"
-
 	"github.com/tailrace-engine/tailrace/internal/function"
 	"github.com/tailrace-engine/tailrace/internal/function/aggregate"
 	"github.com/tailrace-engine/tailrace/internal/function/av"
@@ -87,15 +85,18 @@ func windowEntries() []Entry {
 }
 
 // Registry returns the built-in functions.
-func Registry() *function.Registry { return registry() }
+func Registry() *function.Registry { return registry }
 
-var registry = sync.OnceValue(func() *function.Registry {
+// Preload makes the registry in the background, so that a short query can open its files meanwhile.
+func Preload() { go registry.Scalar("") }
+
+var registry = function.NewRegistry(func() ([]function.Scalar, []function.Aggregate) {
 	scalars := [][]function.Scalar{dialect.Functions(), image.Unlisted(), transfer.Unlisted()}
 	var aggregates []function.Aggregate
 	for _, family := range Families() {
 		scalars, aggregates = append(scalars, family.Scalars), append(aggregates, family.Aggregates...)
 	}
-	return new(function.Registry).With(function.Merge(scalars...), aggregates)
+	return function.Merge(scalars...), aggregates
 })
 
 // Entry is what the reference says of one declaration.

@@ -16,11 +16,12 @@ import (
 // text and the last must end it. Each of the others is best matched as early as it can be, so matching
 // never goes back to one.
 type like struct {
-	first, last segment
-	middle      []segment
-	open        bool // there is a %; otherwise first is the whole pattern
-	minLen      int  // in bytes
-	plain       bool // there is no _
+	first, last  segment
+	middle       []segment
+	open         bool   // there is a %; otherwise first is the whole pattern
+	minLen       int    // in bytes
+	plain        bool   // there is no _
+	longestInner []byte // the longest literal between two % signs
 }
 
 // segment is a run of literal text and _ signs.
@@ -69,6 +70,11 @@ func compileLike(pattern, escape string, fold bool) (*like, error) {
 	finishPiece()
 	if l.first, l.open = segments[0], len(segments) > 1; l.open {
 		l.middle, l.last = segments[1:len(segments)-1], segments[len(segments)-1]
+	}
+	for _, p := range slices.Concat(l.middle...) {
+		if len(p.literal) > len(l.longestInner) {
+			l.longestInner = []byte(p.literal)
+		}
 	}
 	return l, nil
 }
@@ -141,22 +147,11 @@ func (l *like) matchAll(out []bool, arg *vector.Vector) {
 	for i := 0; head.gap == 0 && i < min(len(head.literal), 4); i++ {
 		prefix, mask = prefix|uint32(head.literal[i])<<(8*i), mask|0xff<<(8*i)
 	}
-	matches, scout := l.matcher(), scout{word: l.longestInner(), buffers: buffers}
+	matches, scout := l.matcher(), scout{word: l.longestInner, buffers: buffers}
 	for i := range views {
 		view := &views[i]
 		out[i] = view.Prefix&mask == prefix && int(view.Len) >= l.minLen && !scout.rulesOut(view) && matches(asString(view.Bytes(buffers)))
 	}
-}
-
-// longestInner returns the longest literal between two % signs.
-func (l *like) longestInner() []byte {
-	longest := ""
-	for _, p := range slices.Concat(l.middle...) {
-		if len(p.literal) > len(longest) {
-			longest = p.literal
-		}
-	}
-	return []byte(longest)
 }
 
 // matcher returns the quickest test for text of at least minLen bytes.

@@ -6,6 +6,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/operator/stream"
 	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
@@ -113,7 +114,7 @@ func (b *binder) explode(r *unbound.Explode, in enclosing) relation {
 		b.failf(r.Pos, "explode needs a column")
 	}
 	s, fields := b.newScope(input.fields, in, ""), input.listed()
-	explode := &logical.Explode{KeepEmpty: true}
+	explode := &stream.Explode{KeepEmpty: true}
 	for _, name := range r.Columns {
 		source := s.mustFind(r.Pos, name).column
 		i := slices.IndexFunc(fields, func(f field) bool { return f.column.ID == source.ID })
@@ -124,7 +125,7 @@ func (b *binder) explode(r *unbound.Explode, in enclosing) relation {
 		fields[i].column = b.env.NewColumn(fields[i].name, list.Type.Elem())
 		explode.Lists = append(explode.Lists, expr.Named{Column: fields[i].column, Expr: list})
 	}
-	return relation{logical.New(explode, input.node), fields}
+	return relation{logical.New(&logical.RowWise{Op: explode}, input.node), fields}
 }
 
 func (b *binder) repartition(r *unbound.Repartition, in enclosing) relation {

@@ -7,6 +7,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/decorrelate"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/operator/stream"
 	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
@@ -177,13 +178,15 @@ func (b *binder) joinAsSubquery(j *pairing, left, right *stack) *logical.Node {
 
 // joinLateral builds a join whose right side reads its left. One that only unnests lists needs no join at all.
 func (b *binder) joinLateral(j *pairing) *logical.Node {
-	explode, ok := j.right.node.Op.(*logical.Explode)
-	ok = ok && len(j.right.node.Inputs[0].Columns) == 0
+	var explode *stream.Explode
+	if right, ok := j.right.node.Op.(*logical.RowWise); ok && len(j.right.node.Inputs[0].Columns) == 0 {
+		explode, _ = right.Op.(*stream.Explode)
+	}
 	p := b.newStack(j.left.node)
-	if !ok || j.kind != logical.InnerJoin && (j.kind != logical.LeftJoin || len(j.conditions) > 0) {
+	if explode == nil || j.kind != logical.InnerJoin && (j.kind != logical.LeftJoin || len(j.conditions) > 0) {
 		return b.joinAsSubquery(j, p, b.newStack(j.right.node))
 	}
-	p.add(&logical.Explode{Lists: explode.Lists, KeepEmpty: j.kind == logical.LeftJoin})
+	p.add(&logical.RowWise{Op: &stream.Explode{Lists: explode.Lists, KeepEmpty: j.kind == logical.LeftJoin}})
 	p.filter(j.conditions)
 	return p.node
 }

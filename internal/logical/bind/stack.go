@@ -5,6 +5,7 @@ import (
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/logical"
+	"github.com/tailrace-engine/tailrace/internal/operator/stream"
 	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
@@ -69,14 +70,14 @@ func (p *stack) supplyOutputs(outputs []output) []output {
 // unnest advance together, as in PostgreSQL.
 func (p *stack) explode(exprs []*expr.Expr) {
 	for ready := p.innermostUnnests(exprs); ready != nil; ready = p.innermostUnnests(exprs) {
-		explode := &logical.Explode{}
+		explode := &stream.Explode{}
 		for _, d := range ready {
 			if d.value == nil {
 				explode.Lists = append(explode.Lists, expr.Named{Column: d.column, Expr: p.supply(d.operand)})
 				d.value = d.column.Ref()
 			}
 		}
-		p.node = logical.New(explode, p.node)
+		p.node = logical.New(&logical.RowWise{Op: explode}, p.node)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/function/image"
 	"github.com/tailrace-engine/tailrace/internal/logical"
 	"github.com/tailrace-engine/tailrace/internal/logical/unbound"
+	"github.com/tailrace-engine/tailrace/internal/operator/stream"
 	"github.com/tailrace-engine/tailrace/internal/slicefn"
 	"github.com/tailrace-engine/tailrace/internal/types"
 )
@@ -121,11 +122,11 @@ func (b *binder) unnestTable(c *unbound.TableCall, in enclosing) relation {
 	}
 	s, p := b.newScope(nil, in, "FROM"), b.newStack(oneRow())
 	var fields []field
-	p.add(&logical.Explode{Lists: slicefn.Map(c.Args, func(arg unbound.Expr) expr.Named {
+	p.add(&logical.RowWise{Op: &stream.Explode{Lists: slicefn.Map(c.Args, func(arg unbound.Expr) expr.Named {
 		list := b.list(arg.Position(), s.expr(arg))
 		column := b.env.NewColumn("unnest", list.Type.Elem())
 		fields = append(fields, field{column.Name, column.Name, column, listed})
 		return expr.Named{Column: column, Expr: list}
-	})})
+	})}})
 	return relation{p.node, fields}
 }

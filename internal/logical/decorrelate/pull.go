@@ -26,7 +26,7 @@ func (d *dependence) pull(node *logical.Node) (_ *logical.Node, conditions []*ex
 			return nil, nil, false
 		}
 		return logical.New(op, node.Inputs[0], body), conditions, true
-	case *logical.Filter, *logical.Sort, *logical.Project, *logical.Aggregate, *logical.Explode:
+	case *logical.Filter, *logical.Sort, *logical.Project, *logical.Aggregate, *logical.RowWise:
 		if input, conditions, ok := d.pull(node.Inputs[0]); ok {
 			return d.pullThrough(node, input, conditions)
 		}

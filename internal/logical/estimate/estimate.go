@@ -16,8 +16,6 @@ import (
 const (
 	// unknownRows stands in for the size of an input about which nothing can be learnt.
 	unknownRows = 1000
-	// listLength is the assumed number of elements in a list.
-	listLength = 4
 	// rounds is the assumed number of times that the step of a recursion runs.
 	rounds = 10
 	// MaxRows caps every estimate, so that a long chain of cross joins stays finite.
@@ -157,8 +155,9 @@ func (e *Estimator) derive(node *logical.Node) *profile {
 			parts[i] = e.renamed(node.Inputs[i], op.Columns)
 		}
 		return united(op.Columns, parts)
-	case *logical.Explode:
-		return input(0).resized(input(0).rows * listLength)
+	case *logical.RowWise:
+		fanout, _ := op.Op.Fanout()
+		return input(0).resized(input(0).rows * fanout)
 	case *logical.Expand:
 		return input(0).expanded(op)
 	case *logical.AsOfJoin:

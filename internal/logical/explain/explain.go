@@ -113,11 +113,8 @@ func (p printer) describe(op logical.Operator) string {
 		return "TopN " + window(op.Offset, op.Count) + " by " + list(op.Keys, expr.SortKey.String)
 	case *logical.Union:
 		return "Union [" + list(op.Columns, p.names.of) + "]"
-	case *logical.Explode:
-		if op.KeepEmpty {
-			return "Explode " + list(op.Lists, p.named) + " keeping empty lists"
-		}
-		return "Explode " + list(op.Lists, p.named)
+	case *logical.RowWise:
+		return op.Op.String() + " [" + list(op.Op.Added(), p.names.of) + "]"
 	case *logical.Transform:
 		return fmt.Sprintf("%s; of %.200s", op.Stage, list(op.Args, (*expr.Expr).String))
 	case *logical.Batches:

@@ -1,9 +1,6 @@
 package aggregate
 
 import (
-	"math/bits"
-	"slices"
-
 	"github.com/tailrace-engine/tailrace/internal/kernel"
 	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/row"
@@ -22,6 +19,8 @@ type grouper struct {
 	known  memory.Array[uint32] // by combination of codes, one more than the group; empty when out of date
 	credit int                  // how many more entries of known the rows seen so far pay for clearing
 
+	resting int // batches until the next search for runs
+
 	codes, groups, missing []uint32
 	narrower               vector.Narrower
 }
@@ -29,6 +28,10 @@ type grouper struct {
 const (
 	maxCombinations = 1 << 21
 	creditPerRow    = 8
+	// So few combinations stay in cache, and gain nothing by being condensed.
+	cachedCombinations = 1 << 16
+	// One key's dictionary may be a file's, with no repeats. It is condensed only when that costs little beside its rows.
+	rowsPerEntry = 8
 )
 
 func newGrouper(keys []types.Type, account *memory.Account) *grouper {
@@ -62,11 +65,15 @@ func (g *grouper) find(keys *vector.Batch) []uint32 {
 
 // encode works out each row's combination of codes, and reports whether they can be looked up.
 func (g *grouper) encode(keys *vector.Batch) bool {
+	g.followDictionaries(keys)
 	g.codes = vector.Resize(g.codes, keys.Len)
 	clear(g.codes)
 	limit, combinations := int(min(maxCombinations, g.account.Limit()/256)), 1
 	for i, v := range keys.Columns {
 		c := &g.coders[i]
+		if c.leader != 0 {
+			continue
+		}
 		before := c.domain
 		ok := c.addCodes(g.codes, v, combinations, limit/combinations)
 		if c.domain != before {
@@ -84,6 +91,45 @@ func (g *grouper) encode(keys *vector.Batch) bool {
 	return len(g.known.Items) > 0
 }
 
+// followDictionaries notes which keys have one. A dictionary that a join made repeats its values, and so is
+// condensed once enough rows have used it.
+func (g *grouper) followDictionaries(keys *vector.Batch) {
+	changed := false
+	for i, v := range keys.Columns {
+		changed = g.coders[i].follow(v, keys.Columns[:i]) || changed
+	}
+	if changed {
+		g.forgetCodes()
+	}
+	for i, v := range keys.Columns {
+		c := &g.coders[i]
+		if c.dictionary == 0 || c.leader != 0 || len(c.condensed.Items) > 0 {
+			continue
+		}
+		if c.rows, c.size = c.rows+keys.Len, v.Base.Len; c.rows < v.Base.Len || len(g.known.Items) > 0 && len(g.known.Items) <= cachedCombinations {
+			continue
+		}
+		bases := []*vector.Vector{v.Base}
+		for j, other := range keys.Columns {
+			if g.coders[j].leader == i+1 {
+				bases = append(bases, other.Base)
+			}
+		}
+		if len(bases) > 1 || c.rows >= rowsPerEntry*v.Base.Len {
+			c.condense(bases, g.account)
+			g.known.Resize(g.account, 0)
+		}
+	}
+}
+
+func (g *grouper) forgetCodes() {
+	g.known.Resize(g.account, 0)
+	for i := range g.coders {
+		g.coders[i].rows = 0
+		g.coders[i].condensed.Release(g.account)
+	}
+}
+
 func (g *grouper) clear() {
 	g.Clear()
 	g.known.Resize(g.account, 0)
@@ -91,69 +137,6 @@ func (g *grouper) clear() {
 
 func (g *grouper) release() {
 	g.Release()
+	g.forgetCodes()
 	g.known.Release(g.account)
-}
-
-// coder gives codes to the values of one key.
-type coder struct {
-	domain
-	tooWide bool // the integers have been seen to range too far
-	flat    *vector.Vector
-}
-
-// domain is what codes stand for.
-type domain struct {
-	dictionary uint64 // or 0, for the integers from lowest on
-	lowest     int64
-	size       int
-}
-
-// addCodes adds each row's code, times stride, to codes. It reports false if v has no codes below limit.
-func (c *coder) addCodes(codes []uint32, v *vector.Vector, stride, limit int) bool {
-	switch layout := v.Type.Layout(); {
-	case v.Form == vector.Indexed && v.Base.Dictionary != 0:
-		c.domain = domain{dictionary: v.Base.Dictionary, size: v.Base.Len}
-		for row, code := range v.Index[:len(codes)] {
-			codes[row] += code * uint32(stride)
-		}
-		return c.size <= limit
-	case c.tooWide || v.MayHaveNulls():
-		return false
-	case layout == types.LayoutBool, layout == types.LayoutInt8, layout == types.LayoutUint8:
-		return addOffsets[int8](c, codes, v, stride, limit)
-	case layout == types.LayoutInt16, layout == types.LayoutUint16:
-		return addOffsets[int16](c, codes, v, stride, limit)
-	case layout == types.LayoutInt32, layout == types.LayoutUint32:
-		return addOffsets[int32](c, codes, v, stride, limit)
-	case layout == types.LayoutInt64, layout == types.LayoutUint64:
-		return addOffsets[int64](c, codes, v, stride, limit)
-	}
-	return false
-}
-
-// addOffsets is addCodes for integers. A batch with one outside the range only widens the range for the next.
-func addOffsets[T types.Signed](c *coder, codes []uint32, v *vector.Vector, stride, limit int) bool {
-	values := vector.Values[T](c.flat.Flatten(v))
-	if c.dictionary != 0 || c.size == 0 {
-		c.domain = domain{lowest: int64(values[0]), size: 1}
-	}
-	var seen uint64
-	lowest := c.lowest
-	for row, value := range values[:len(codes)] {
-		offset := uint64(int64(value) - lowest)
-		codes[row] += uint32(offset) * uint32(stride)
-		seen |= offset
-	}
-	if seen < uint64(c.size) { // the size is a power of two
-		return c.size <= limit
-	}
-	// The old range's values may not fill it, but to keep all of it makes each change at least a doubling.
-	highest := max(int64(slices.Max(values)), lowest+int64(c.size-1))
-	lowest = min(int64(slices.Min(values)), lowest)
-	span := uint64(highest - lowest)
-	if c.tooWide = span >= uint64(limit); !c.tooWide {
-		size := 1 << bits.Len64(span)
-		c.domain = domain{lowest: lowest - int64(uint64(size-1)-span)/2, size: size}
-	}
-	return false
 }

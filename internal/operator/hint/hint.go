@@ -8,6 +8,7 @@ package hint
 import (
 	"sync/atomic"
 
+	"github.com/tailrace-engine/tailrace/internal/expr"
 	"github.com/tailrace-engine/tailrace/internal/format"
 	"github.com/tailrace-engine/tailrace/internal/kernel"
 	"github.com/tailrace-engine/tailrace/internal/row"
@@ -17,6 +18,20 @@ import (
 
 // Slot holds the latest filter on one column, if there is one yet.
 type Slot struct{ atomic.Pointer[Filter] }
+
+// Tighten makes a value the worst that is wanted in the key's order, unless the slot has a stricter one.
+func (s *Slot) Tighten(worst types.Value, key expr.SortKey) {
+	next := &Filter{Max: &worst, Nulls: key.NullsFirst}
+	if key.Descending {
+		next.Min, next.Max = next.Max, nil
+	}
+	for !worst.Null {
+		old := s.Load()
+		if old != nil && (key.Descending && worst.Compare(*old.Min) <= 0 || !key.Descending && worst.Compare(*old.Max) >= 0) || s.CompareAndSwap(old, next) {
+			return
+		}
+	}
+}
 
 // Filter describes the values that are wanted. It is immutable once published.
 type Filter struct {
@@ -43,7 +58,10 @@ func (f *Filter) MayMatch(stats format.Stats) bool {
 	}
 	below := f.Min != nil && stats.Max != nil && stats.Max.Compare(*f.Min) < 0
 	above := f.Max != nil && stats.Min != nil && stats.Min.Compare(*f.Max) > 0
-	return !below && !above
+	if below || above || f.Ints == nil || stats.Min == nil || stats.Max == nil || stats.Min.Null {
+		return !below && !above
+	}
+	return f.Ints.HasAny(stats.Min.Int(), stats.Max.Int())
 }
 
 // Tester applies filters to vectors of one type that is not nested, for one goroutine.

@@ -30,6 +30,7 @@ type assembler struct {
 
 	picked   vector.Batch
 	narrower vector.Narrower
+	index    []uint32 // of the build rows in their dictionary
 }
 
 type outputColumn struct {
@@ -66,10 +67,17 @@ func (a *assembler) setProbe(b *vector.Batch, rows []uint32) {
 	}
 }
 
-func (a *assembler) setBuild(rows *row.Table, refs []row.Ref) {
-	a.batch.Len = len(refs)
+func (a *assembler) setBuild(t *table, refs []row.Ref) {
+	indexed := len(a.build) > 0 && t.dictionary != nil && t.dictionary.Pays(len(refs))
+	if a.batch.Len = len(refs); indexed {
+		a.index = t.dictionary.Index(a.index, refs)
+	}
 	for _, c := range a.build {
-		rows.Gather(c.values, c.stored, refs)
+		if indexed {
+			c.values.SetIndexed(t.dictionary.Column(c.stored), a.index)
+		} else {
+			t.rows.Gather(c.values, c.stored, refs)
+		}
 		a.batch.Columns[c.place] = c.values
 	}
 }
@@ -115,7 +123,7 @@ func (t *table) buildRows() pipeline.Source {
 						refs, flags = append(refs, ref), append(flags, f)
 					}
 				}
-				out.setBuild(t.rows, refs)
+				out.setBuild(t, refs)
 				if err := push(out.pad(out.probe, flags)); err != nil {
 					return err
 				}

@@ -177,13 +177,13 @@ func (p *prober) step(b *vector.Batch, rows []uint32, refs []row.Ref) (err error
 		rows = unlessAll(rows, b)
 	}
 	p.out.setProbe(b, rows)
-	p.out.setBuild(p.rows, refs)
+	p.out.setBuild(p.table, refs)
 	return p.next(&p.out.batch)
 }
 
 func (p *prober) pairBatch(b *vector.Batch, rows []uint32, refs []row.Ref) *vector.Batch {
 	p.pairs.setProbe(b, rows)
-	p.pairs.setBuild(p.rows, refs)
+	p.pairs.setBuild(p.table, refs)
 	return &p.pairs.batch
 }
 

@@ -17,6 +17,8 @@ type table struct {
 	dense   *row.IntSet // the values of the one key, if the table is the whole build side and they have such a set
 	index   *row.Index  // or, for inequalities:
 	ordered *row.OrderedIndex
+
+	dictionary *row.Dictionary // of the rows, or nil
 }
 
 func (r *run) newTable() *table { return &table{run: r, rows: row.NewTable(r.layout, r.account)} }
@@ -28,6 +30,9 @@ func (t *table) release() {
 	}
 	if t.ordered != nil {
 		t.ordered.Release()
+	}
+	if t.dictionary != nil {
+		t.dictionary.Release()
 	}
 }
 
@@ -53,6 +58,7 @@ func (t *table) join(ctx context.Context, probe pipeline.Flow, meet pipeline.Int
 	if err := t.makeIndex(ctx); err != nil {
 		return err
 	}
+	t.dictionary = row.NewDictionary(t.rows)
 	if err := probe.Through(meet)(ctx, to); err != nil || !t.GivesBuildRows() {
 		return err
 	}

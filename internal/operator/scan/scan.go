@@ -24,6 +24,7 @@ type Scan struct {
 	Subfields [][][]string  `json:",omitempty"` // for each, the only struct fields that are used, or nil
 	Filters   []*expr.Expr
 	Hints     []Hint
+	Top       *Top  `json:",omitempty"`
 	Limit     int64 // only so many of the first rows are needed, unless it is operator.NoLimit
 
 	Splits      []int // those that the filters do not rule out
@@ -49,6 +50,9 @@ func (s *Scan) String() string {
 	if len(s.Hints) > 0 {
 		parts = append(parts, "run-time filters: "+expr.Join(s.Hints))
 	}
+	if s.Top != nil {
+		parts = append(parts, fmt.Sprintf("first finds the top %d by %s", s.Top.Rows, expr.Join(s.Top.Keys)))
+	}
 	if s.Limit != operator.NoLimit {
 		parts = append(parts, fmt.Sprintf("limit: %d", s.Limit))
 	}
@@ -63,6 +67,11 @@ func (s *Scan) Flow(q *operator.Query, output []expr.Column, _ []operator.Input)
 			return err
 		}
 		rows := &source{Scan: s, query: q, table: table, output: expr.Places(s.Columns, output)}
+		if s.Top != nil {
+			if rows.Scan, err = s.ofTopSplits(ctx, q); err != nil {
+				return err
+			}
+		}
 		return rows.drain(ctx, to)
 	}
 }

@@ -21,7 +21,7 @@ type leaders struct {
 
 const (
 	// mostLeaders bounds the scores that a row may have to move.
-	mostLeaders = 32
+	mostLeaders = 128
 	// Leaders may take this part of the memory, and no more than a table that is still quicker than sorting.
 	leadersShare, mostLeadersBytes = 16, 64 << 20
 )

@@ -14,7 +14,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
@@ -79,7 +78,6 @@ type state struct {
 	layout  *row.Layout // the sort key, the output, then the first key for a cutoff, or else how much of the key is the partition's
 	runs    *row.Runs
 	cutoff  *hint.Slot // nil unless only the first rows are wanted
-	mu      sync.Mutex // held to tighten it
 }
 
 // Flow implements [operator.Operator].

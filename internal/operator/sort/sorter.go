@@ -25,13 +25,16 @@ type sorter struct {
 	tester  *hint.Tester
 	leaders *leaders // nil unless few rows of each partition are wanted
 
-	rows     *row.Table
-	reserved int // bytes charged ahead for sorting the rows
-	ordinal  uint64
-	kept     int // rows left by the last dropUnwanted
-	stored   vector.Batch
-	lens     vector.Vector
-	narrower vector.Narrower
+	rows                 *row.Table
+	reserved             int // bytes charged ahead for sorting the rows
+	ordinal              uint64
+	kept                 int // rows left by the last dropUnwanted
+	stored               vector.Batch
+	lens                 vector.Vector
+	narrower, contenders vector.Narrower
+
+	lastKey []byte // of the last wanted row so far, once there are so many
+	sel     []uint32
 }
 
 // ordinalBits is the part of a position that counts rows within a split.
@@ -73,7 +76,9 @@ func (s *sorter) Push(b *vector.Batch) error {
 	}
 	kept := &s.stored
 	if s.leaders != nil {
-		kept = s.narrower.Narrow(kept, s.leaders.selectContenders(b, kept.Columns[0], s.keys.LeadingLens))
+		kept = s.contenders.Narrow(kept, s.leaders.selectContenders(b, kept.Columns[0], s.keys.LeadingLens))
+	} else if s.lastKey != nil {
+		kept = s.contenders.Narrow(kept, s.beforeLast(kept.Columns[0]))
 	}
 	for _, ref := range s.rows.Append(kept, nil) {
 		*s.rows.Header(ref) = uint64(s.worker.Split)<<ordinalBits | s.ordinal
@@ -121,13 +126,26 @@ func (s *sorter) withinCutoff(b *vector.Batch) *vector.Batch {
 	return s.narrower.Narrow(b, s.tester.Select(s.cutoff.Load(), b.Columns[0]))
 }
 
+// beforeLast returns the rows that sort before the last wanted one. The cutoff lets through all that tie on the first key.
+func (s *sorter) beforeLast(keys *vector.Vector) []uint32 {
+	s.sel = s.sel[:0]
+	for row := range keys.Len {
+		if bytes.Compare(keys.Bytes(row), s.lastKey) < 0 {
+			s.sel = append(s.sel, uint32(row))
+		}
+	}
+	return s.sel
+}
+
 // sorted returns the wanted rows in order.
 func (s *sorter) sorted() (memory.Array[row.Entry], error) {
 	s.reserve(0)
 	entries, err := s.rows.Sort(s.worker.Context)
 	if len(entries.Items) >= s.wanted() {
 		entries.Items = entries.Items[:s.wanted()]
-		s.tighten(entries.Items[s.wanted()-1].Ref)
+		last := entries.Items[s.wanted()-1].Ref
+		s.lastKey = append(s.lastKey[:0], s.rows.Bytes(last, 0)...)
+		s.tighten(last)
 	}
 	if s.Top > 0 {
 		entries.Items = s.topOfEach(entries.Items)
@@ -159,16 +177,7 @@ func (s *sorter) tighten(last row.Ref) {
 	key := s.Keys[0]
 	v := vector.New(key.Expr.Type)
 	s.rows.Gather(v, 1+len(s.output), []row.Ref{last})
-	value := v.Value(0)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch old := s.cutoff.Load(); {
-	case value.Null:
-	case key.Descending && (old == nil || value.Compare(*old.Min) > 0):
-		s.cutoff.Store(&hint.Filter{Min: &value, Nulls: key.NullsFirst})
-	case !key.Descending && (old == nil || value.Compare(*old.Max) < 0):
-		s.cutoff.Store(&hint.Filter{Max: &value, Nulls: key.NullsFirst})
-	}
+	s.cutoff.Tighten(v.Value(0), key)
 }
 
 func (s *sorter) dropUnwanted() error {

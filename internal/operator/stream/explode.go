@@ -8,14 +8,33 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
-// Explode repeats each row for every element of its lists. Its output is some of the input's columns, and
-// then a column of elements for each list, padded with NULLs to the longest.
+// Explode repeats each row for every element of its lists, and adds a column of elements for each list.
+// Lists advance together, and the shorter ones are padded with NULLs.
 type Explode struct {
 	Lists     []expr.Named
 	KeepEmpty bool // a row with no elements gives one row of NULLs
 }
 
-func (e *Explode) String() string { return "Explode " + expr.Join(e.Lists) }
+func (e *Explode) String() string {
+	if e.KeepEmpty {
+		return "Explode " + expr.Join(expr.Exprs(e.Lists)) + " keeping empty lists"
+	}
+	return "Explode " + expr.Join(expr.Exprs(e.Lists))
+}
+
+// Added implements [operator.RowWise].
+func (e *Explode) Added() []expr.Column { return expr.ColumnsOf(e.Lists) }
+
+// Fanout implements [operator.RowWise].
+func (e *Explode) Fanout() (rows float64, atLeastOne bool) {
+	const usualLength = 4
+	return usualLength, e.KeepEmpty
+}
+
+// MapExprs implements [operator.RowWise].
+func (e *Explode) MapExprs(f func(*expr.Expr) *expr.Expr) operator.RowWise {
+	return &Explode{expr.MapNamed(e.Lists, f), e.KeepEmpty}
+}
 
 // Flow implements [operator.Operator].
 func (e *Explode) Flow(q *operator.Query, output []expr.Column, inputs []operator.Input) pipeline.Flow {
