@@ -33,15 +33,12 @@ func (a *Account) Alloc(n int) []byte {
 		return block[:n]
 	}
 	block := make([]byte, n, size)
-	if size >= largeBlock && a.pool.Limit() >= hugePagesFrom {
+	if a.pool.Limit() >= hugePagesFrom {
 		preferHugePages(block)
 	}
 	poison(block)
 	return block
 }
-
-// largeBlock is the size from which advice to the system costs little beside touching the block.
-const largeBlock = 64 << 10
 
 // hugePagesFrom is the least limit that can afford huge pages, which bring back memory that has been released around a block.
 const hugePagesFrom = 64 << 20

@@ -142,8 +142,9 @@ func (p *Pool) chargeLocked(n int64) {
 }
 
 // mostIdle is how many bytes of free blocks may be kept. A full pool keeps a few too, or else every block that an
-// operator takes and gives back would be garbage.
+// operator takes and gives back would be garbage. Blocks of sizes that are no longer wanted must not add much to the peak.
 func (p *Pool) mostIdle() int64 {
+	const harmless = 12 << 20
 	limit := p.Limit()
-	return max(limit-limit/16-p.used, limit/16)
+	return min(max(limit-limit/16-p.used, limit/16), max(p.peak-p.used, p.peak/16, harmless))
 }

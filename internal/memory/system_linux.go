@@ -2,21 +2,29 @@ package memory
 
 import (
 	"os"
+	"sync/atomic"
 	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-const hugePage = 2 << 20
+// heapStep is how much Go's heap grows by at a time, which is two huge pages.
+const heapStep = 4 << 20
 
-// preferHugePages asks for large pages under a block that has not been touched yet. They spare a hash
+// advised is the end of the last memory that was advised, which spares most small blocks a call to the system.
+var advised atomic.Uintptr
+
+// preferHugePages asks for large pages under and around a block that has not been touched yet. They spare a hash
 // table most of its page faults and TLB misses. It is only advice, so a refusal is no error.
 func preferHugePages(block []byte) {
+	const largeBlock = 64 << 10 // from which a call costs little beside touching the block
 	start := uintptr(unsafe.Pointer(unsafe.SliceData(block)))
-	end := (start + uintptr(cap(block)) + hugePage - 1) &^ (hugePage - 1)
-	start &^= hugePage - 1
-	_, _, _ = syscall.Syscall(syscall.SYS_MADVISE, start, end-start, syscall.MADV_HUGEPAGE)
+	end := (start + uintptr(cap(block)) + heapStep - 1) &^ (heapStep - 1)
+	if start &^= heapStep - 1; end > advised.Load() || cap(block) >= largeBlock {
+		advised.Store(max(end, advised.Load()))
+		_, _, _ = syscall.Syscall(syscall.SYS_MADVISE, start, end-start, syscall.MADV_HUGEPAGE)
+	}
 }
 
 // punchHole frees the disk space under part of a file, and reports whether its file system could.

@@ -70,12 +70,15 @@ func (a earlyAggregator) beneathExpand(op *logical.Aggregate, node *logical.Node
 
 func (a earlyAggregator) beneathJoin(op *logical.Aggregate, node *logical.Node, join *logical.Join) *logical.Node {
 	read := slices.Concat(join.Conditions, expr.Exprs(op.Keys))
-	if join.Kind != logical.InnerJoin || !all(read, (*expr.Expr).Repeatable) {
+	if !slices.Contains([]logical.JoinKind{logical.InnerJoin, logical.LeftJoin, logical.RightJoin}, join.Kind) || !all(read, (*expr.Expr).Repeatable) {
 		return nil
 	}
 	// The calls will also see the rows that have no match, which must not make an argument fail or a sum overflow.
 	mayFail := func(e *expr.Expr) bool { return e.CanFail() || mayOverflow(e) }
 	for side, input := range node.Inputs {
+		if pads(join.Kind, side) && !all(op.Calls, skipsPadding) {
+			continue
+		}
 		split, ok := splitCalls(a.env, op.Calls, input.Columns)
 		if !ok || slices.ContainsFunc(allInputsOf(split.partial), mayFail) ||
 			a.estimator.Of(node).Rows < leastSurvival*a.estimator.Of(input).Rows {
@@ -87,6 +90,18 @@ func (a earlyAggregator) beneathJoin(op *logical.Aggregate, node *logical.Node, 
 		}
 	}
 	return nil
+}
+
+// skipsPadding reports whether a call that can be split ignores the rows in which its argument's side is all NULL.
+func skipsPadding(call expr.AggregateCall) bool {
+	if len(call.Args) != 1 {
+		return false
+	}
+	arg := call.Args[0]
+	for arg.Op == expr.OpCast {
+		arg = arg.Args[0]
+	}
+	return arg.Op == expr.OpColumn
 }
 
 // group aggregates input by those of its columns that are still to be read.

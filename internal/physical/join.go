@@ -30,7 +30,7 @@ func (p *planner) join(n *logical.Node, op *logical.Join, w wanted) *Node {
 	// A search can stop at a left row's first match only if the left is what streams.
 	testsEveryPair := len(result.Keys) == 0 && p.estimator.Of(left).Rows > searchWorth
 	searchesForOne := !result.GivesPairs() && (testsEveryPair || slices.ContainsFunc(result.Keys, isInequality))
-	if result.BuildLeft = !searchesForOne && p.buildCost(left) < p.buildCost(right); result.BuildLeft {
+	if result.BuildLeft = !searchesForOne && p.buildCost(left)*p.probeCost(right, n) < p.buildCost(right)*p.probeCost(left, n); result.BuildLeft {
 		left, right = right, left
 		result.Keys, result.Residual = p.chooseKeys(op.Conditions, left, right)
 	}
@@ -67,6 +67,18 @@ func (p *planner) buildCost(n *logical.Node) float64 {
 	const overheadPerRow = 32
 	size := p.estimator.Of(n)
 	return size.Bytes + overheadPerRow*size.Rows
+}
+
+// probeCost is by how much a join's cost grows for having n as its probe side: a table of one split leaves all that
+// follows to one thread.
+func (p *planner) probeCost(n, join *logical.Node) float64 {
+	const serial, leastRows = 2, 1 << 15
+	if scan, ok := n.Op.(*logical.Scan); ok && p.estimator.Of(join).Rows >= leastRows {
+		if splits, _ := p.estimator.Splits(scan); len(splits) == 1 {
+			return serial
+		}
+	}
+	return 1
 }
 
 // Testing searchWorth pairs costs about as much as one search in an ordered index.

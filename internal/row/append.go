@@ -24,6 +24,7 @@ type writer struct {
 type openBlock struct {
 	block  *Block
 	number int
+	filled int // the size of the partition's blocks so far
 }
 
 // SetBlockSizes makes each partition's blocks start at one size, and double up to another.
@@ -123,13 +124,13 @@ func (t *Table) openBlock(partition, rowSize int) {
 	if missing := partition + 1 - len(w.open); missing > 0 {
 		w.open = append(w.open, make([]openBlock, missing)...)
 	}
-	size := cmp.Or(w.firstBlock, minBlock)
-	if last := w.open[partition].block; last != nil {
-		size = min(2*last.size, cmp.Or(w.mostBlock, maxBlock))
+	filled, size := w.open[partition].filled, cmp.Or(w.firstBlock, minBlock)
+	for 2*size <= filled/blockShare && 2*size <= cmp.Or(w.mostBlock, maxBlock) {
+		size *= 2
 	}
 	size = max(size, rowSize)
 	block := &Block{data: t.account.Alloc(size), description: description{size: size, width: t.layout.width, back: size, partition: partition}}
-	w.open[partition] = openBlock{block, t.Adopt(block)}
+	w.open[partition] = openBlock{block, t.Adopt(block), filled + size}
 }
 
 func scatterElements(s starts, refs []Ref, c column, v *vector.Vector) {

@@ -4,11 +4,12 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/memory"
 )
 
-// Blocks double from minBlock to maxBlock, so that a partition with few rows costs little. A row that is
-// larger than that gets a block of its own.
+// Blocks grow from minBlock to maxBlock, each at most a share of those before it, so that little of a partition
+// is empty. A row that is larger than that gets a block of its own.
 const (
-	minBlock = 2 << 10
-	maxBlock = 256 << 10
+	blockShare = 2
+	minBlock   = 2 << 10
+	maxBlock   = 256 << 10
 )
 
 // Block is some rows and their long values, in memory or in a spill file.

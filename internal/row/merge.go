@@ -20,7 +20,9 @@ const (
 	SplitRows = 32 << 10
 	// Spilled blocks of this part of the limit make a split, which a queue that keeps the order of splits can hold whole.
 	splitsInLimit, maxSplitBytes = 20, 16 << 20
-	eagerFanIn                   = 8
+	// A shorter run is still cut so often, so that what reads the merge has work for several threads.
+	splitsPerRun = 8
+	eagerFanIn   = 8
 )
 
 // Merge merges spilled runs into longer ones until a block of each fits in memory, and returns the merge of all
@@ -104,7 +106,8 @@ func (m *Merge) cut() {
 		}
 	}
 	for _, entries := range m.resident {
-		for i := SplitRows; i < len(entries); i += SplitRows {
+		step := min(max(len(entries)/splitsPerRun, lotRows), SplitRows)
+		for i := step; i < len(entries); i += step {
 			candidates = append(candidates, candidate{new(m.keepFence(m.table, entries[i].Ref, nil)), splitBytes})
 		}
 	}

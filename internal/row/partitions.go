@@ -89,17 +89,18 @@ func (t *Table) detachFull() []*Block {
 	if !slices.ContainsFunc(t.blocks, func(block *Block) bool { return !isOpen(block) }) {
 		return nil
 	}
-	full, open := []*Block(nil), make([]*Block, 0, len(t.blocks))
+	full, open := []*Block(nil), make([]openBlock, 0, len(t.blocks))
 	for _, block := range t.blocks {
 		if isOpen(block) {
-			open = append(open, block)
+			open = append(open, t.writer.open[block.partition])
 		} else {
 			full = append(full, block)
 		}
 	}
 	t.blocks = t.Detach()[:0]
-	for _, block := range open {
-		t.writer.open[block.partition] = openBlock{block, t.Adopt(block)}
+	for _, o := range open {
+		o.number = t.Adopt(o.block)
+		t.writer.open[o.block.partition] = o
 	}
 	return full
 }

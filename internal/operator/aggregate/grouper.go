@@ -19,7 +19,8 @@ type grouper struct {
 	known  memory.Array[uint32] // by combination of codes, one more than the group; empty when out of date
 	credit int                  // how many more entries of known the rows seen so far pay for clearing
 
-	resting int // batches until the next search for runs
+	inRuns  bool // the last search for runs found long ones
+	resting int  // batches until the next search for runs
 
 	codes, groups, missing []uint32
 	narrower               vector.Narrower
@@ -106,7 +107,7 @@ func (g *grouper) followDictionaries(keys *vector.Batch) {
 		if c.dictionary == 0 || c.leader != 0 || len(c.condensed.Items) > 0 {
 			continue
 		}
-		if c.rows, c.size = c.rows+keys.Len, v.Base.Len; c.rows < v.Base.Len || len(g.known.Items) > 0 && len(g.known.Items) <= cachedCombinations {
+		if c.rows, c.size = c.rows+keys.Len, v.Base.Len; c.rows < v.Base.Len || g.isQuick() {
 			continue
 		}
 		bases := []*vector.Vector{v.Base}
@@ -120,6 +121,11 @@ func (g *grouper) followDictionaries(keys *vector.Batch) {
 			g.known.Resize(g.account, 0)
 		}
 	}
+}
+
+// isQuick reports whether few rows are being hashed as it is, for their runs or their few codes.
+func (g *grouper) isQuick() bool {
+	return g.inRuns || len(g.known.Items) > 0 && len(g.known.Items) <= cachedCombinations
 }
 
 func (g *grouper) forgetCodes() {

@@ -1,6 +1,8 @@
 package aggregate
 
 import (
+	"math/bits"
+
 	"github.com/tailrace-engine/tailrace/internal/pipeline"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
@@ -17,6 +19,7 @@ type partial struct {
 	maxGroups int
 	exported  map[uint32]bool // the sample
 	rows      int             // since the table was empty
+	passed    int             // rows and groups that were passed on since the table last grew
 	apartRows int             // that are yet to be passed on ungrouped
 }
 
@@ -25,6 +28,7 @@ const (
 	firstPoolShare = 32      // which leaves a small pool to the exchange
 	mostMaxGroups  = 1 << 22
 	sampleOneIn    = 256
+	leastRecurring = 5
 	maxSample      = 1 << 16
 	// Grouping rests for restingTables times the rows of a table, if it has removed under one row in leastGain, and as
 	// few keys have come back although the sample has grown to fairSample.
@@ -64,14 +68,20 @@ func (p *partial) Push(b *vector.Batch) error {
 	if p.table.groups()+vector.BatchRows <= p.maxGroups {
 		return nil
 	}
-	switch sampled, recurring := p.sample(); {
-	case 2*recurring > sampled && p.maxGroups < mostMaxGroups:
+	known := len(p.exported)
+	sampled, recurring := p.sample()
+	// The share of a sample that has been seen before tells how many keys there are. Once as many rows have been passed
+	// on, a table for them all is likely to pay.
+	keys := sampleOneIn * known * sampled / max(recurring, 1)
+	switch {
+	case (2*recurring > sampled || recurring >= leastRecurring && p.passed >= keys && keys < mostMaxGroups) && p.maxGroups < mostMaxGroups:
 		clear(p.exported) // these keys stay in the table, and must not count as having come back
-		p.maxGroups *= 4
+		p.maxGroups, p.passed = min(max(4*p.maxGroups, 1<<bits.Len(uint(keys))), mostMaxGroups), 0
 		return nil
 	case leastGain*recurring < sampled && len(p.exported) >= fairSample && leastGain*(p.rows-p.table.groups()) < p.rows:
 		p.apartRows = restingTables * p.rows
 	}
+	p.passed += p.table.groups() + max(p.apartRows, 0)
 	return p.table.export(p.next)
 }
 

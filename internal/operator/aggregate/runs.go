@@ -14,7 +14,7 @@ func (g *grouper) findByRuns(keys *vector.Batch) []uint32 {
 	if g.resting--; g.resting >= 0 {
 		return g.Find(keys)
 	}
-	if !g.findRunEnds(keys) {
+	if g.inRuns = g.findRunEnds(keys); !g.inRuns {
 		g.resting = restingBatches
 		return g.Find(keys)
 	}

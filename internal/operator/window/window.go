@@ -44,7 +44,7 @@ func (w *Window) String() string {
 func (w *Window) Flow(q *operator.Query, output []expr.Column, inputs []operator.Input) pipeline.Flow {
 	account, carried := q.Pool.Account("window"), output[:len(output)-len(w.Calls)]
 	return inputs[0].Flow.Through(func(worker *pipeline.Worker, next pipeline.Push) (pipeline.Stream, error) {
-		c := &collector{spool: newSpool(worker.Context, q, account), next: next, carried: len(carried)}
+		c := &collector{spool: newSpool(worker.Context, q, account), next: next, carried: len(carried), partitionKeys: len(w.Partition)}
 		for _, column := range carried {
 			c.kept = append(c.kept, column.Ref())
 		}
@@ -60,8 +60,8 @@ func (w *Window) Flow(q *operator.Query, output []expr.Column, inputs []operator
 			c.columns = append(c.columns, c.newColumn(v.Type))
 		}
 		c.partitionStarts, c.peerStarts = c.newMarks(), c.newMarks()
-		order, orders := operator.SortKeys(w.Order)
-		c.partitions, c.peers = newChanges(w.Partition, make([]row.Order, len(w.Partition))), newChanges(order, orders)
+		order, _ := operator.SortKeys(w.Order)
+		c.partitions, c.peers = row.NewChanges(expr.TypesOf(w.Partition)), row.NewChanges(expr.TypesOf(order))
 		var err error
 		c.program, err = q.Compiler(worker, inputs[0].Columns).Program(append(append(c.kept, w.Partition...), order...)...)
 		return c, err
@@ -74,13 +74,13 @@ type collector struct {
 	*spool
 	next pipeline.Push
 
-	kept    []*expr.Expr  // the carried columns, then what the calls read
-	program *eval.Program // those, then the partition's keys and the order's
-	carried int
-	calls   []*call
+	kept                   []*expr.Expr  // the carried columns, then what the calls read
+	program                *eval.Program // those, then the partition's keys and the order's
+	carried, partitionKeys int
+	calls                  []*call
 
 	columns                     []*column
-	partitions, peers           *changes
+	partitions, peers           *row.Changes
 	partitionStarts, peerStarts *marks
 
 	// The open page, which the columns do not have yet.
@@ -111,8 +111,8 @@ func (c *collector) Push(b *vector.Batch) error {
 		c.turnPage()
 	}
 	keys := b.Columns[len(c.kept):]
-	newPartition := c.partitions.find(keys, b.Len)
-	newPeers := c.peers.find(keys[c.partitions.keys:], b.Len)
+	newPartition := c.partitions.Find(&vector.Batch{Len: b.Len, Columns: keys})
+	newPeers := c.peers.Find(&vector.Batch{Len: b.Len, Columns: keys[c.partitionKeys:]})
 	from := 0
 	for row := range b.Len {
 		if newPartition[row] && (c.rows.Len+row-from >= c.query.BatchRows || c.pages.len() > 0) {
@@ -228,27 +228,4 @@ func (c *collector) forget() {
 	}
 	c.rows.Reset(0)
 	c.clear()
-}
-
-// changes finds the rows whose keys differ from those of the row before.
-type changes struct {
-	keys    int
-	encoder *row.SortKeys
-	last    []byte
-	changed []bool
-}
-
-func newChanges(keys []*expr.Expr, orders []row.Order) *changes {
-	return &changes{keys: len(keys), encoder: row.NewSortKeys(expr.TypesOf(keys), orders)}
-}
-
-func (c *changes) find(columns []*vector.Vector, n int) []bool {
-	keys, last := c.encoder.Encode(&vector.Batch{Len: n, Columns: columns}), c.last
-	c.changed = vector.Resize(c.changed, n)
-	for row := range n {
-		key := keys.Bytes(row)
-		c.changed[row], last = string(key) != string(last), key
-	}
-	c.last = append(c.last[:0], last...)
-	return c.changed
 }
