@@ -15,9 +15,10 @@ FFMPEG    = .cache/ffmpeg/bin/ffmpeg
 
 .PHONY: build wheel release test-package test test-go test-python test-race test-s3 test-jvm test-models test-ray test-browser test-all test-arm64 test-long lint lint-go lint-python generate pins check-generated cross bench
 
-# The tag leaves out a debugging page of gRPC, whose templates would keep every unused method in the program.
+# The tags make the program smaller and quicker to start. They leave out Arrow's own JSON library, and a debugging page of
+# gRPC whose templates would keep every unused method.
 build:
-	go build -tags grpcnotrace -o bin/tailrace ./cmd/tailrace
+	go build -tags grpcnotrace,arrow_json_stdlib -o bin/tailrace ./cmd/tailrace
 
 # For another platform, set GOOS and GOARCH.
 wheel:

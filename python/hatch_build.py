@@ -36,7 +36,7 @@ class BuildProgram(BuildHookInterface):  # type: ignore[misc]
         self.scratch = tempfile.TemporaryDirectory()
         inside = "tailrace/bin/tailrace" + ".exe" * platform.startswith("windows")
         program = Path(self.root, "python") if version == "editable" else Path(self.scratch.name)
-        flags = "-tags=grpcnotrace", "-ldflags=-s"  # The Makefile says why the tag.
+        flags = "-tags=grpcnotrace,arrow_json_stdlib", "-ldflags=-s"  # As in the Makefile.
         self.go("build", *flags, "-o", str(program / inside), "./cmd/tailrace")
         if version != "editable":
             build_data["force_include"][str(program / inside)] = inside

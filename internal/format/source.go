@@ -3,6 +3,7 @@ package format
 import (
 	"encoding/binary"
 	"encoding/json"
+	"fmt"
 
 	"github.com/zeebo/xxh3"
 
@@ -51,6 +52,9 @@ func (s Source) Same(other Source) bool {
 
 // key is the same for two sources if they are the same table. Its cost does not grow with the files.
 func (s Source) key() (string, error) {
+	if len(s.Options)+len(s.Args) == 0 { // a short query would notice the first use of JSON
+		return fmt.Sprintf("%q %q %x %q", s.Format, s.Name, s.Digest, s.Roots), nil
+	}
 	s.Files = nil
 	key, err := json.Marshal(s)
 	return string(key), err

@@ -97,6 +97,10 @@ func encodeRows(dst, src *vector.Vector, buffer []byte, encode func(dst []byte, 
 func (t *Table) reserve(n int, partitions []uint32) {
 	w, width := &t.writer, t.layout.width
 	w.refs = vector.Resize(w.refs, n)
+	if partitions == nil && len(t.layout.views) == 0 {
+		t.reserveInTurn(w.refs)
+		return
+	}
 	if partitions == nil {
 		partitions = vector.Zeros(n)
 	}
@@ -115,6 +119,23 @@ func (t *Table) reserve(n int, partitions []uint32) {
 	}
 	t.rows += n
 	t.maxRowSize = max(t.maxRowSize, width+longest)
+}
+
+// reserveInTurn is reserve for rows of one size and one partition.
+func (t *Table) reserveInTurn(refs []Ref) {
+	w, width := &t.writer, t.layout.width
+	t.rows, t.maxRowSize = t.rows+len(refs), max(t.maxRowSize, width)
+	for len(refs) > 0 {
+		if len(w.open) == 0 || !w.open[0].fits(width) {
+			t.openBlock(0, width)
+		}
+		block := w.open[0].block
+		n, first := min(len(refs), (block.back-block.front)/width), newRef(w.open[0].number, block.front)
+		for i := range refs[:n] {
+			refs[i] = first + Ref(i*width)
+		}
+		block.front, refs = block.front+n*width, refs[n:]
+	}
 }
 
 func (o openBlock) fits(size int) bool { return o.block != nil && o.block.back-o.block.front >= size }

@@ -3,6 +3,7 @@ package row
 import (
 	"iter"
 	"math/bits"
+	"slices"
 	"sync/atomic"
 
 	"github.com/tailrace-engine/tailrace/internal/memory"
@@ -100,21 +101,22 @@ func touch(word *uint64) { atomic.LoadUint64(word) }
 func (g *Groups) probe(pending []uint32, hashes []uint64) {
 	slots, mask, next := g.slots.Items, uint32(len(g.slots.Items)-1), uint32(g.Len())
 	ids, at := g.ids, g.at
-	fresh, found := g.fresh[:0], g.found
+	fresh, found := vector.Resize(g.fresh, len(pending)), slices.Grow(g.found, len(pending))
+	added, met := 0, len(found)
+	found = found[:met+len(pending)]
 	for _, row := range pending {
 		tag, i := hashes[row]&^idMask, at[row]&mask
-		for slots[i] != 0 && slots[i]&^idMask != tag {
+		for count(slots[i] != 0)&count(slots[i]&^idMask != tag) != 0 {
 			i = (i + 1) & mask
 		}
-		if slots[i] == 0 {
-			next++
-			slots[i], fresh = tag|uint64(next), append(fresh, row)
-		} else {
-			found = append(found, row)
-		}
+		isNew := count(slots[i] == 0) // new and known keys come in no order, so this is no branch
+		next += uint32(isNew)
+		slots[i] |= (tag | uint64(next)) & -uint64(isNew)
+		fresh[added], found[met] = row, row
+		added, met = added+isNew, met+1-isNew
 		ids[row], at[row] = uint32(slots[i])-1, i+1
 	}
-	g.fresh, g.found = fresh, found
+	g.fresh, g.found = fresh[:added], found[:met]
 }
 
 // store keeps the keys of the groups that probe added.

@@ -88,13 +88,13 @@ type opener struct {
 	model  *atomic.Pointer[format.Table] // the last file whose schema was new
 }
 
-// schemaSharer is a table whose schema takes much memory beside the rest of it.
-type schemaSharer interface{ ShareSchema(with format.Table) bool }
+// shrinker is a table that can take less memory as one of many. It reports whether it now shares the other's schema.
+type shrinker interface{ Shrink(with format.Table) bool }
 
 func (o opener) open(file storage.File) (format.Table, error) {
 	t, err := o.format.Open(o.ctx, o.env, file, o.source.Options)
-	if sharer, ok := t.(schemaSharer); ok && err == nil {
-		if model := o.model.Load(); model == nil || !sharer.ShareSchema(*model) {
+	if large, ok := t.(shrinker); ok && err == nil {
+		if model := o.model.Load(); model == nil || !large.Shrink(*model) {
 			o.model.Store(&t)
 		}
 	}

@@ -11,32 +11,30 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/format"
 )
 
-// A query keeps the footers of all its files, which may be very many. So a table keeps its chunks packed, in a
-// tenth of the room that they take as Thrift structures, and files with one schema share it.
-
-// chunks is the metadata of every column chunk, by row group and then by leaf, as varints.
+// chunks is the metadata of every column chunk, by row group and then by leaf. It starts as the footer itself, as most
+// chunks of a wide table are never asked for.
 type chunks struct {
 	data   []byte
 	starts []uint32
 	leaves int
+	packed bool
 }
 
-func (p *chunks) add(group []columnChunk) {
-	for i := range group {
-		p.starts = append(p.starts, uint32(len(p.data)))
-		group[i].visit(func(n int64) int64 {
-			p.data = binary.AppendVarint(p.data, n)
+// pack keeps only the fields in use, as varints. A query keeps the footers of all its files, which may be very many.
+func (p *chunks) pack() {
+	data, chunk := make([]byte, 0, len(p.data)/2), new(columnChunk)
+	for i, start := range p.starts {
+		p.starts[i] = uint32(len(data))
+		chunk.decode(&cursor{data: p.data, at: int(start)}, true)
+		chunk.visit(func(n int64) int64 {
+			data = binary.AppendVarint(data, n)
 			return n
 		}, func(value []byte) []byte {
-			p.data = append(p.data, value...)
+			data = append(data, value...)
 			return value
 		})
 	}
-}
-
-// trimmed returns the chunks without their room to grow.
-func (p *chunks) trimmed() chunks {
-	return chunks{slices.Clone(p.data), slices.Clone(p.starts), p.leaves}
+	p.data, p.starts, p.packed = slices.Clone(data), slices.Clone(p.starts), true
 }
 
 // at returns a chunk, whose statistics borrow from p.
@@ -48,6 +46,10 @@ func (p *chunks) at(group int, leaf *node) *columnChunk {
 func (p *chunks) unpack(c *columnChunk, group int, leaf *node) *columnChunk {
 	*c = columnChunk{}
 	data := p.data[p.starts[group*p.leaves+leaf.ordinal]:]
+	if !p.packed {
+		c.decode(&cursor{data: data}, true) // it was checked when the file was opened
+		return c
+	}
 	var last int64
 	c.visit(func(int64) int64 {
 		var size int
@@ -96,8 +98,10 @@ func (c *columnChunk) visit(number func(int64) int64, bytes func([]byte) []byte)
 	}
 }
 
-// ShareSchema drops the table's schema for that of another if they are the same, and reports whether they are.
-func (t *table) ShareSchema(with format.Table) bool {
+// Shrink is for a table that is one of many. It packs its chunks, and drops its schema for that of another table if they
+// are the same, which it reports.
+func (t *table) Shrink(with format.Table) bool {
+	t.chunks.pack()
 	other, ok := with.(*table)
 	if ok = ok && reflect.DeepEqual(t.columns, other.columns); ok {
 		t.columns, t.schema = other.columns, other.schema

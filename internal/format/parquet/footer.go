@@ -65,8 +65,7 @@ func decodeSchema(c *cursor, library *thriftReader) (*node, error) {
 // decodeRowGroups fails if one does not fit the schema. It leaves faults in the Thrift with the cursor.
 func (f *footer) decodeRowGroups(c *cursor) error {
 	group, leaves := rowGroup{}, f.root.leaves
-	packed := chunks{data: make([]byte, 0, (len(c.data)-c.at)/2), leaves: len(leaves)}
-	f.rows = []int64{}
+	f.rows, f.chunks = []int64{}, chunks{data: c.data, leaves: len(leaves)}
 	for i := range c.structs() {
 		if group.decode(c, len(leaves)); c.err != nil {
 			return nil
@@ -75,14 +74,13 @@ func (f *footer) decodeRowGroups(c *cursor) error {
 			return fmt.Errorf("row group %d: %w", i, err)
 		}
 		f.rows = append(f.rows, group.Rows)
-		packed.add(group.Columns)
+		f.chunks.starts = append(f.chunks.starts, group.starts...)
 	}
-	f.chunks = packed.trimmed()
 	return nil
 }
 
 func (g *rowGroup) decode(c *cursor, leaves int) {
-	g.Columns, g.Rows = g.Columns[:0], -1
+	g.Columns, g.starts, g.Rows = g.Columns[:0], g.starts[:0], -1
 	for f := (field{}); c.next(&f); {
 		switch f {
 		case field{1, thrift.LIST}:
@@ -91,8 +89,10 @@ func (g *rowGroup) decode(c *cursor, leaves int) {
 				c.fail(fmt.Errorf("%d columns, where the schema has %d", columns, leaves))
 				return
 			}
-			for i := range scratch(&g.Columns, columns) {
-				g.Columns[i].decode(c)
+			scratch(&g.Columns, columns)
+			for i := range scratch(&g.starts, columns) {
+				g.starts[i] = uint32(c.at)
+				g.Columns[i].decode(c, false)
 			}
 		case field{3, thrift.I64}:
 			g.Rows = c.int()
@@ -102,7 +102,8 @@ func (g *rowGroup) decode(c *cursor, leaves int) {
 	}
 }
 
-func (k *columnChunk) decode(c *cursor) {
+// decode leaves out the statistics unless it is to be whole.
+func (k *columnChunk) decode(c *cursor, whole bool) {
 	*k = columnChunk{}
 	described := false
 	for f := (field{}); c.next(&f); {
@@ -110,7 +111,7 @@ func (k *columnChunk) decode(c *cursor) {
 		case field{1, thrift.BINARY}:
 			k.InOtherFile = len(c.bytes(c.uint())) > 0
 		case field{3, thrift.STRUCT}:
-			described = k.Meta.decode(c)
+			described = k.Meta.decode(c, whole)
 		case field{4, thrift.I64}:
 			k.OffsetIndex = c.int()
 		case field{5, thrift.I32}:
@@ -129,7 +130,7 @@ func (k *columnChunk) decode(c *cursor) {
 }
 
 // decode reports whether the required fields were all there.
-func (m *chunk) decode(c *cursor) bool {
+func (m *chunk) decode(c *cursor, whole bool) bool {
 	const required = 1<<1 | 1<<4 | 1<<5 | 1<<6 | 1<<7 | 1<<9
 	found := 0
 	for f := (field{}); c.next(&f); {
@@ -149,7 +150,11 @@ func (m *chunk) decode(c *cursor) bool {
 		case field{11, thrift.I64}:
 			m.DictionaryOffset = c.int()
 		case field{12, thrift.STRUCT}:
-			m.Statistics.decode(c)
+			if whole {
+				m.Statistics.decode(c)
+			} else {
+				c.skip(f.kind, 0)
+			}
 		case field{14, thrift.I64}:
 			m.BloomOffset = c.int()
 		case field{15, thrift.I32}:

@@ -23,6 +23,7 @@ type columnOrder struct {
 
 type rowGroup struct {
 	Columns []columnChunk
+	starts  []uint32 // of those in the footer
 	Rows    int64
 }
 

@@ -174,7 +174,7 @@ func (c *cursor) skip(kind thrift.Type, depth int) {
 			c.skip(item, depth+1)
 		}
 	case thrift.STRUCT:
-		for f := (field{}); c.next(&f); {
+		for f := (field{}); c.skipScalars() && c.next(&f); {
 			c.skip(f.kind, depth+1)
 		}
 	case thrift.SET, thrift.MAP:
@@ -182,4 +182,28 @@ func (c *cursor) skip(kind thrift.Type, depth int) {
 	default:
 		c.fail(fmt.Errorf("unexpected type %d", kind))
 	}
+}
+
+// skipScalars steps over the usual fields of a struct in one tight loop, and reports false if it has passed the end.
+func (c *cursor) skipScalars() bool {
+	data, at := c.data, c.at
+	for ; at+1 < len(data); c.at = at {
+		header, first := data[at], data[at+1]
+		switch kind := thrift.Type(header & 15); {
+		case header == 0:
+			c.at++
+			return false
+		case header < 16:
+			return true
+		case kind == thrift.TRUE || kind == thrift.FALSE:
+			at++
+		case first < 0x80 && (kind == thrift.I32 || kind == thrift.I64):
+			at += 2
+		case first < 0x80 && kind == thrift.BINARY && at+2+int(first) <= len(data):
+			at += 2 + int(first)
+		default:
+			return true
+		}
+	}
+	return true
 }

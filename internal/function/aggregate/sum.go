@@ -32,6 +32,13 @@ func widen[T types.Integer](n T) types.Int128 {
 	return types.Int128{Lo: uint64(n)}
 }
 
+func highHalf[T types.Integer](n T) uint64 {
+	if isSigned[T]() {
+		return uint64(int64(n) >> 32)
+	}
+	return uint64(n) >> 32
+}
+
 func sumIntegers[T types.Integer](values []T) (sum types.Int128) {
 	if unsafe.Sizeof(T(0)) < 8 { // a batch of these cannot overflow a word
 		var a, b int64
@@ -39,6 +46,14 @@ func sumIntegers[T types.Integer](values []T) (sum types.Int128) {
 			a, b = a+int64(values[0])+int64(values[1]), b+int64(values[2])+int64(values[3])
 		}
 		sum = types.Int128From(a + b)
+	} else { // nor can the halves of these, which need no carries
+		var highs, wholes uint64
+		for ; len(values) >= 4; values = values[4:] {
+			a, b, c, d := values[0], values[1], values[2], values[3]
+			highs += highHalf(a) + highHalf(b) + highHalf(c) + highHalf(d)
+			wholes += uint64(a) + uint64(b) + uint64(c) + uint64(d)
+		}
+		sum = types.Int128{Lo: highs << 32, Hi: int64(highs) >> 32}.Add(types.Int128{Lo: wholes - highs<<32})
 	}
 	for _, value := range values {
 		sum = sum.Add(widen(value))
