@@ -12,7 +12,7 @@ import (
 // shareTwins runs aggregations that have the same groups once, with the calls of all of them.
 func shareTwins(env *logical.Env, root *logical.Node) *logical.Node {
 	s := twinSharer{env: env, estimator: estimate.New(env), readers: map[*logical.Node]twin{}}
-	s.collect(root, false)
+	s.collect(root, place{})
 	s.dropNested(root, false)
 	if !slices.ContainsFunc(s.families, func(f *family) bool { return f.members > 1 }) {
 		return root
@@ -39,18 +39,29 @@ type twin struct {
 	from []expr.ColumnID // among the family's rows, for each of its own columns
 }
 
+// place is what stands above a node.
+type place struct{ narrowed, limited bool }
+
 // collect finds the families. It leaves out an aggregation that a join above it narrows, as a run-time filter on its
-// keys may save more than sharing would.
-func (s *twinSharer) collect(node *logical.Node, narrowed bool) {
+// keys may save more than sharing would, and one that can fail but that a limit may keep from running.
+func (s *twinSharer) collect(node *logical.Node, at place) {
 	s.estimator.Enter(node)
-	if op, ok := node.Op.(*logical.Aggregate); ok {
-		if narrowed = narrowed && len(op.Keys) > 0; !narrowed && s.adopt(node) {
+	switch op := node.Op.(type) {
+	case *logical.Limit:
+		at.limited = true
+	case *logical.Aggregate:
+		at.narrowed = at.narrowed && len(op.Keys) > 0
+		if !at.narrowed && (!at.limited || !canFail(node)) && s.adopt(node) {
 			return
 		}
 	}
 	for side, input := range node.Inputs {
-		s.collect(input, narrowed || s.narrows(node, side))
+		s.collect(input, place{at.narrowed || s.narrows(node, side), at.limited})
 	}
+}
+
+func canFail(node *logical.Node) bool {
+	return slices.ContainsFunc(node.Exprs(), (*expr.Expr).CanFail) || slices.ContainsFunc(node.Inputs, canFail)
 }
 
 func (s *twinSharer) narrows(node *logical.Node, side int) bool {

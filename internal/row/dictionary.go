@@ -21,7 +21,7 @@ type Dictionary struct {
 const (
 	// A larger table's columns would not stay in cache, and are then slower to read than its rows.
 	maxDictionaryRows, maxDictionarySize = 1 << 17, 16 << 20
-	// Columns are made once so small a part of the table's rows has been asked for.
+	// Columns are made once one row has been asked for in so many of the table's.
 	dictionaryWorth = 4
 	reciprocalBits  = 2 * offsetBits
 )
@@ -59,8 +59,8 @@ func (d *Dictionary) gather(column int) *vector.Vector {
 	return v
 }
 
-// Pays notes that so many more rows are wanted, and reports whether they should be taken from the dictionary.
-func (d *Dictionary) Pays(rows int) bool {
+// Ask counts so many more rows as wanted, and reports whether they should be taken from the dictionary.
+func (d *Dictionary) Ask(rows int) bool {
 	enough := int64(d.table.rows / dictionaryWorth)
 	return d.asked.Load() > enough || d.asked.Add(int64(rows)) > enough
 }

@@ -2,6 +2,7 @@ package sqltest
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -79,6 +80,26 @@ func TestAWideTopNReadsItsKeysFirst(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestLargeValuesAreNotMadeForEntriesThatNoRowWants(t *testing.T) {
+	const tables = `CREATE TABLE sizes AS SELECT i % 100 AS k, CASE WHEN i % 2 = 1 THEN 10000000 + i % 100 ELSE 3 END AS n FROM range(1000) t(i);`
+	queries := []string{
+		`SELECT sum(length(repeat('x', n))) FROM range(10000) t(i) JOIN sizes ON i % 50 * 2 = k`,
+		`SELECT sum(len(range(n // 8))) FROM range(10000) t(i) JOIN sizes ON i % 50 * 2 = k`,
+		`SELECT sum(length(repeat('x', n))) FROM sizes WHERE k % 2 = 0`,
+	}
+	dir := t.TempDir()
+	answers := askDuckDB(t, tables, dir, queries...)
+	s := variants[0].open(t, viewsOver(t, dir))
+	for i, query := range queries {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		expectAnswer(t, query, s.run(t, query), answers[i], false)
+		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 50<<20 {
+			t.Errorf("%s\nallocated %d bytes", query, after.TotalAlloc-before.TotalAlloc)
+		}
+	}
 }
 
 // inVariants runs a test in those variants that are quick on many rows.

@@ -72,7 +72,7 @@ func (s *scope) find(e *expr.Expr) *computed {
 
 func (s *scope) compileOperator(e *expr.Expr) (node, error) {
 	if !s.oneColumn {
-		if columns := expr.Columns(e); len(columns) == 1 && e.Repeatable() {
+		if columns := expr.Columns(e); len(columns) == 1 && e.Repeatable() && !e.Any(maySwell) {
 			return s.compilePerEntry(e, columns[0])
 		}
 	}

@@ -1,7 +1,10 @@
 package eval
 
 import (
+	"slices"
+
 	"github.com/tailrace-engine/tailrace/internal/expr"
+	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
 )
 
@@ -25,6 +28,13 @@ type perEntry struct {
 // A dictionary is evaluated once it has at most entriesPerRow entries for each row asked of it so far,
 // which bounds the waste when a selective filter comes first.
 const entriesPerRow = 4
+
+// maySwell reports whether a call can make a value of any size from small ones, as repeat and range do. A dictionary
+// is evaluated all at once, with entries that no row may want, so it is kept from such a call.
+func maySwell(e *expr.Expr) bool {
+	takesCount := slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return arg.Type.IsInteger() })
+	return e.Op == expr.OpCall && e.Properties.CanFail && (e.Type.IsNested() || e.Type.Layout() == types.LayoutView && takesCount)
+}
 
 func (s *scope) compilePerEntry(e *expr.Expr, c expr.Column) (node, error) {
 	column, err := s.compile(c.Ref())

@@ -22,6 +22,9 @@ type chunks struct {
 
 // pack keeps only the fields in use, as varints. A query keeps the footers of all its files, which may be very many.
 func (p *chunks) pack() {
+	if p.packed {
+		return
+	}
 	data, chunk := make([]byte, 0, len(p.data)/2), new(columnChunk)
 	for i, start := range p.starts {
 		p.starts[i] = uint32(len(data))
@@ -100,7 +103,7 @@ func (c *columnChunk) visit(number func(int64) int64, bytes func([]byte) []byte)
 
 // Shrink is for a table that is one of many. It packs its chunks, and drops its schema for that of another table if they
 // are the same, which it reports.
-func (t *table) Shrink(with format.Table) bool {
+func (t *table) Shrink(with format.Table) (sharesSchema bool) {
 	t.chunks.pack()
 	other, ok := with.(*table)
 	if ok = ok && reflect.DeepEqual(t.columns, other.columns); ok {

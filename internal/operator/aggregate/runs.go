@@ -33,7 +33,7 @@ func (g *grouper) findRunEnds(keys *vector.Batch) bool {
 	g.groups, g.missing = vector.Resize(g.groups, n), vector.Resize(g.missing, n+kernel.Slack)
 	clear(g.groups)
 	for i, key := range keys.Columns {
-		if c := &g.coders[i]; key.Form != vector.Constant && c.leader == 0 && !g.markChanges(key, c.flat) {
+		if c := &g.coders[i]; key.Form != vector.Constant && c.leader == 0 && !g.markRunEnds(key, c.flat) {
 			return false
 		}
 	}
@@ -42,26 +42,26 @@ func (g *grouper) findRunEnds(keys *vector.Batch) bool {
 	return 2*len(g.missing) <= n
 }
 
-// markChanges goes by the bits of elements. Where those are the same, so are the values.
-func (g *grouper) markChanges(key, flat *vector.Vector) bool {
+// markRunEnds goes by the bits of elements. Where those are the same, so are the values.
+func (g *grouper) markRunEnds(key, flat *vector.Vector) bool {
 	if hasDictionary(key) {
-		return markChanges(g, key.Index)
+		return markEnds(g, key.Index)
 	}
 	if key.Type.IsNested() {
 		return false
 	}
-	if key = flat.Flatten(key); key.Nulls != nil && !markChanges(g, vector.BytesOf(key.Nulls)) {
+	if key = flat.Flatten(key); key.Nulls != nil && !markEnds(g, vector.BytesOf(key.Nulls)) {
 		return false
 	}
 	switch key.Type.Layout().Width() {
 	case 1:
-		return markChanges(g, key.Data)
+		return markEnds(g, key.Data)
 	case 2:
-		return markChanges(g, vector.Values[uint16](key))
+		return markEnds(g, vector.Values[uint16](key))
 	case 4:
-		return markChanges(g, vector.Values[uint32](key))
+		return markEnds(g, vector.Values[uint32](key))
 	case 8:
-		return markChanges(g, vector.Values[uint64](key))
+		return markEnds(g, vector.Values[uint64](key))
 	}
 	changes, values := 0, vector.Values[[2]uint64](key)
 	for row := 1; row < len(g.groups); row++ {
@@ -71,7 +71,7 @@ func (g *grouper) markChanges(key, flat *vector.Vector) bool {
 	return 2*changes < len(g.groups)
 }
 
-func markChanges[T types.Unsigned](g *grouper, values []T) bool {
+func markEnds[T types.Unsigned](g *grouper, values []T) bool {
 	last := len(g.groups) - 1
 	changes := kernel.SelectPair(g.missing, types.Ne, values[:last], values[1:last+1])
 	for _, row := range changes {

@@ -68,7 +68,7 @@ func (a *assembler) setProbe(b *vector.Batch, rows []uint32) {
 }
 
 func (a *assembler) setBuild(t *table, refs []row.Ref) {
-	indexed := len(a.build) > 0 && t.dictionary != nil && t.dictionary.Pays(len(refs))
+	indexed := len(a.build) > 0 && t.dictionary != nil && t.dictionary.Ask(len(refs))
 	if a.batch.Len = len(refs); indexed {
 		a.index = t.dictionary.Index(a.index, refs)
 	}
