@@ -3,6 +3,7 @@ package row
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -171,5 +172,70 @@ func TestGroupsTellCollidingKeysApart(t *testing.T) {
 	}
 	if groups.Len() != n {
 		t.Errorf("%d groups, want %d", groups.Len(), n)
+	}
+}
+
+func TestChangesAreWhereNeighboursDiffer(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 5))
+	for range 200 {
+		columns := someTypes(r, 1+r.IntN(2))
+		changes, narrower := NewChanges(columns), new(vector.Narrower)
+		b, rows := vectortest.Batch(r, columns, 3)
+		var last []types.Value
+		for range 4 {
+			picks := make([]uint32, 1+r.IntN(20))
+			for i := range picks {
+				picks[i] = r.Uint32N(3)
+			}
+			for i, changed := range changes.Find(narrower.Narrow(b, picks)) {
+				row := rows[picks[i]]
+				if want := last == nil || compareRows(last, row) != 0; changed != want {
+					t.Fatalf("from %v to %v: got %t, want %t", last, row, changed, want)
+				}
+				last = row
+			}
+		}
+	}
+}
+
+func TestADictionaryHasEachRowAtItsIndex(t *testing.T) {
+	r := rand.New(rand.NewPCG(6, 6))
+	for range 40 {
+		columns := slices.DeleteFunc(append(someTypes(r, r.IntN(4)), types.String), types.Type.IsNested)
+		table := NewTable(NewHeadedLayout(columns), newAccount(t))
+		b, rows := vectortest.Batch(r, columns, 1+r.IntN(2000))
+		refs := table.Append(b, nil)
+		dictionary := NewDictionary(table)
+		for i, place := range dictionary.Index(nil, refs) {
+			for column, want := range rows[i] {
+				if got := dictionary.Column(column).Value(int(place)); compareRows([]types.Value{got}, []types.Value{want}) != 0 {
+					t.Fatalf("row %d, column %d: got %v, want %v", i, column, got, want)
+				}
+			}
+		}
+		dictionary.Release()
+		table.Release()
+	}
+}
+
+func TestAnIntSetRulesOutOnlyRangesWithNoMember(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 7))
+	for _, lowest := range []int64{math.MinInt64 + 300, -500, 0, math.MaxInt64 - 2000} {
+		set, members := NewIntSet(lowest, lowest+1000, 3, newAccount(t)), []int64{lowest, lowest + 500, lowest + 1000}
+		set.Add(&vector.Vector{Type: types.Int64, Len: len(members), Data: vector.BytesOf(members)})
+		for range 1000 {
+			lo := lowest - 200 + r.Int64N(1400)
+			hi := lo + r.Int64N(300)
+			within := func(margin int64) bool {
+				return slices.ContainsFunc(members, func(m int64) bool { return lo-margin <= m && m <= hi+margin })
+			}
+			if got := set.HasAny(lo, hi); !got && within(0) || got && !within(63) {
+				t.Fatalf("%d to %d among %v: got %t", lo, hi, members, got)
+			}
+		}
+		if !set.HasAny(math.MinInt64, math.MaxInt64) {
+			t.Errorf("no member of %v is an integer", members)
+		}
+		set.Release()
 	}
 }
