@@ -207,8 +207,12 @@ func (t *Table) storeLong(row int, stored *vector.View, value []byte) {
 
 func (t *Table) scatterNulls(column int, nulls []bool) {
 	offset, mask := t.layout.nullBit(column)
-	for row := nextNull(nulls, 0); row < len(nulls); row = nextNull(nulls, row+1) {
-		*(*byte)(t.starts.field(t.writer.refs[row], offset)) |= mask
+	refs, s, found := t.writer.refs, t.starts, false
+	for row := range nullRows(nulls) {
+		*(*byte)(s.field(refs[row], offset)) |= mask
+		found = true
+	}
+	if found {
 		t.nulls.add(column)
 	}
 }

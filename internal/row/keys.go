@@ -1,7 +1,9 @@
 package row
 
 import (
+	"bytes"
 	"encoding/binary"
+	"iter"
 	"math/bits"
 	"unsafe"
 
@@ -62,7 +64,7 @@ func (k *Keys) Set(b *vector.Batch) {
 			canonicalize[float64](normal, v)
 		case v.Nulls != nil:
 			normal.Reset(v.Len)
-			if normal.ShareBuffers(v.Buffers); nextNull(v.Nulls, 0) < len(v.Nulls) {
+			if normal.ShareBuffers(v.Buffers); bytes.IndexByte(vector.BytesOf(v.Nulls), 1) >= 0 {
 				copy(normal.Data, v.Data)
 				normal.Nulls = v.Nulls
 			} else {
@@ -76,17 +78,23 @@ func (k *Keys) Set(b *vector.Batch) {
 	}
 }
 
-// nextNull returns the first row from this one on that is NULL, or the number of rows. It passes eight at a time.
-func nextNull(nulls []bool, row int) int {
-	for flags := vector.BytesOf(nulls); row+8 <= len(flags); row += 8 {
-		if word := binary.LittleEndian.Uint64(flags[row:]); word != 0 {
-			return row + bits.TrailingZeros64(word)/8
+// nullRows yields the rows that are NULL. It passes the others eight at a time.
+func nullRows(nulls []bool) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		flags, row := vector.BytesOf(nulls), 0
+		for ; row+8 <= len(flags); row += 8 {
+			for word := binary.LittleEndian.Uint64(flags[row:]); word != 0; word &= word - 1 {
+				if !yield(row + bits.TrailingZeros64(word)/8) {
+					return
+				}
+			}
+		}
+		for ; row < len(nulls); row++ {
+			if nulls[row] && !yield(row) {
+				return
+			}
 		}
 	}
-	for row < len(nulls) && !nulls[row] {
-		row++
-	}
-	return row
 }
 
 func zeroNulls(v *vector.Vector) {
@@ -105,7 +113,7 @@ func zeroNulls(v *vector.Vector) {
 }
 
 func setWhere[T any](values []T, nulls []bool, value T) {
-	for row := nextNull(nulls, 0); row < len(nulls); row = nextNull(nulls, row+1) {
+	for row := range nullRows(nulls) {
 		values[row] = value
 	}
 }

@@ -16,6 +16,7 @@ type partial struct {
 	pipeline.Passive
 	table     *table
 	add, next pipeline.Push
+	width     int // of a state row
 	maxGroups int
 	exported  map[uint32]bool // the sample
 	rows      int             // since the table was empty
@@ -29,6 +30,7 @@ const (
 	mostMaxGroups  = 1 << 22
 	sampleOneIn    = 256
 	leastRecurring = 5
+	mostWagered    = 32 << 20 // bytes of groups, on the word of so few
 	maxSample      = 1 << 16
 	// Grouping rests for restingTables times the rows of a table, if it has removed under one row in leastGain, and as
 	// few keys have come back although the sample has grown to fairSample.
@@ -43,7 +45,7 @@ func newPartial(t *table, add, next pipeline.Push) *partial {
 		width += int64(column.Layout().Width())
 	}
 	affordable := t.account.Limit() / int64(firstPoolShare*t.query.Threads) / width
-	return &partial{table: t, add: add, next: next, maxGroups: int(min(max(affordable, 2*vector.BatchRows), firstMaxGroups)), exported: map[uint32]bool{}}
+	return &partial{table: t, add: add, next: next, width: int(width), maxGroups: int(min(max(affordable, 2*vector.BatchRows), firstMaxGroups)), exported: map[uint32]bool{}}
 }
 
 func (p *partial) Push(b *vector.Batch) error {
@@ -73,10 +75,13 @@ func (p *partial) Push(b *vector.Batch) error {
 	// The share of a sample that has been seen before tells how many keys there are. Once as many rows have been passed
 	// on, a table for them all is likely to pay.
 	keys := sampleOneIn * known * sampled / max(recurring, 1)
+	likelyPays := recurring >= leastRecurring && p.passed >= keys && max(keys, 4*p.maxGroups)*p.width <= mostWagered
 	switch {
-	case (2*recurring > sampled || recurring >= leastRecurring && p.passed >= keys && keys < mostMaxGroups) && p.maxGroups < mostMaxGroups:
+	case (2*recurring > sampled || likelyPays) && p.maxGroups < mostMaxGroups:
 		clear(p.exported) // these keys stay in the table, and must not count as having come back
-		p.maxGroups, p.passed = min(max(4*p.maxGroups, 1<<bits.Len(uint(keys))), mostMaxGroups), 0
+		if p.maxGroups, p.passed = 4*p.maxGroups, 0; likelyPays {
+			p.maxGroups = max(p.maxGroups, 1<<bits.Len(uint(keys)))
+		}
 		return nil
 	case leastGain*recurring < sampled && len(p.exported) >= fairSample && leastGain*(p.rows-p.table.groups()) < p.rows:
 		p.apartRows = restingTables * p.rows
