@@ -70,7 +70,7 @@ func (a earlyAggregator) beneathExpand(op *logical.Aggregate, node *logical.Node
 
 func (a earlyAggregator) beneathJoin(op *logical.Aggregate, node *logical.Node, join *logical.Join) *logical.Node {
 	read := slices.Concat(join.Conditions, expr.Exprs(op.Keys))
-	if !slices.Contains([]logical.JoinKind{logical.InnerJoin, logical.LeftJoin, logical.RightJoin}, join.Kind) || !all(read, (*expr.Expr).Repeatable) {
+	if asJoin(node, logical.InnerJoin, logical.LeftJoin, logical.RightJoin) == nil || !all(read, (*expr.Expr).Repeatable) {
 		return nil
 	}
 	// The calls will also see the rows that have no match, which must not make an argument fail or a sum overflow.

@@ -100,14 +100,19 @@ func (s *callSplit) add(calls *[]expr.AggregateCall, call expr.AggregateCall) *e
 		return nil
 	}
 	call.Args = args
-	for _, known := range (*calls)[:min(len(*calls), maxCompared)] {
-		if known.Function == call.Function && slices.EqualFunc(inputsOf(known), inputsOf(call), (*expr.Expr).Equal) {
-			return known.Column.Ref()
-		}
+	if at := indexOfCall(*calls, call); at >= 0 {
+		return (*calls)[at].Column.Ref()
 	}
 	call.Column = s.env.NewColumn(call.Function, bound.Result)
 	*calls = append(*calls, call)
 	return call.Column.Ref()
+}
+
+// indexOfCall returns the place of a call's like among the first of calls, or -1.
+func indexOfCall(calls []expr.AggregateCall, call expr.AggregateCall) int {
+	return slices.IndexFunc(calls[:min(len(calls), maxCompared)], func(known expr.AggregateCall) bool {
+		return known.Function == call.Function && known.Distinct == call.Distinct && slices.EqualFunc(inputsOf(known), inputsOf(call), (*expr.Expr).Equal)
+	})
 }
 
 func (s *callSplit) quotient(sum, count *expr.Expr) *expr.Expr {

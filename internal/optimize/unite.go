@@ -96,9 +96,7 @@ func (u uniter) items(a, b []expr.Named) []expr.Named {
 func (u uniter) calls(a, b []expr.AggregateCall) []expr.AggregateCall {
 	both := slices.Clone(a)
 	for _, call := range substituteOp(&logical.Aggregate{Calls: b}, u.as).(*logical.Aggregate).Calls {
-		at := slices.IndexFunc(both[:min(len(both), maxCompared)], func(known expr.AggregateCall) bool {
-			return known.Function == call.Function && known.Distinct == call.Distinct && slices.EqualFunc(inputsOf(known), inputsOf(call), (*expr.Expr).Equal)
-		})
+		at := indexOfCall(both, call)
 		if at < 0 {
 			at, both = len(both), append(both, call)
 			both[at].Column = u.env.NewColumn(call.Column.Name, call.Column.Type)
