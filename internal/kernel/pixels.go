@@ -44,6 +44,19 @@ func BlendRows(dst, src []byte, width int, taps []Tap) {
 	}
 }
 
+// DoubleRow stretches samples bilinearly to twice as many, or to one less than that.
+func DoubleRow(dst, src []byte) {
+	last := len(src) - 1
+	sample := func(x int) byte { return byte((3*int(src[x/2]) + int(src[min(max(x/2+x%2*2-1, 0), last)]) + 2) >> 2) }
+	x := 0
+	if doubleRowTwin(dst[:2*last], src) {
+		dst[0], dst[1], x = sample(0), sample(1), 2*last
+	}
+	for ; x < len(dst); x++ {
+		dst[x] = sample(x)
+	}
+}
+
 // TransposeBytes makes the columns of src, which has height rows of width bytes, the rows of dst.
 func TransposeBytes(dst, src []byte, width, height int) {
 	if dst, src = dst[:width*height], src[:width*height]; transposeBytesTwin(dst, src, width, height) {
@@ -78,16 +91,18 @@ type Block = [64]int16
 type Basis struct {
 	Size    int
 	weights Block // a row for each sample
-	paired  Block // for each two frequencies, their weights in each sample
+	paired  Block // for the frequencies 0 and 2, 4 and 6, 1 and 3, and 5 and 7, their weights in the first four samples, twice
 }
 
-// NewBasis returns the basis of from 1 to 8 samples in which each frequency has the given weight.
+// NewBasis returns the basis of 1, 2, 4 or 8 samples in which each frequency has the given weight. As with cosines, the
+// last four of eight mirror the first, with the odd frequencies negated.
 func NewBasis(size int, weight func(sample, frequency int) float64) *Basis {
 	b := &Basis{Size: size}
-	for x := range size {
+	for x := range min(size, 4) {
 		for u := range 8 {
-			b.weights[8*x+u] = int16(math.Round(weight(x, u) * (1 << WeightBits)))
-			b.paired[u/2*16+2*x+u%2] = b.weights[8*x+u]
+			w, at := int16(math.Round(weight(x, u)*(1<<WeightBits))), u%2*32+u/4*16+2*x+u/2%2
+			b.weights[8*x+u], b.weights[8*(7-x)+u] = w, w*int16(1-u%2*2)
+			b.paired[at], b.paired[at+8] = w, w
 		}
 	}
 	return b

@@ -21,7 +21,7 @@ func transposeBytesTwin(dst, src []byte, width, height int) bool {
 }
 
 func toRGBTwin(dst, luma, blue, red []byte) int {
-	if luma = blocks(luma, 16); len(luma) > 0 {
+	if luma = blocks(luma, 32); len(luma) > 0 {
 		toRGBAVX2(dst, luma, blue, red, redToRed, redToGreen, blueToGreen, blueToBlue)
 	}
 	return len(luma)
@@ -30,7 +30,27 @@ func toRGBTwin(dst, luma, blue, red []byte) int {
 func inverseDCTTwin(dst []byte, stride int, blocks []Block, steps *Block, across, down *Basis) bool {
 	able := assembly.Load()
 	if able {
-		inverseDCTAVX2(dst, stride, blocks, steps, &across.paired, &down.weights, across.Size, down.Size)
+		rows, last, back := down.Size, 0, -stride // each row overwrites its own mirror image
+		if rows == 8 {
+			rows, last, back = 4, 7*stride, stride
+		}
+		inverseDCTAVX2(dst, stride, blocks, steps, &across.paired, &down.paired, across.Size, rows, last, back)
+	}
+	return able
+}
+
+func readCoefficientsTwin(block *Block, from *Bits, table *StepTable, places *[256]uint8, k uint8) (uint8, bool) {
+	const reach = 63*MostStepBits/8 + 16
+	if !assembly.Load() || len(from.Data)-from.Next < reach {
+		return k, false
+	}
+	return uint8(readCoefficientsAVX2(block, &from.Data, &table[0].Bits, &places[0], uint64(k))), true
+}
+
+func doubleRowTwin(dst, src []byte) bool {
+	able := assembly.Load() && len(src) >= 2+16
+	if able {
+		doubleRowAVX2(dst[2:], src[:len(src)-2])
 	}
 	return able
 }

@@ -4,22 +4,27 @@
 
 package kernel
 
-// inverseDCTAVX2 takes at least one block, and writes 8 bytes to each of its rows.
+// inverseDCTAVX2 takes at least one block. Each of its first rows gets 8 bytes, after its mirror image has: those go back from the last.
 //
 //go:noescape
-func inverseDCTAVX2(dst []byte, stride int, blocks [][64]int16, steps *[64]int16, across *[64]int16, down *[64]int16, width int, height int)
+func inverseDCTAVX2(dst []byte, stride int, blocks [][64]int16, steps *[64]int16, across *[64]int16, down *[64]int16, width int, rows int, last int, back int)
 
 // blendRowsAVX2 takes at least one row, of at least 32 bytes.
 //
 //go:noescape
 func blendRowsAVX2(dst []byte, src []byte, width int, rows int, taps *uint32, perRow int)
 
+// doubleRowAVX2 takes the samples before at least 16 others, and reads two more.
+//
+//go:noescape
+func doubleRowAVX2(dst []byte, before []byte)
+
 // transposeBytesAVX2 takes at least 8 rows of at least 16 bytes.
 //
 //go:noescape
 func transposeBytesAVX2(dst []byte, src []byte, width int, height int)
 
-// toRGBAVX2 takes blocks of 16.
+// toRGBAVX2 takes blocks of 32.
 //
 //go:noescape
 func toRGBAVX2(dst []byte, luma []byte, blue []byte, red []byte, redToRed int, redToGreen int, blueToGreen int, blueToBlue int)

@@ -4,186 +4,175 @@
 
 #include "textflag.h"
 
-// func inverseDCTAVX2(dst []byte, stride int, blocks [][64]int16, steps *[64]int16, across *[64]int16, down *[64]int16, width int, height int)
+DATA frequencies0<>+0(SB)/8, $0x0504010005040100
+DATA frequencies0<>+8(SB)/8, $0x0504010005040100
+DATA frequencies0<>+16(SB)/8, $0x0504010005040100
+DATA frequencies0<>+24(SB)/8, $0x0504010005040100
+GLOBL frequencies0<>(SB), RODATA|NOPTR, $32
+
+DATA frequencies4<>+0(SB)/8, $0x0d0c09080d0c0908
+DATA frequencies4<>+8(SB)/8, $0x0d0c09080d0c0908
+DATA frequencies4<>+16(SB)/8, $0x0d0c09080d0c0908
+DATA frequencies4<>+24(SB)/8, $0x0d0c09080d0c0908
+GLOBL frequencies4<>(SB), RODATA|NOPTR, $32
+
+DATA frequencies1<>+0(SB)/8, $0x0706030207060302
+DATA frequencies1<>+8(SB)/8, $0x0706030207060302
+DATA frequencies1<>+16(SB)/8, $0x0706030207060302
+DATA frequencies1<>+24(SB)/8, $0x0706030207060302
+GLOBL frequencies1<>(SB), RODATA|NOPTR, $32
+
+DATA frequencies5<>+0(SB)/8, $0x0f0e0b0a0f0e0b0a
+DATA frequencies5<>+8(SB)/8, $0x0f0e0b0a0f0e0b0a
+DATA frequencies5<>+16(SB)/8, $0x0f0e0b0a0f0e0b0a
+DATA frequencies5<>+24(SB)/8, $0x0f0e0b0a0f0e0b0a
+GLOBL frequencies5<>(SB), RODATA|NOPTR, $32
+
+DATA unmirror<>+0(SB)/8, $0x08090a0b03020100
+DATA unmirror<>+8(SB)/8, $0x0c0d0e0f07060504
+DATA unmirror<>+16(SB)/8, $0x08090a0b03020100
+DATA unmirror<>+24(SB)/8, $0x0c0d0e0f07060504
+GLOBL unmirror<>(SB), RODATA|NOPTR, $32
+
+// func inverseDCTAVX2(dst []byte, stride int, blocks [][64]int16, steps *[64]int16, across *[64]int16, down *[64]int16, width int, rows int, last int, back int)
 // Requires: AVX, AVX2
-TEXT ·inverseDCTAVX2(SB), NOSPLIT, $0-96
+TEXT ·inverseDCTAVX2(SB), NOSPLIT, $0-112
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         stride+24(FP), CX
 	MOVQ         blocks_base+32(FP), DX
 	MOVQ         steps+56(FP), BX
-	MOVQ         down+72(FP), SI
-	MOVQ         across+64(FP), DI
-	VMOVDQU      (DI), Y0
-	VMOVDQU      32(DI), Y1
-	VMOVDQU      64(DI), Y2
-	VMOVDQU      96(DI), Y3
-	MOVQ         $0x0000000000000200, DI
-	VMOVQ        DI, X4
-	VPBROADCASTD X4, Y4
-	MOVQ         $0x0000000002020000, DI
-	VMOVQ        DI, X5
-	VPBROADCASTD X5, Y5
-	MOVQ         width+80(FP), DI
-	MOVQ         blocks_len+40(FP), R8
+	MOVQ         across+64(FP), SI
+	MOVQ         down+72(FP), DI
+	MOVQ         $0x0000000000000200, R8
+	VMOVQ        R8, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $0x0000000002020000, R8
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         $0x0000000000000000, R8
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         width+80(FP), R8
+	MOVQ         back+104(FP), R9
+	MOVQ         blocks_len+40(FP), R10
 
 block:
-	VMOVDQU      (DX), Y6
-	VPMULLW      (BX), Y6, Y6
-	VMOVDQU      Y6, (DX)
-	VMOVDQU      32(DX), Y6
-	VPMULLW      32(BX), Y6, Y6
-	VMOVDQU      Y6, 32(DX)
-	VMOVDQU      64(DX), Y6
-	VPMULLW      64(BX), Y6, Y6
-	VMOVDQU      Y6, 64(DX)
-	VMOVDQU      96(DX), Y6
-	VPMULLW      96(BX), Y6, Y6
-	VMOVDQU      Y6, 96(DX)
-	VPBROADCASTD (DX), Y6
-	VPMADDWD     Y0, Y6, Y6
-	VPADDD       Y4, Y6, Y6
-	VPBROADCASTD 4(DX), Y7
-	VPMADDWD     Y1, Y7, Y7
-	VPADDD       Y6, Y7, Y6
-	VPBROADCASTD 8(DX), Y7
-	VPMADDWD     Y2, Y7, Y7
-	VPADDD       Y6, Y7, Y6
-	VPBROADCASTD 12(DX), Y7
-	VPMADDWD     Y3, Y7, Y7
-	VPADDD       Y6, Y7, Y6
-	VPSRAD       $0x0a, Y6, Y6
-	VPBROADCASTD 16(DX), Y7
-	VPMADDWD     Y0, Y7, Y7
-	VPADDD       Y4, Y7, Y7
-	VPBROADCASTD 20(DX), Y8
-	VPMADDWD     Y1, Y8, Y8
-	VPADDD       Y7, Y8, Y7
-	VPBROADCASTD 24(DX), Y8
-	VPMADDWD     Y2, Y8, Y8
-	VPADDD       Y7, Y8, Y7
-	VPBROADCASTD 28(DX), Y8
-	VPMADDWD     Y3, Y8, Y8
-	VPADDD       Y7, Y8, Y7
-	VPSLLD       $0x06, Y7, Y7
-	VPBLENDW     $0xaa, Y7, Y6, Y6
-	VPXOR        Y7, Y7, Y7
-	VMOVDQU      Y7, (DX)
-	VPBROADCASTD 32(DX), Y7
-	VPMADDWD     Y0, Y7, Y7
-	VPADDD       Y4, Y7, Y7
-	VPBROADCASTD 36(DX), Y8
-	VPMADDWD     Y1, Y8, Y8
-	VPADDD       Y7, Y8, Y7
-	VPBROADCASTD 40(DX), Y8
-	VPMADDWD     Y2, Y8, Y8
-	VPADDD       Y7, Y8, Y7
-	VPBROADCASTD 44(DX), Y8
-	VPMADDWD     Y3, Y8, Y8
-	VPADDD       Y7, Y8, Y7
-	VPSRAD       $0x0a, Y7, Y7
-	VPBROADCASTD 48(DX), Y8
-	VPMADDWD     Y0, Y8, Y8
-	VPADDD       Y4, Y8, Y8
-	VPBROADCASTD 52(DX), Y9
-	VPMADDWD     Y1, Y9, Y9
-	VPADDD       Y8, Y9, Y8
-	VPBROADCASTD 56(DX), Y9
-	VPMADDWD     Y2, Y9, Y9
-	VPADDD       Y8, Y9, Y8
-	VPBROADCASTD 60(DX), Y9
-	VPMADDWD     Y3, Y9, Y9
-	VPADDD       Y8, Y9, Y8
-	VPSLLD       $0x06, Y8, Y8
-	VPBLENDW     $0xaa, Y8, Y7, Y7
-	VPXOR        Y8, Y8, Y8
-	VMOVDQU      Y8, 32(DX)
-	VPBROADCASTD 64(DX), Y8
-	VPMADDWD     Y0, Y8, Y8
-	VPADDD       Y4, Y8, Y8
-	VPBROADCASTD 68(DX), Y9
-	VPMADDWD     Y1, Y9, Y9
-	VPADDD       Y8, Y9, Y8
-	VPBROADCASTD 72(DX), Y9
-	VPMADDWD     Y2, Y9, Y9
-	VPADDD       Y8, Y9, Y8
-	VPBROADCASTD 76(DX), Y9
-	VPMADDWD     Y3, Y9, Y9
-	VPADDD       Y8, Y9, Y8
-	VPSRAD       $0x0a, Y8, Y8
-	VPBROADCASTD 80(DX), Y9
-	VPMADDWD     Y0, Y9, Y9
-	VPADDD       Y4, Y9, Y9
-	VPBROADCASTD 84(DX), Y10
-	VPMADDWD     Y1, Y10, Y10
-	VPADDD       Y9, Y10, Y9
-	VPBROADCASTD 88(DX), Y10
-	VPMADDWD     Y2, Y10, Y10
-	VPADDD       Y9, Y10, Y9
-	VPBROADCASTD 92(DX), Y10
-	VPMADDWD     Y3, Y10, Y10
-	VPADDD       Y9, Y10, Y9
-	VPSLLD       $0x06, Y9, Y9
-	VPBLENDW     $0xaa, Y9, Y8, Y8
-	VPXOR        Y9, Y9, Y9
-	VMOVDQU      Y9, 64(DX)
-	VPBROADCASTD 96(DX), Y9
-	VPMADDWD     Y0, Y9, Y9
-	VPADDD       Y4, Y9, Y9
-	VPBROADCASTD 100(DX), Y10
-	VPMADDWD     Y1, Y10, Y10
-	VPADDD       Y9, Y10, Y9
-	VPBROADCASTD 104(DX), Y10
-	VPMADDWD     Y2, Y10, Y10
-	VPADDD       Y9, Y10, Y9
-	VPBROADCASTD 108(DX), Y10
-	VPMADDWD     Y3, Y10, Y10
-	VPADDD       Y9, Y10, Y9
-	VPSRAD       $0x0a, Y9, Y9
-	VPBROADCASTD 112(DX), Y10
-	VPMADDWD     Y0, Y10, Y10
-	VPADDD       Y4, Y10, Y10
-	VPBROADCASTD 116(DX), Y11
-	VPMADDWD     Y1, Y11, Y11
-	VPADDD       Y10, Y11, Y10
-	VPBROADCASTD 120(DX), Y11
-	VPMADDWD     Y2, Y11, Y11
-	VPADDD       Y10, Y11, Y10
-	VPBROADCASTD 124(DX), Y11
-	VPMADDWD     Y3, Y11, Y11
-	VPADDD       Y10, Y11, Y10
-	VPSLLD       $0x06, Y10, Y10
-	VPBLENDW     $0xaa, Y10, Y9, Y9
-	VPXOR        Y10, Y10, Y10
-	VMOVDQU      Y10, 96(DX)
-	MOVQ         AX, R9
-	MOVQ         SI, R10
-	MOVQ         height+88(FP), R11
+	VMOVDQU    (DX), Y3
+	VPMULLW    (BX), Y3, Y4
+	VMOVDQU    Y2, (DX)
+	VPSHUFB    frequencies0<>+0(SB), Y4, Y3
+	VPMADDWD   (SI), Y3, Y3
+	VPSHUFB    frequencies4<>+0(SB), Y4, Y5
+	VPMADDWD   32(SI), Y5, Y5
+	VPADDD     Y3, Y5, Y3
+	VPADDD     Y0, Y3, Y3
+	VPSHUFB    frequencies1<>+0(SB), Y4, Y5
+	VPMADDWD   64(SI), Y5, Y5
+	VPSHUFB    frequencies5<>+0(SB), Y4, Y4
+	VPMADDWD   96(SI), Y4, Y4
+	VPADDD     Y5, Y4, Y5
+	VPADDD     Y5, Y3, Y4
+	VPSUBD     Y5, Y3, Y3
+	VMOVDQU    32(DX), Y5
+	VPMULLW    32(BX), Y5, Y6
+	VMOVDQU    Y2, 32(DX)
+	VPSHUFB    frequencies0<>+0(SB), Y6, Y5
+	VPMADDWD   (SI), Y5, Y5
+	VPSHUFB    frequencies4<>+0(SB), Y6, Y7
+	VPMADDWD   32(SI), Y7, Y7
+	VPADDD     Y5, Y7, Y5
+	VPADDD     Y0, Y5, Y5
+	VPSHUFB    frequencies1<>+0(SB), Y6, Y7
+	VPMADDWD   64(SI), Y7, Y7
+	VPSHUFB    frequencies5<>+0(SB), Y6, Y6
+	VPMADDWD   96(SI), Y6, Y6
+	VPADDD     Y7, Y6, Y7
+	VPADDD     Y7, Y5, Y6
+	VPSUBD     Y7, Y5, Y5
+	VPSLLD     $0x06, Y6, Y6
+	VPSRAD     $0x0a, Y4, Y4
+	VPBLENDW   $0xaa, Y6, Y4, Y4
+	VPSLLD     $0x06, Y5, Y5
+	VPSRAD     $0x0a, Y3, Y3
+	VPBLENDW   $0xaa, Y5, Y3, Y5
+	VPERM2I128 $0x20, Y5, Y4, Y3
+	VPERM2I128 $0x31, Y5, Y4, Y5
+	VMOVDQU    64(DX), Y4
+	VPMULLW    64(BX), Y4, Y6
+	VMOVDQU    Y2, 64(DX)
+	VPSHUFB    frequencies0<>+0(SB), Y6, Y4
+	VPMADDWD   (SI), Y4, Y4
+	VPSHUFB    frequencies4<>+0(SB), Y6, Y7
+	VPMADDWD   32(SI), Y7, Y7
+	VPADDD     Y4, Y7, Y4
+	VPADDD     Y0, Y4, Y4
+	VPSHUFB    frequencies1<>+0(SB), Y6, Y7
+	VPMADDWD   64(SI), Y7, Y7
+	VPSHUFB    frequencies5<>+0(SB), Y6, Y6
+	VPMADDWD   96(SI), Y6, Y6
+	VPADDD     Y7, Y6, Y7
+	VPADDD     Y7, Y4, Y6
+	VPSUBD     Y7, Y4, Y4
+	VMOVDQU    96(DX), Y7
+	VPMULLW    96(BX), Y7, Y8
+	VMOVDQU    Y2, 96(DX)
+	VPSHUFB    frequencies0<>+0(SB), Y8, Y7
+	VPMADDWD   (SI), Y7, Y7
+	VPSHUFB    frequencies4<>+0(SB), Y8, Y9
+	VPMADDWD   32(SI), Y9, Y9
+	VPADDD     Y7, Y9, Y7
+	VPADDD     Y0, Y7, Y7
+	VPSHUFB    frequencies1<>+0(SB), Y8, Y9
+	VPMADDWD   64(SI), Y9, Y9
+	VPSHUFB    frequencies5<>+0(SB), Y8, Y8
+	VPMADDWD   96(SI), Y8, Y8
+	VPADDD     Y9, Y8, Y9
+	VPADDD     Y9, Y7, Y8
+	VPSUBD     Y9, Y7, Y7
+	VPSLLD     $0x06, Y8, Y8
+	VPSRAD     $0x0a, Y6, Y6
+	VPBLENDW   $0xaa, Y8, Y6, Y6
+	VPSLLD     $0x06, Y7, Y7
+	VPSRAD     $0x0a, Y4, Y4
+	VPBLENDW   $0xaa, Y7, Y4, Y7
+	VPERM2I128 $0x20, Y7, Y6, Y4
+	VPERM2I128 $0x31, Y7, Y6, Y6
+	MOVQ       AX, R11
+	MOVQ       last+96(FP), R12
+	MOVQ       DI, R13
+	ADDQ       AX, R12
+	MOVQ       rows+88(FP), R14
 
 row:
-	VPBROADCASTD (R10), Y10
-	VPMADDWD     Y6, Y10, Y10
-	VPADDD       Y5, Y10, Y10
-	VPBROADCASTD 4(R10), Y11
-	VPMADDWD     Y7, Y11, Y11
-	VPADDD       Y10, Y11, Y10
-	VPBROADCASTD 8(R10), Y11
-	VPMADDWD     Y8, Y11, Y11
-	VPADDD       Y10, Y11, Y10
-	VPBROADCASTD 12(R10), Y11
-	VPMADDWD     Y9, Y11, Y11
-	VPADDD       Y10, Y11, Y10
-	VPSRAD       $0x12, Y10, Y10
-	VEXTRACTI128 $0x01, Y10, X11
-	VPACKSSDW    X11, X10, X11
-	VPACKUSWB    X11, X11, X11
-	VMOVQ        X11, (R9)
-	ADDQ         CX, R9
-	ADDQ         $0x10, R10
-	DECQ         R11
+	VPBROADCASTD (R13), Y7
+	VPMADDWD     Y3, Y7, Y7
+	VPBROADCASTD 32(R13), Y8
+	VPMADDWD     Y4, Y8, Y8
+	VPADDD       Y7, Y8, Y7
+	VPADDD       Y1, Y7, Y7
+	VPBROADCASTD 64(R13), Y8
+	VPMADDWD     Y5, Y8, Y8
+	VPBROADCASTD 96(R13), Y9
+	VPMADDWD     Y6, Y9, Y9
+	VPADDD       Y8, Y9, Y8
+	VPADDD       Y8, Y7, Y9
+	VPSUBD       Y8, Y7, Y7
+	VPSRAD       $0x12, Y7, Y7
+	VPSRAD       $0x12, Y9, Y8
+	VPACKSSDW    Y7, Y8, Y7
+	VEXTRACTI128 $0x01, Y7, X8
+	VPACKUSWB    X8, X7, X8
+	VPSHUFB      unmirror<>+0(SB), X8, X8
+	VMOVHPS      X8, (R12)
+	VMOVQ        X8, (R11)
+	ADDQ         CX, R11
+	SUBQ         R9, R12
+	ADDQ         $0x04, R13
+	DECQ         R14
 	JNZ          row
-	ADDQ         DI, AX
+	ADDQ         R8, AX
 	ADDQ         $0x00000080, DX
-	DECQ         R8
+	DECQ         R10
 	JNZ          block
 	VZEROUPPER
 	RET
@@ -261,6 +250,47 @@ blockDone:
 	ADDQ DX, AX
 	DECQ DI
 	JNZ  row
+	VZEROUPPER
+	RET
+
+// func doubleRowAVX2(dst []byte, before []byte)
+// Requires: AVX, AVX2, CMOV
+TEXT ·doubleRowAVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         before_base+24(FP), CX
+	MOVQ         $0x0000000000000003, DX
+	VMOVQ        DX, X0
+	VPBROADCASTW X0, Y0
+	MOVQ         $0x0000000000000002, DX
+	VMOVQ        DX, X1
+	VPBROADCASTW X1, Y1
+	MOVQ         before_len+32(FP), DX
+	MOVQ         DX, BX
+	SUBQ         $0x10, BX
+	XORQ         SI, SI
+	TESTQ        DX, DX
+	JZ           blockDone
+
+block:
+	CMPQ      SI, BX
+	CMOVQHI   BX, SI
+	VPMOVZXBW 1(CX)(SI*1), Y2
+	VPMULLW   Y0, Y2, Y2
+	VPADDW    Y1, Y2, Y2
+	VPMOVZXBW (CX)(SI*1), Y3
+	VPADDW    Y2, Y3, Y3
+	VPSRLW    $0x02, Y3, Y3
+	VPMOVZXBW 2(CX)(SI*1), Y4
+	VPADDW    Y2, Y4, Y2
+	VPSRLW    $0x02, Y2, Y2
+	VPSLLW    $0x08, Y2, Y2
+	VPOR      Y3, Y2, Y2
+	VMOVDQU   Y2, (AX)(SI*2)
+	ADDQ      $0x10, SI
+	CMPQ      SI, DX
+	JB        block
+
+blockDone:
 	VZEROUPPER
 	RET
 
@@ -376,39 +406,57 @@ rowsDone:
 
 DATA rgbPlaces00<>+0(SB)/8, $0x8002808001808000
 DATA rgbPlaces00<>+8(SB)/8, $0x0580800480800380
-GLOBL rgbPlaces00<>(SB), RODATA|NOPTR, $16
+DATA rgbPlaces00<>+16(SB)/8, $0x8002808001808000
+DATA rgbPlaces00<>+24(SB)/8, $0x0580800480800380
+GLOBL rgbPlaces00<>(SB), RODATA|NOPTR, $32
 
 DATA rgbPlaces01<>+0(SB)/8, $0x8080078080068080
 DATA rgbPlaces01<>+8(SB)/8, $0x800a808009808008
-GLOBL rgbPlaces01<>(SB), RODATA|NOPTR, $16
+DATA rgbPlaces01<>+16(SB)/8, $0x8080078080068080
+DATA rgbPlaces01<>+24(SB)/8, $0x800a808009808008
+GLOBL rgbPlaces01<>(SB), RODATA|NOPTR, $32
 
 DATA rgbPlaces02<>+0(SB)/8, $0x0d80800c80800b80
 DATA rgbPlaces02<>+8(SB)/8, $0x80800f80800e8080
-GLOBL rgbPlaces02<>(SB), RODATA|NOPTR, $16
+DATA rgbPlaces02<>+16(SB)/8, $0x0d80800c80800b80
+DATA rgbPlaces02<>+24(SB)/8, $0x80800f80800e8080
+GLOBL rgbPlaces02<>(SB), RODATA|NOPTR, $32
 
 DATA rgbPlaces10<>+0(SB)/8, $0x0280800180800080
 DATA rgbPlaces10<>+8(SB)/8, $0x8080048080038080
-GLOBL rgbPlaces10<>(SB), RODATA|NOPTR, $16
+DATA rgbPlaces10<>+16(SB)/8, $0x0280800180800080
+DATA rgbPlaces10<>+24(SB)/8, $0x8080048080038080
+GLOBL rgbPlaces10<>(SB), RODATA|NOPTR, $32
 
 DATA rgbPlaces11<>+0(SB)/8, $0x8007808006808005
 DATA rgbPlaces11<>+8(SB)/8, $0x0a80800980800880
-GLOBL rgbPlaces11<>(SB), RODATA|NOPTR, $16
+DATA rgbPlaces11<>+16(SB)/8, $0x8007808006808005
+DATA rgbPlaces11<>+24(SB)/8, $0x0a80800980800880
+GLOBL rgbPlaces11<>(SB), RODATA|NOPTR, $32
 
 DATA rgbPlaces12<>+0(SB)/8, $0x80800c80800b8080
 DATA rgbPlaces12<>+8(SB)/8, $0x800f80800e80800d
-GLOBL rgbPlaces12<>(SB), RODATA|NOPTR, $16
+DATA rgbPlaces12<>+16(SB)/8, $0x80800c80800b8080
+DATA rgbPlaces12<>+24(SB)/8, $0x800f80800e80800d
+GLOBL rgbPlaces12<>(SB), RODATA|NOPTR, $32
 
 DATA rgbPlaces20<>+0(SB)/8, $0x8080018080008080
 DATA rgbPlaces20<>+8(SB)/8, $0x8004808003808002
-GLOBL rgbPlaces20<>(SB), RODATA|NOPTR, $16
+DATA rgbPlaces20<>+16(SB)/8, $0x8080018080008080
+DATA rgbPlaces20<>+24(SB)/8, $0x8004808003808002
+GLOBL rgbPlaces20<>(SB), RODATA|NOPTR, $32
 
 DATA rgbPlaces21<>+0(SB)/8, $0x0780800680800580
 DATA rgbPlaces21<>+8(SB)/8, $0x8080098080088080
-GLOBL rgbPlaces21<>(SB), RODATA|NOPTR, $16
+DATA rgbPlaces21<>+16(SB)/8, $0x0780800680800580
+DATA rgbPlaces21<>+24(SB)/8, $0x8080098080088080
+GLOBL rgbPlaces21<>(SB), RODATA|NOPTR, $32
 
 DATA rgbPlaces22<>+0(SB)/8, $0x800c80800b80800a
 DATA rgbPlaces22<>+8(SB)/8, $0x0f80800e80800d80
-GLOBL rgbPlaces22<>(SB), RODATA|NOPTR, $16
+DATA rgbPlaces22<>+16(SB)/8, $0x800c80800b80800a
+DATA rgbPlaces22<>+24(SB)/8, $0x0f80800e80800d80
+GLOBL rgbPlaces22<>(SB), RODATA|NOPTR, $32
 
 // func toRGBAVX2(dst []byte, luma []byte, blue []byte, red []byte, redToRed int, redToGreen int, blueToGreen int, blueToBlue int)
 // Requires: AVX, AVX2
@@ -419,66 +467,83 @@ TEXT ·toRGBAVX2(SB), NOSPLIT, $0-128
 	MOVQ         red_base+72(FP), BX
 	MOVQ         $0x0000000000000080, SI
 	VMOVQ        SI, X0
-	VPBROADCASTW X0, Y0
-	MOVQ         redToRed+96(FP), SI
+	VPBROADCASTB X0, Y0
+	MOVQ         $0x0000000000000000, SI
 	VMOVQ        SI, X1
-	VPBROADCASTW X1, Y1
-	MOVQ         redToGreen+104(FP), SI
+	VPBROADCASTB X1, Y1
+	MOVQ         redToRed+96(FP), SI
 	VMOVQ        SI, X2
 	VPBROADCASTW X2, Y2
-	MOVQ         blueToGreen+112(FP), SI
+	MOVQ         redToGreen+104(FP), SI
 	VMOVQ        SI, X3
 	VPBROADCASTW X3, Y3
-	MOVQ         blueToBlue+120(FP), SI
+	MOVQ         blueToGreen+112(FP), SI
 	VMOVQ        SI, X4
 	VPBROADCASTW X4, Y4
+	MOVQ         blueToBlue+120(FP), SI
+	VMOVQ        SI, X5
+	VPBROADCASTW X5, Y5
 	MOVQ         luma_len+32(FP), SI
 	XORQ         DI, DI
 	TESTQ        SI, SI
 	JZ           blockDone
 
 block:
-	VPMOVZXBW    (CX)(DI*1), Y5
-	VPMOVZXBW    (DX)(DI*1), Y6
-	VPSUBW       Y0, Y6, Y6
-	VPSLLW       $0x02, Y6, Y6
-	VPMOVZXBW    (BX)(DI*1), Y7
-	VPSUBW       Y0, Y7, Y7
-	VPSLLW       $0x02, Y7, Y7
-	VPMULHRSW    Y7, Y1, Y8
-	VPADDW       Y5, Y8, Y8
-	VPMULHRSW    Y7, Y2, Y7
-	VPADDW       Y5, Y7, Y7
-	VPMULHRSW    Y6, Y3, Y9
-	VPADDW       Y7, Y9, Y7
-	VPMULHRSW    Y6, Y4, Y6
-	VPADDW       Y5, Y6, Y5
-	VEXTRACTI128 $0x01, Y8, X6
-	VPACKUSWB    X6, X8, X6
-	VEXTRACTI128 $0x01, Y7, X8
-	VPACKUSWB    X8, X7, X8
-	VEXTRACTI128 $0x01, Y5, X7
-	VPACKUSWB    X7, X5, X7
-	VPSHUFB      rgbPlaces00<>+0(SB), X6, X5
-	VPSHUFB      rgbPlaces10<>+0(SB), X8, X9
-	VPOR         X9, X5, X5
-	VPSHUFB      rgbPlaces20<>+0(SB), X7, X9
-	VPOR         X9, X5, X5
-	VMOVDQU      X5, (AX)
-	VPSHUFB      rgbPlaces01<>+0(SB), X6, X5
-	VPSHUFB      rgbPlaces11<>+0(SB), X8, X9
-	VPOR         X9, X5, X5
-	VPSHUFB      rgbPlaces21<>+0(SB), X7, X9
-	VPOR         X9, X5, X5
-	VMOVDQU      X5, 16(AX)
-	VPSHUFB      rgbPlaces02<>+0(SB), X6, X5
-	VPSHUFB      rgbPlaces12<>+0(SB), X8, X6
-	VPOR         X6, X5, X5
-	VPSHUFB      rgbPlaces22<>+0(SB), X7, X6
-	VPOR         X6, X5, X5
-	VMOVDQU      X5, 32(AX)
-	ADDQ         $0x30, AX
-	ADDQ         $0x10, DI
+	VMOVDQU      (CX)(DI*1), Y6
+	VPXOR        (DX)(DI*1), Y0, Y7
+	VPXOR        (BX)(DI*1), Y0, Y8
+	VPUNPCKLBW   Y1, Y6, Y9
+	VPUNPCKLBW   Y7, Y1, Y10
+	VPSRAW       $0x06, Y10, Y10
+	VPUNPCKLBW   Y8, Y1, Y11
+	VPSRAW       $0x06, Y11, Y11
+	VPMULHRSW    Y11, Y2, Y12
+	VPADDW       Y9, Y12, Y12
+	VPMULHRSW    Y11, Y3, Y11
+	VPADDW       Y9, Y11, Y11
+	VPMULHRSW    Y10, Y4, Y13
+	VPADDW       Y11, Y13, Y11
+	VPMULHRSW    Y10, Y5, Y10
+	VPADDW       Y9, Y10, Y9
+	VPUNPCKHBW   Y1, Y6, Y6
+	VPUNPCKHBW   Y7, Y1, Y7
+	VPSRAW       $0x06, Y7, Y7
+	VPUNPCKHBW   Y8, Y1, Y8
+	VPSRAW       $0x06, Y8, Y8
+	VPMULHRSW    Y8, Y2, Y10
+	VPADDW       Y6, Y10, Y10
+	VPMULHRSW    Y8, Y3, Y8
+	VPADDW       Y6, Y8, Y8
+	VPMULHRSW    Y7, Y4, Y13
+	VPADDW       Y8, Y13, Y8
+	VPMULHRSW    Y7, Y5, Y7
+	VPADDW       Y6, Y7, Y6
+	VPACKUSWB    Y10, Y12, Y7
+	VPACKUSWB    Y8, Y11, Y8
+	VPACKUSWB    Y6, Y9, Y6
+	VPSHUFB      rgbPlaces00<>+0(SB), Y7, Y9
+	VPSHUFB      rgbPlaces10<>+0(SB), Y8, Y10
+	VPOR         Y10, Y9, Y9
+	VPSHUFB      rgbPlaces20<>+0(SB), Y6, Y10
+	VPOR         Y10, Y9, Y9
+	VMOVDQU      X9, (AX)
+	VEXTRACTI128 $0x01, Y9, 48(AX)
+	VPSHUFB      rgbPlaces01<>+0(SB), Y7, Y9
+	VPSHUFB      rgbPlaces11<>+0(SB), Y8, Y10
+	VPOR         Y10, Y9, Y9
+	VPSHUFB      rgbPlaces21<>+0(SB), Y6, Y10
+	VPOR         Y10, Y9, Y9
+	VMOVDQU      X9, 16(AX)
+	VEXTRACTI128 $0x01, Y9, 64(AX)
+	VPSHUFB      rgbPlaces02<>+0(SB), Y7, Y7
+	VPSHUFB      rgbPlaces12<>+0(SB), Y8, Y8
+	VPOR         Y8, Y7, Y7
+	VPSHUFB      rgbPlaces22<>+0(SB), Y6, Y6
+	VPOR         Y6, Y7, Y7
+	VMOVDQU      X7, 32(AX)
+	VEXTRACTI128 $0x01, Y7, 80(AX)
+	ADDQ         $0x60, AX
+	ADDQ         $0x20, DI
 	CMPQ         DI, SI
 	JB           block
 

@@ -40,6 +40,22 @@ func TestBlendRows(t *testing.T) {
 	})
 }
 
+func TestDoubleRow(t *testing.T) {
+	eachWay(t, func(t *testing.T, r *rand.Rand) {
+		for _, n := range lengths() {
+			src, got := randomBytes(t, r, n+1), randomBytes(t, r, 2*n+1+r.IntN(2))
+			DoubleRow(got, src)
+			for x := range got {
+				at, part := math.Modf(min(max(float64(x)/2-0.25, 0), float64(n)))
+				want := (1-part)*float64(src[int(at)]) + part*float64(src[min(int(at)+1, n)])
+				if !isNear(got[x], math.Floor(want+0.5), 0) {
+					t.Fatalf("sample %d of %d: got %d, want %f", x, len(got), got[x], want)
+				}
+			}
+		}
+	})
+}
+
 func TestTransposeBytes(t *testing.T) {
 	eachWay(t, func(t *testing.T, r *rand.Rand) {
 		for _, width := range lengths() {

@@ -12,7 +12,7 @@ import (
 
 // The assembly checks no bounds. Each function here gives it only blocks that lie within the slices.
 
-var hasTwins = cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT
+var hasTwins = cpu.X86.HasAVX2 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 
 // blocks returns the whole blocks at the start of s, or nothing if assembly is off.
 func blocks[T any](s []T, size int) []T {

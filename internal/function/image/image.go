@@ -155,9 +155,11 @@ func shapeAt(fields []*vector.Vector, at int) types.ImageShape {
 }
 
 func (c *call) setImage(p raster.Picture) error {
-	fields, start := c.result.Children, len(c.pixels)
-	c.pixels = append(c.pixels, p.Pixels...)
-	kept := c.pixels[start:]
+	fields, kept := c.result.Children, p.Pixels
+	if start := len(c.pixels); c.row < c.result.Len-1 { // the last one can stay in the workspace, and a large one is alone
+		c.pixels = append(c.pixels, kept...)
+		kept = c.pixels[start:]
+	}
 	vector.Values[vector.View](fields[0])[c.row] = vector.NewView(kept, fields[0].AddBuffer(kept), 0)
 	vector.Values[uint32](fields[1])[c.row], vector.Values[uint32](fields[2])[c.row] = uint32(p.Height), uint32(p.Width)
 	fields[3].Data[c.row] = byte(p.Mode)

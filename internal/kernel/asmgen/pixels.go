@@ -12,6 +12,7 @@ func init() {
 	families["pixels"] = func() {
 		inverseDCT()
 		blendRows()
+		doubleRow()
 		transposeBytes()
 		interleaveRGB()
 	}
@@ -33,46 +34,71 @@ func repeat(name string, count reg.Register, body func()) {
 	JNZ(LabelRef(name))
 }
 
-// dot adds to sum the products of four vectors of pairs with the four pairs at an address.
-func dot(sum reg.VecVirtual, vectors []reg.VecVirtual, pairs Mem) reg.VecVirtual {
-	for i, v := range vectors {
-		sum = apply(VPADDD, sum, apply(VPMADDWD, v, apply(VPBROADCASTD, pairs.Offset(4*i))))
+// shuffleTable returns the 32 bytes of a shuffle that does the same in each half.
+func shuffleTable(name string, source func(i int) int) Mem {
+	table := GLOBL(name, RODATA|NOPTR)
+	for quarter := range 4 {
+		var bytes uint64
+		for i := range 8 {
+			bytes |= uint64(source(quarter%2*8+i)) << (8 * i)
+		}
+		DATA(8*quarter, U64(bytes))
 	}
-	return sum
+	return table
+}
+
+// mirrored returns samples, and those as far from the other end. They share the sums of the even and of the odd frequencies.
+func mirrored(bias reg.VecVirtual, product func(pair int) reg.VecVirtual) (near, far reg.VecVirtual) {
+	even, odd := apply(VPADDD, bias, apply(VPADDD, product(0), product(1))), apply(VPADDD, product(2), product(3))
+	return apply(VPADDD, odd, even), apply(VPSUBD, odd, even)
 }
 
 func inverseDCT() {
-	routine("inverseDCTAVX2", "func(dst []byte, stride int, blocks [][64]int16, steps, across, down *[64]int16, width, height int)",
-		"takes at least one block, and writes 8 bytes to each of its rows.")
-	dst, stride, block, steps, down := base("dst"), word("stride"), base("blocks"), word("steps"), word("down")
-	var across []reg.VecVirtual
-	for i, table := 0, word("across"); i < 4; i++ {
-		across = append(across, load(Mem{Base: table, Disp: 32 * i}))
+	var pairs [4]Mem // as in the kernel package's Basis
+	for pair, first := range []int{0, 4, 1, 5} {
+		pairs[pair] = shuffleTable(fmt.Sprint("frequencies", first), func(i int) int { return 2*first + i%4/2*4 + i%2 })
 	}
-	half, level, width := constant(1<<9, 4), constant(257<<17, 4), word("width")
+	unmirror := shuffleTable("unmirror", func(i int) int { return i/8*4 + []int{0, 1, 2, 3, 11, 10, 9, 8}[i%8] })
+	routine("inverseDCTAVX2", "func(dst []byte, stride int, blocks [][64]int16, steps, across, down *[64]int16, width, rows, last, back int)",
+		"takes at least one block. Each of its first rows gets 8 bytes, after its mirror image has: those go back from the last.")
+	dst, stride, block, steps, across, down := base("dst"), word("stride"), base("blocks"), word("steps"), word("across"), word("down")
+	half, level, zero, width, back := constant(1<<9, 4), constant(257<<17, 4), constant(0, 4), word("width"), word("back")
+	twoRows := func(at int) (left, right reg.VecVirtual) {
+		scaled := apply(VPMULLW, Mem{Base: steps, Disp: at}, load(Mem{Base: block, Disp: at}))
+		VMOVDQU(zero, Mem{Base: block, Disp: at})
+		return mirrored(half, func(pair int) reg.VecVirtual {
+			return apply(VPMADDWD, Mem{Base: across, Disp: 32 * pair}, apply(VPSHUFB, pairs[pair], scaled))
+		})
+	}
+	interleave := func(a, b reg.VecVirtual) reg.VecVirtual {
+		pair := YMM()
+		VPBLENDW(U8(0b10101010), apply(VPSLLD, U8(16-10), b), apply(VPSRAD, U8(10), a), pair)
+		return pair
+	}
 	repeat("block", length("blocks"), func() {
-		for at := 0; at < 128; at += 32 {
-			VMOVDQU(apply(VPMULLW, Mem{Base: steps, Disp: at}, load(Mem{Base: block, Disp: at})), Mem{Base: block, Disp: at})
+		rows := [4]reg.VecVirtual{YMM(), YMM(), YMM(), YMM()} // the pairs, with the right half of each row backwards
+		for i := range 2 {
+			upperLeft, upperRight := twoRows(64 * i)
+			lowerLeft, lowerRight := twoRows(64*i + 32)
+			left, right := interleave(upperLeft, lowerLeft), interleave(upperRight, lowerRight)
+			VPERM2I128(U8(0x20), right, left, rows[i])
+			VPERM2I128(U8(0x31), right, left, rows[2+i])
 		}
-		var rows []reg.VecVirtual // two in each, interleaved
-		for at := 0; at < 128; at += 32 {
-			even := apply(VPSRAD, U8(10), dot(half, across, Mem{Base: block, Disp: at}))
-			odd := apply(VPSLLD, U8(16-10), dot(half, across, Mem{Base: block, Disp: at + 16}))
-			pair, zero := YMM(), YMM()
-			VPBLENDW(U8(0b10101010), odd, even, pair)
-			VPXOR(zero, zero, zero)
-			VMOVDQU(zero, Mem{Base: block, Disp: at})
-			rows = append(rows, pair)
-		}
-		out, weights := copyOf(dst), copyOf(down)
-		repeat("row", word("height"), func() {
-			samples, high := apply(VPSRAD, U8(18), dot(level, rows, Mem{Base: weights})), XMM()
-			VEXTRACTI128(U8(1), samples, high)
-			VPACKSSDW(high, samples.AsX(), high)
-			VPACKUSWB(high, high, high)
-			VMOVQ(high, Mem{Base: out})
+		out, mirror, weights := copyOf(dst), word("last"), copyOf(down)
+		ADDQ(dst, mirror)
+		repeat("row", word("rows"), func() {
+			upper, lower := mirrored(level, func(pair int) reg.VecVirtual {
+				return apply(VPMADDWD, rows[pair], apply(VPBROADCASTD, Mem{Base: weights, Disp: 32 * pair}))
+			})
+			words, samples := apply(VPACKSSDW, apply(VPSRAD, U8(18), lower), apply(VPSRAD, U8(18), upper)), XMM()
+			VEXTRACTI128(U8(1), words, samples)
+			VPACKUSWB(samples, words.AsX(), samples)
+			VPSHUFB(unmirror, samples, samples)
+			VMOVHPS(samples, Mem{Base: mirror})
+			VMOVQ(samples, Mem{Base: out})
 			ADDQ(stride, out)
-			ADDQ(U8(16), weights)
+			SUBQ(back, mirror)
+			ADDQ(U8(4), weights)
 		})
 		ADDQ(width, dst)
 		ADDQ(U32(128), block)
@@ -128,6 +154,18 @@ func blendRows() {
 	finish()
 }
 
+func doubleRow() {
+	routine("doubleRowAVX2", "func(dst, before []byte)", "takes the samples before at least 16 others, and reads two more.")
+	dst, before, three, half := base("dst"), base("before"), constant(3, 2), constant(2, 2)
+	overlapping("block", length("before"), 16, func(at reg.Register) {
+		samples := func(from int) reg.VecVirtual { return apply(VPMOVZXBW, element(before, at, 1).Offset(from)) }
+		own := apply(VPADDW, half, apply(VPMULLW, three, samples(1)))
+		towards := func(from int) reg.VecVirtual { return apply(VPSRLW, U8(2), apply(VPADDW, own, samples(from))) }
+		VMOVDQU(binary(VPOR, towards(0), apply(VPSLLW, U8(8), towards(2))), element(dst, at, 2))
+	})
+	finish()
+}
+
 func transposeBytes() {
 	routine("transposeBytesAVX2", "func(dst, src []byte, width, height int)", "takes at least 8 rows of at least 16 bytes.")
 	dst, src, width, height := base("dst"), base("src"), word("width"), word("height")
@@ -167,18 +205,12 @@ func transposeBytes() {
 
 // placesOf returns the shuffle that puts 16 samples of one channel in their places in a third of 16 pixels.
 func placesOf(channel, third int) Mem {
-	table := GLOBL(fmt.Sprintf("rgbPlaces%d%d", channel, third), RODATA|NOPTR)
-	var halves [2]uint64
-	for i := range 16 {
-		from := uint64(0x80)
+	return shuffleTable(fmt.Sprintf("rgbPlaces%d%d", channel, third), func(i int) int {
 		if at := 16*third + i; at%3 == channel {
-			from = uint64(at / 3)
+			return at / 3
 		}
-		halves[i/8] |= from << (i % 8 * 8)
-	}
-	DATA(0, U64(halves[0]))
-	DATA(8, U64(halves[1]))
-	return table
+		return 0x80
+	})
 }
 
 func interleaveRGB() {
@@ -186,34 +218,33 @@ func interleaveRGB() {
 	for i := range 9 {
 		places[i/3][i%3] = placesOf(i/3, i%3)
 	}
-	routine("toRGBAVX2", "func(dst, luma, blue, red []byte, redToRed, redToGreen, blueToGreen, blueToBlue int)", "takes blocks of 16.")
-	dst, luma, blue, red, middle := base("dst"), base("luma"), base("blue"), base("red"), constant(128, 2)
+	routine("toRGBAVX2", "func(dst, luma, blue, red []byte, redToRed, redToGreen, blueToGreen, blueToBlue int)", "takes blocks of 32.")
+	dst, luma, blue, red, middle, zero := base("dst"), base("luma"), base("blue"), base("red"), constant(128, 1), constant(0, 1)
 	rr, rg, bg, bb := broadcast("redToRed", 2), broadcast("redToGreen", 2), broadcast("blueToGreen", 2), broadcast("blueToBlue", 2)
-	loop("block", length("luma"), 16, func(at reg.Register) {
-		chroma := func(plane reg.Register) reg.VecVirtual {
-			return apply(VPSLLW, U8(2), apply(VPSUBW, middle, apply(VPMOVZXBW, element(plane, at, 1))))
-		}
-		add := func(to, v, factor reg.VecVirtual) reg.VecVirtual {
-			return apply(VPADDW, to, apply(VPMULHRSW, v, factor))
-		}
-		y, cb, cr := apply(VPMOVZXBW, element(luma, at, 1)), chroma(blue), chroma(red)
-		var channels []reg.VecVirtual
-		for _, wide := range []reg.VecVirtual{add(y, cr, rr), add(add(y, cr, rg), cb, bg), add(y, cb, bb)} {
-			narrow := XMM()
-			VEXTRACTI128(U8(1), wide, narrow)
-			VPACKUSWB(narrow, wide.AsX(), narrow)
-			channels = append(channels, narrow)
+	add := func(to, v, factor reg.VecVirtual) reg.VecVirtual {
+		return apply(VPADDW, to, apply(VPMULHRSW, v, factor))
+	}
+	loop("block", length("luma"), 32, func(at reg.Register) {
+		ys, cbs, crs := load(element(luma, at, 1)), binary(VPXOR, element(blue, at, 1), middle), binary(VPXOR, element(red, at, 1), middle)
+		var channels [3]reg.VecVirtual
+		for half, unpack := range []func(...Op){VPUNPCKLBW, VPUNPCKHBW} {
+			y, cb, cr := apply(unpack, zero, ys), apply(VPSRAW, U8(6), apply(unpack, cbs, zero)), apply(VPSRAW, U8(6), apply(unpack, crs, zero))
+			for c, wide := range []reg.VecVirtual{add(y, cr, rr), add(add(y, cr, rg), cb, bg), add(y, cb, bb)} {
+				if half == 1 {
+					wide = apply(VPACKUSWB, wide, channels[c])
+				}
+				channels[c] = wide
+			}
 		}
 		for third := range 3 {
-			all, part := XMM(), XMM()
-			VPSHUFB(places[0][third], channels[0], all)
+			all := apply(VPSHUFB, places[0][third], channels[0])
 			for c := 1; c < 3; c++ {
-				VPSHUFB(places[c][third], channels[c], part)
-				VPOR(part, all, all)
+				VPOR(apply(VPSHUFB, places[c][third], channels[c]), all, all)
 			}
-			VMOVDQU(all, Mem{Base: dst, Disp: 16 * third})
+			VMOVDQU(all.AsX(), Mem{Base: dst, Disp: 16 * third})
+			VEXTRACTI128(U8(1), all, Mem{Base: dst, Disp: 48 + 16*third})
 		}
-		ADDQ(U8(48), dst)
+		ADDQ(U8(96), dst)
 	})
 	finish()
 }

@@ -21,8 +21,6 @@ const (
 	windowShare = 8
 	// aheadBytes bounds the results that gather behind a slow row, and readyBytes those that wait for a slow next stage.
 	aheadBytes, readyBytes = 32 << 20, 2 << 20
-	// passBytes keeps batches of large results small, so that all of the next stage's threads get some.
-	passBytes = 512 << 10
 	// slotBytes is about what a result takes besides its value.
 	slotBytes = 1 << 10
 )

@@ -14,6 +14,8 @@ const (
 	beat = 100 * time.Millisecond
 	// maxGrowth is a step from one batch to the next. A few quick rows say little about many.
 	maxGrowth = 8
+	// passBytes keeps batches of large results small, so that they stay in the cache and all of the next stage's threads get some.
+	passBytes = 512 << 10
 	// maxFixedBytes bounds a batch whose rows the user has set, as for a GPU.
 	maxFixedBytes = 256 << 20
 )
@@ -34,11 +36,13 @@ type pace struct {
 
 // newPace returns the pace of a stage whose batches may each take share bytes.
 func newPace(b function.Batching, share int) *pace {
-	p := &pace{Batching: b, fixed: b.Least == b.Most, rows: b.Least, bytes: max(1, min(share, vector.BatchBytes))}
-	if p.fixed {
-		p.bytes = max(1, min(share, maxFixedBytes))
+	fixed, bytes := b.Least == b.Most, passBytes
+	if fixed {
+		bytes = maxFixedBytes
+	} else if b.Overhead {
+		bytes = vector.BatchBytes
 	}
-	return p
+	return &pace{Batching: b, fixed: fixed, rows: b.Least, bytes: max(1, min(share, bytes))}
 }
 
 func (p *pace) next() pipeline.Cut {

@@ -130,7 +130,7 @@ func (d *Decoder) decodeUnit(s *scan, x, y int, alone bool) bool {
 				case s.first > 0:
 					s.startBand(r, block, c.ac)
 				case s.refines:
-					block[0] |= int16(r.take(1)) << s.shift
+					block[0] |= int16(r.number(1)) << s.shift
 				default:
 					_, change := r.read(c.dc)
 					c.predicted += change
@@ -147,8 +147,8 @@ func (d *Decoder) decodeUnit(s *scan, x, y int, alone bool) bool {
 
 // endsBand reports whether a symbol starts a run of empty bands, the rest of this one among them.
 func (s *scan) endsBand(r *bitReader, symbol uint8) bool {
-	if runOf(symbol) == endOfBlock {
-		s.emptyBands = 1<<(symbol>>4) + r.take(symbol>>4)
+	if advanceOf(symbol) == kernel.EndOfBlock {
+		s.emptyBands = 1<<(symbol>>4) + r.number(symbol>>4)
 	}
 	return s.emptyBands > 0
 }
@@ -167,7 +167,7 @@ func (s *scan) startBand(r *bitReader, block *kernel.Block, ac *code) {
 // refineBand reads coefficients that were zero so far, and a further bit for each of the others that it passes.
 func (s *scan) refineBand(r *bitReader, block *kernel.Block, ac *code) {
 	for k := s.first; k <= s.last; k++ {
-		zeros, value := uint8(endOfBlock), int16(0)
+		zeros, value := uint8(kernel.EndOfBlock), int16(0)
 		if s.emptyBands == 0 {
 			if symbol, read := r.read(ac); !s.endsBand(r, symbol) {
 				zeros, value = symbol>>4, read<<s.shift
@@ -175,7 +175,7 @@ func (s *scan) refineBand(r *bitReader, block *kernel.Block, ac *code) {
 		}
 		for ; k <= s.last; k++ {
 			if at := &block[zigzag[k]&63]; *at != 0 {
-				*at += (*at>>15 | 1) * int16(r.take(1)) << s.shift
+				*at += (*at>>15 | 1) * int16(r.number(1)) << s.shift
 			} else if zeros == 0 {
 				*at = value
 				break

@@ -90,39 +90,63 @@ type source struct {
 // it blends columns by turning them into rows and back.
 type scaler struct {
 	source
-	toWidth, toHeight int
-	across, down      []kernel.Tap
-	flat, turned      []byte
+	across, down axis
+	flat, turned []byte
+}
+
+// axis is how one direction is resized. Its taps are kept, since the next image often has the same size.
+type axis struct {
+	from       float64
+	to, stride int
+	taps       []kernel.Tap
+}
+
+func (a *axis) set(from float64, to, stride int) {
+	if from != a.from || to != a.to || stride != a.stride {
+		*a = axis{from, to, stride, a.taps[:0]}
+	}
+}
+
+func (a *axis) changes() bool { return a.from != float64(a.to) }
+
+// blend fills dst with the rows from first on, of width bytes.
+func (a *axis) blend(dst, src []byte, width, first int) {
+	if len(a.taps) == 0 {
+		a.taps = bilinearTaps(a.taps, a.from, a.to, a.stride)
+	}
+	perRow := len(a.taps) / a.to
+	kernel.BlendRows(dst, src, width, a.taps[first*perRow:][:len(dst)/width*perRow])
 }
 
 func (s *scaler) start(from source, width, height int) {
-	s.source, s.toWidth, s.toHeight = from, width, height
-	if s.down = s.down[:0]; from.height != float64(height) {
-		s.down = bilinearTaps(s.down, from.height, height, from.stride)
-	}
-	if s.across = s.across[:0]; from.width != float64(width) {
-		s.across = bilinearTaps(s.across, from.width, width, from.channels*min(height, stripRows))
-	}
+	s.source = from
+	s.down.set(from.height, height, from.stride)
+	s.across.set(from.width, width, from.channels*min(height, stripRows))
 }
 
 // strip puts the rows from y on at the start of dst.
 func (s *scaler) strip(dst []byte, y int) {
-	rows, before, after := min(s.toHeight, stripRows), int(math.Ceil(s.width))*s.channels, s.toWidth*s.channels
+	rows, before, after := min(s.down.to, stripRows), int(math.Ceil(s.width))*s.channels, s.across.to*s.channels
 	flat := dst
-	if len(s.across) > 0 {
+	if s.across.changes() {
 		s.flat, s.turned = vector.Resize(s.flat, rows*max(before, after)), vector.Resize(s.turned, rows*before)
 		flat = s.flat
 	}
-	if perRow := len(s.down) / s.toHeight; perRow > 0 {
-		kernel.BlendRows(flat[:rows*before], s.samples, before, s.down[y*perRow:][:rows*perRow])
+	if s.down.changes() {
+		s.down.blend(flat[:rows*before], s.samples, before, y)
 	} else {
 		for row := range rows {
 			copy(flat[row*before:][:before], s.samples[(y+row)*s.stride:])
 		}
 	}
-	if len(s.across) > 0 {
+	switch {
+	case s.channels == 1 && 2*s.width == float64(after): // as the chroma of most JPEGs
+		for row := range rows {
+			kernel.DoubleRow(dst[row*after:][:after], flat[row*before:][:before])
+		}
+	case s.across.changes():
 		kernel.TransposeBytes(s.turned, flat, before, rows)
-		kernel.BlendRows(flat[:rows*after], s.turned, rows*s.channels, s.across)
+		s.across.blend(flat[:rows*after], s.turned, rows*s.channels, 0)
 		kernel.TransposeBytes(dst, flat, rows, after)
 	}
 }
