@@ -23,6 +23,7 @@ type queue struct {
 	maxReady int
 	readers  int
 	overhead int // what a batch takes besides its rows, which with many columns is most of it
+	fullSize int // of a full batch, or 0 if its rows vary in size
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -60,7 +61,13 @@ func newQueue(columns []types.Type, account *memory.Account, readers int) *queue
 		columns: columns, account: account, maxBytes: int(min(account.Limit()/16, maxQueueBytes)), maxReady: 2*readers + 2,
 		readers: readers, overhead: overheadOf(columns), later: map[int]*heldSplit{}, ready: map[int]*queued{},
 	}
-	q.changed.L = &q.mu
+	q.changed.L, q.fullSize = &q.mu, q.overhead
+	for _, t := range columns {
+		if q.fullSize += vector.BatchRows * t.Layout().Width(); t.Layout() >= types.LayoutView {
+			q.fullSize = 0
+			break
+		}
+	}
 	return q
 }
 
@@ -236,13 +243,19 @@ func (q *queue) recycle(item *queued) {
 	if q.reading--; q.awaitingTurn > 0 {
 		q.changed.Broadcast()
 	}
-	if len(q.spare) < maxSpare && item.size-q.overhead <= vector.BatchBytes && len(q.spare)*item.size <= min(q.maxBytes, maxSpareBytes) {
+	if q.wantsSpare(item.size) {
 		q.spare = append(q.spare, item.batch)
 	}
 }
 
-// Spare batches are few, or each rare burst would leave a long job larger for good.
-const maxSpare, maxSpareBytes = 16, 4 << 20
+// wantsSpare keeps few batches whose size varies, or each rare burst would leave a long job larger for good.
+func (q *queue) wantsSpare(size int) bool {
+	const most, mostBytes = 16, 4 << 20
+	if q.fullSize > 0 {
+		return len(q.spare)*max(size, q.fullSize) <= q.maxBytes
+	}
+	return len(q.spare) < most && size-q.overhead <= vector.BatchBytes && len(q.spare)*size <= min(q.maxBytes, mostBytes)
+}
 
 // fill runs a flow into the queue in the background. The function that it returns stops the flow, waits
 // for it, and empties the queue.

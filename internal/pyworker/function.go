@@ -13,7 +13,7 @@ const (
 	// mostRows is where the cost of a call is lost in that of Python's quickest function of a row.
 	mostRows = 16 << 10
 	// leastBatch spares a batch function single rows, and mostBatch is the same for a function in NumPy.
-	leastBatch, mostBatch = 16, 128 << 10
+	leastBatch, mostBatch = 16, 256 << 10
 	// The coroutines of an async function, unless the user sets them. Each of a batch function's holds its batch.
 	rowCoroutines, batchCoroutines = 64, 16
 	// asyncBatches is how many batches of rows are in flight, so that one slow row leaves no coroutine idle.

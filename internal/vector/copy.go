@@ -69,10 +69,13 @@ func (v *Vector) Flatten(src *Vector) *Vector {
 // Append copies the rows [from, to) of src, in any form, to the end of a vector that was built with
 // Reset. The copy borrows nothing.
 func (v *Vector) Append(src *Vector, from, to int) {
-	if layout := src.Type.Layout(); src.Form == Flat && layout < types.LayoutView {
+	if layout := src.Type.Layout(); src.Form == Flat && layout <= types.LayoutView {
 		first, width := v.Grow(to-from), layout.Width()
 		if copy(v.Data[first*width:], src.Data[from*width:to*width]); src.Nulls != nil {
 			copy(v.WritableNulls()[first:], src.Nulls[from:to])
+		}
+		if layout == types.LayoutView {
+			v.ownLongValues(first, first+to-from, src.Buffers)
 		}
 		return
 	}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import itertools
 import json
 import select
 import socket
@@ -15,9 +16,11 @@ from tailrace._lazy import pa
 
 RELEASE = "0.1.0"
 
-Body: TypeAlias = "pa.Buffer | bytes"
+Piece: TypeAlias = "pa.Buffer | bytes"
+Body: TypeAlias = "Piece | list[Piece]"
 
 _LENGTHS = struct.Struct("<IQ")
+_LARGE_PIECE = 32 << 10  # Worth a write of its own, to save a copy.
 _SEND_BUFFER = 1 << 20  # Holds a message of rows, so that the next is made while it is read.
 
 # A signal need not end a read: another thread may get it, or a library may have asked for restarts.
@@ -58,11 +61,13 @@ class Connection:
     def send(self, header: dict[str, Any], body: Body = b"") -> None:
         """Write a message. A handle in the header goes as its number."""
         text = json.dumps(header, allow_nan=False, default=_number).encode()
-        self._stream.sendall(_LENGTHS.pack(len(text), len(body)) + text)
-        if len(body):
-            self._stream.sendall(body)
+        pieces = body if isinstance(body, list) else [body]
+        head = _LENGTHS.pack(len(text), sum(map(len, pieces))) + text
+        for large, run in itertools.groupby([head, *pieces], lambda p: len(p) >= _LARGE_PIECE):
+            for piece in run if large else [b"".join(run)]:
+                self._stream.sendall(piece)
 
-    def receive(self) -> tuple[dict[str, Any], Body]:
+    def receive(self) -> tuple[dict[str, Any], Piece]:
         """Read the next message. Raises EOFError if the other end has gone."""
         header, body = _LENGTHS.unpack(self._fill(bytearray(_LENGTHS.size)))
         header = json.loads(self._fill(bytearray(header)))
@@ -115,22 +120,29 @@ def _number(value: Any) -> Any:
     raise TypeError(f"expected a number, text or expression, but got {type(value).__name__}")
 
 
-def encode(rows: pa.Table | pa.RecordBatch) -> pa.Buffer:
-    """Return the body that holds the rows."""
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, rows.schema) as writer:
+class _Pieces(list[Piece]):
+    """A file that borrows what is written to it."""
+
+    closed = False
+    write = list.append
+
+
+def encode(rows: pa.Table | pa.RecordBatch) -> list[Piece]:
+    """Return the body that holds the rows, without copying them."""
+    pieces = _Pieces()
+    with pa.ipc.new_stream(pieces, rows.schema) as writer:
         writer.write(rows)
-    return sink.getvalue()
+    return pieces
 
 
-def decode(body: pa.Buffer | bytes) -> pa.Table:
+def decode(body: Piece) -> pa.Table:
     """Return the rows in a body, without copying them."""
     return pa.ipc.open_stream(body).read_all()
 
 
 def to_text(rows: pa.Table | pa.RecordBatch) -> str:
     """Return rows as they go inside a header, as a value does."""
-    return base64.b64encode(encode(rows)).decode()
+    return base64.b64encode(b"".join(encode(rows))).decode()
 
 
 def from_text(text: str) -> pa.Table:

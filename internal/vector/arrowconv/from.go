@@ -1,9 +1,11 @@
 package arrowconv
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -73,14 +75,27 @@ func (im importer) set(v *vector.Vector, values arrow.Array, from, to int64) (er
 	if err := im.fill(v, values); err != nil {
 		return err
 	}
-	if all := v.Type.Kind == types.KindNull; all || values.NullN() > 0 {
+	if v.Type.Kind == types.KindNull {
 		for row := range v.Len {
-			if all || values.IsNull(row) {
+			v.SetNull(row)
+		}
+	} else if values.NullN() > 0 {
+		setNulls(v, values.NullBitmapBytes(), values.Data().Offset())
+	}
+	return nil
+}
+
+// setNulls takes the rows whose bits are clear, from the bit at offset on.
+func setNulls(v *vector.Vector, valid []byte, offset int) {
+	var word [8]byte
+	for first := -(offset % 8); first < v.Len; first += 64 {
+		copy(word[:], valid[(offset+first)/8:(offset+v.Len+7)/8])
+		for missing := ^binary.LittleEndian.Uint64(word[:]); missing != 0; missing &= missing - 1 {
+			if row := first + bits.TrailingZeros64(missing); 0 <= row && row < v.Len {
 				v.SetNull(row)
 			}
 		}
 	}
-	return nil
 }
 
 // fill sets the elements of v, other than those under NULLs.

@@ -255,7 +255,8 @@ class _Worker:
     @contextlib.contextmanager
     def _answering(self) -> Iterator[_Answer]:
         """Send the answer that the block fills in, or else what it raises."""
-        answer, body = _Answer(), b""
+        answer = _Answer()
+        body: _wire.Body = b""
         header: dict[str, Any]
         metrics._counters.set({})
         try:
