@@ -208,3 +208,22 @@ func TestQueriesGetEqualShares(t *testing.T) {
 		t.Error("a query that is alone again should have the whole pool")
 	}
 }
+
+func TestFreeBlocksOutlastAQueryOnlyDuringAStay(t *testing.T) {
+	pool := NewPool(1 << 30)
+	idleAfterQuery := func() int64 {
+		query, err := pool.Enter(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		account := query.Account("test")
+		account.Free(account.Alloc(1 << 20))
+		query.Leave()
+		return pool.idle
+	}
+	before, end := idleAfterQuery(), pool.Stay()
+	during := idleAfterQuery()
+	if end(); before != 0 || during != 1<<20 || pool.idle != 0 {
+		t.Errorf("%d bytes were idle before the stay, %d during it and %d after", before, during, pool.idle)
+	}
+}

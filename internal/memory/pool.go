@@ -29,8 +29,8 @@ type budget struct {
 	disk  disk
 	fail  func(Step) error
 
-	queries    atomic.Int64
-	door, left chan struct{} // held by the first query that waits to enter; a signal to it
+	queries, stays atomic.Int64
+	door, left     chan struct{} // held by the first query that waits to enter; a signal to it
 
 	mu      sync.Mutex
 	used    int64

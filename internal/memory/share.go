@@ -60,11 +60,26 @@ func (p *Pool) activity() (changes, used int64) {
 	return p.changes, p.used
 }
 
-// Leave ends a query. The last to leave lets go of the free blocks, since an idle session should hold no memory.
-func (p *Pool) Leave() {
-	if p.queries.Add(-1) == 0 {
+// Stay keeps the free blocks for work that enters many times, until the function that it returns is called.
+func (p *Pool) Stay() (end func()) {
+	p.stays.Add(1)
+	return func() {
+		p.stays.Add(-1)
+		p.trimIfIdle()
+	}
+}
+
+// trimIfIdle lets go of the free blocks, since an idle session should hold no memory.
+func (p *Pool) trimIfIdle() {
+	if p.queries.Load() == 0 && p.stays.Load() == 0 {
 		p.Trim()
 	}
+}
+
+// Leave ends a query.
+func (p *Pool) Leave() {
+	p.queries.Add(-1)
+	p.trimIfIdle()
 	select {
 	case p.left <- struct{}{}:
 	default:

@@ -28,6 +28,8 @@ type part struct {
 	broadcast int64
 	fallbacks []string
 
+	// ruledOut is the part of the node's estimated rows that it lacks because its joins' build sides came out smaller.
+	ruledOut float64
 	// hashed has lists of keys, of any of which the hash decides a row's task.
 	hashed [][]*expr.Expr
 	// divisible says that nothing needs all the rows of one of the lead's partitions in one task.

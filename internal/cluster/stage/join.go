@@ -13,8 +13,8 @@ import (
 const (
 	// A build side that is estimated below likelyBroadcast bytes is not partitioned. A larger one is, and can still be broadcast.
 	likelyBroadcast = 1 << 20
-	// shuffleCost is how many bytes can be broadcast to one more task for the cost of shuffling one.
-	shuffleCost = 3
+	// rowCost is what partitioning or indexing a row costs, in bytes moved.
+	rowCost = 48
 	// broadcastShare is the part of a worker's memory that one broadcast may take.
 	broadcastShare = 8
 )
@@ -48,7 +48,8 @@ func (p *planner) join(n *physical.Node, planned *join.Join) flow {
 	built := p.run(build, output)
 	defer p.release(built)
 
-	p.filters = append(p.filters, filters{op.Keys, built})
+	found := min(float64(built.Rows)/max(n.Inputs[1].Estimate.Rows, 1), 1) // of the rows that were expected
+	p.filters = append(p.filters, filters{op.Keys, built, 1 - found*n.Estimate.Rows/max(n.Inputs[0].Estimate.Rows, 1)})
 	probe := p.place(n.Inputs[0])
 	if op.GivesBuildRows() { // which only a task that has seen all probe rows can
 		probe = p.settle(probe)
@@ -63,6 +64,9 @@ func (p *planner) join(n *physical.Node, planned *join.Join) flow {
 	for _, x := range probe.parts {
 		p.grow(x, n.With(&op, x.node, x.receive(built, false)))
 		x.broadcast += built.Bytes
+		if op.Kind == join.Inner {
+			x.ruledOut = 1 - (1-x.ruledOut)*found
+		}
 	}
 	probe.single = probe.single && op.OneSplit
 	return probe
@@ -77,9 +81,10 @@ func sidesOf(keys []join.Key) (probe, build []*expr.Expr) {
 
 // shuffles reports whether a join that can be done in partitions should be.
 func (p *planner) shuffles(op *join.Join, probe flow, built *Stage) bool {
-	tasks, bytes := 0, 0.0
+	tasks, shuffling := 0, 0.0
 	for _, x := range probe.parts {
-		tasks, bytes = tasks+len(p.share(x)), bytes+x.node.Estimate.Bytes
+		tasks += len(p.share(x))
+		shuffling += (1 - x.ruledOut) * (x.node.Estimate.Bytes + rowCost*x.node.Estimate.Rows)
 	}
 	switch {
 	case built.Bytes > p.Memory/broadcastShare, op.GivesBuildRows() && !probe.isWhole():
@@ -87,8 +92,8 @@ func (p *planner) shuffles(op *join.Join, probe flow, built *Stage) bool {
 	case p.Fine:
 		return built.Rows%2 == 1
 	}
-	more := float64(built.Bytes) * float64(min(tasks, p.Lanes)-1)
-	return built.Bytes > likelyBroadcast && (more > shuffleCost*bytes || tasks > 1 && isPartitionedFor(probe, op.Keys, built))
+	broadcasting := float64(built.Bytes+rowCost*built.Rows) * float64(min(tasks, p.Lanes)-1)
+	return built.Bytes > likelyBroadcast && (broadcasting > shuffling || tasks > 1 && isPartitionedFor(probe, op.Keys, built))
 }
 
 // isPartitionedFor reports whether each task of the probe side already has the partitions of some of the build side.
@@ -145,6 +150,7 @@ func (p *planner) shuffleJoin(n *physical.Node, op *join.Join, equalities int, p
 type filters struct {
 	keys  []join.Key
 	built *Stage
+	drops float64 // the part of the probe side that is expected to find no match
 }
 
 // addFilters has a part make the run-time filters that its scans could use, where that is less work than it saves.
@@ -162,7 +168,10 @@ func (p *planner) addFilters(x *part) {
 	})
 	tasks := int64(min(len(p.share(x)), p.Lanes))
 	for _, f := range p.filters {
-		keys := slices.DeleteFunc(slices.Clone(f.keys), func(key join.Key) bool { return scanned[key.Hint] <= f.built.Rows*tasks })
+		const leastDropped = 1.0 / 16 // as the estimate may be wrong
+		keys := slices.DeleteFunc(slices.Clone(f.keys), func(key join.Key) bool {
+			return float64(scanned[key.Hint])*max(f.drops, leastDropped) <= float64(f.built.Rows*tasks)
+		})
 		if len(keys) > 0 && f.built.Bytes <= p.Memory/broadcastShare {
 			x.node = &physical.Node{
 				Op: &join.Filters{Keys: keys}, Inputs: []*physical.Node{x.node, x.receive(f.built, false)}, Columns: x.node.Columns, Estimate: x.node.Estimate,

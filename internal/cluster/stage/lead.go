@@ -19,8 +19,8 @@ const (
 	// A task has at least leastTask bytes, as a smaller one is mostly overhead. It has about usualTask, which is soon
 	// run again, until there are mostWaves for each lane. Past that, more would only cut a shuffle into crumbs.
 	leastTask, usualTask, mostWaves = 4 << 20, 256 << 20, 32
-	// A task is broadcastTimes as large as what is broadcast to it, so that indexing that is a small part of its time.
-	broadcastTimes = 16
+	// A task is broadcastTimes as large as what is broadcast to it. Indexing a byte of that costs as much as scanning twenty.
+	broadcastTimes = 128
 	// Calls take times that cannot be foreseen, so a costly stage has several tasks for each lane, whatever its bytes.
 	leastCostlyWaves, mostCostlyWaves = 4, 64
 	// A task's input is read in splits of leastPiece bytes or more, and at most mostPieces of them.

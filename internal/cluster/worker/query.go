@@ -71,7 +71,7 @@ func (w *Worker) open(ctx context.Context, spec task.Query, tell func(task.Messa
 		stages: map[int]*task.Stage{}, attempts: map[task.Attempt]*attempt{}, files: map[task.Attempt]*shuffle.File{},
 	}
 	q.ctx = wire.WithNotices(ctx, func(kind string, payload any) { tell(task.Message{Notice: notice(kind, payload)}) })
-	q.ends = []func(){cancel, q.tasks.Wait, client.Close}
+	q.ends = []func(){cancel, q.tasks.Wait, client.Close, w.session.Pool().Stay()}
 	var scalars []function.Scalar
 	var aggregates []function.Aggregate
 	if library := w.config.Library; len(spec.Parcels) > 0 && library == nil {
