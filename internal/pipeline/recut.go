@@ -79,6 +79,9 @@ func (c *cutter) cutInTurn(ctx context.Context, split int, into *vector.Batch) (
 	into.Reset(0)
 	// Whatever else stops the refill also stops the next split's, which reports it.
 	for into.Len < cut.Rows && size < cut.Bytes && c.refill(ctx) == nil {
+		if cut.Patience > 0 && into.Len > 0 && c.rest.size > cut.Bytes {
+			break // it may be taken whole for the next
+		}
 		size += c.move(into, cut.Rows-into.Len, cut.Bytes-size)
 	}
 	return size, nil
@@ -107,6 +110,11 @@ func (c *cutter) move(into *vector.Batch, rows, bytes int) (size int) {
 	if size = from.Size(c.at, c.at+rows); size > bytes {
 		rows = 1 + sort.Search(rows-1, func(n int) bool { return from.Size(c.at, c.at+n+1) >= bytes })
 		size = from.Size(c.at, c.at+rows)
+	}
+	if into.Len == 0 && rows == from.Len && size >= bytes { // trading saves a copy of what may be a giant row
+		*into, *from = *from, *into
+		c.dropRest()
+		return size
 	}
 	into.Append(from, c.at, c.at+rows)
 	if c.at += rows; c.at == from.Len {

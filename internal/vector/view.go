@@ -106,6 +106,9 @@ func (v *Vector) resetBuffers() {
 	own := &v.own
 	clear(own.buffers)
 	own.full = slices.Delete(own.full, own.filled, len(own.full)) // the last batch did without these
+	if cap(own.arena) > max(maxArena, 2*len(own.arena)) {         // and without room for a giant value
+		own.arena = nil
+	}
 	own.buffers, own.arena, own.arenaAt, own.filled = own.buffers[:0], own.arena[:0], 0, 0
 	v.Buffers = own.buffers
 }

@@ -23,6 +23,9 @@ const (
 	aheadBytes, readyBytes = 32 << 20, 2 << 20
 	// slotBytes is about what a result takes besides its value.
 	slotBytes = 1 << 10
+	// A result past copiedBytes keeps the memory that it was made in, and its worker starts afresh. That saves a copy,
+	// and no worker's scratch space grows as large as the largest row.
+	copiedBytes = 16 << 10
 )
 
 // budget is what the windows of one stage share, when its flow is run several times at once.
@@ -192,24 +195,23 @@ func (w *window) work(compiler eval.Compiler, e *expr.Expr, started <-chan *slot
 	if err != nil {
 		return err
 	}
-	var row vector.Batch
 	tally := profile.TallyOf(ctx)
 	tally.Begin(profile.Calling)
 	tally.Begin(profile.AwaitingInput)
 	for s = range started {
 		tally.End(profile.AwaitingInput)
-		results, err := program.Run(row.Slice(s.input, s.row, s.row+1))
+		results, err := program.Run(new(vector.Batch).Slice(s.input, s.row, s.row+1))
 		tally.Begin(profile.AwaitingInput)
 		if <-w.turns; err != nil {
 			return err
 		}
-		result := vector.New(e.Type)
-		result.Append(results.Columns[0], 0, 1)
+		result := results.Columns[0]
 		size := slotBytes + result.Size(0, 1)
-		if size > passBytes { // or else every worker's scratch space would in time be as large as the largest row
-			if program, err = compiler.Program(e); err != nil {
-				return err
-			}
+		if size <= copiedBytes {
+			result = vector.New(e.Type)
+			result.Append(results.Columns[0], 0, 1)
+		} else if program, err = compiler.Program(e); err != nil {
+			return err
 		}
 		w.change(func() {
 			w.charge(size - s.reserved)
