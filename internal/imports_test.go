@@ -16,7 +16,7 @@ const module = "github.com/tailrace-engine/tailrace"
 
 // layers lists the packages under internal. Each, with its subpackages, may import only those before it.
 var layers = []string{
-	"slicefn", "profile", "types", "vector", "memory", "storage", "kernel", "row", "function", "expr", "format", "frame", "transform",
+	"slicefn", "version", "profile", "types", "vector", "memory", "storage", "kernel", "row", "function", "expr", "format", "frame", "transform",
 	"pipeline", "operator", "logical", "optimize", "physical", "sql", "engine", "shell", "dashboard", "wire", "pyworker", "cluster", "daft", "server",
 }
 

@@ -128,6 +128,24 @@ type Named struct {
 // Pass returns the item that passes the column through unchanged.
 func (c Column) Pass() Named { return Named{c, c.Ref()} }
 
+// Definitions maps the columns of items to their expressions, for [Expr.Substitute].
+func Definitions(items []Named) map[ColumnID]*Expr {
+	defined := make(map[ColumnID]*Expr, len(items))
+	for _, item := range items {
+		defined[item.Column.ID] = item.Expr
+	}
+	return defined
+}
+
+// Mapped returns the expressions that an operator's MapExprs goes through.
+func Mapped[Op any](mapExprs func(func(*Expr) *Expr) Op) (exprs []*Expr) {
+	mapExprs(func(e *Expr) *Expr {
+		exprs = append(exprs, e)
+		return e
+	})
+	return exprs
+}
+
 // SortKey is one term of an ordering.
 type SortKey struct {
 	Expr       *Expr

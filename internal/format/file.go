@@ -27,6 +27,7 @@ type Format struct {
 	Name         string
 	Extensions   []string // in lower case and with their dots, the usual one first
 	Compressible bool     // whether a name may go on with .gz or .zst
+	Columnar     bool     // whether reading some columns spares the others' bytes
 
 	// The format's own options. Those that all readers have are not listed.
 	ReadOptions, WriteOptions []Option

@@ -39,14 +39,7 @@ func New(op Operator, inputs ...*Node) *Node {
 }
 
 // Exprs returns the expressions of the node's operator.
-func (n *Node) Exprs() []*expr.Expr {
-	var exprs []*expr.Expr
-	n.Op.MapExprs(func(e *expr.Expr) *expr.Expr {
-		exprs = append(exprs, e)
-		return e
-	})
-	return exprs
-}
+func (n *Node) Exprs() []*expr.Expr { return expr.Mapped(n.Op.MapExprs) }
 
 // Env is what the planning of one query draws on, from binding to the physical plan.
 type Env struct {

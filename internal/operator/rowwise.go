@@ -15,12 +15,3 @@ type RowWise interface {
 	// MapExprs returns a copy with each of its expressions replaced by f's result. Each is evaluated for every row.
 	MapExprs(f func(*expr.Expr) *expr.Expr) RowWise
 }
-
-// ExprsOf returns the expressions that op evaluates.
-func ExprsOf(op RowWise) (exprs []*expr.Expr) {
-	op.MapExprs(func(e *expr.Expr) *expr.Expr {
-		exprs = append(exprs, e)
-		return e
-	})
-	return exprs
-}

@@ -54,7 +54,7 @@ func (a earlyAggregator) beneathExpand(op *logical.Aggregate, node *logical.Node
 	if !ok || !all(slices.Concat(node.Exprs(), expr.Exprs(op.Keys)), (*expr.Expr).Repeatable) {
 		return nil
 	}
-	split.partial = substituteOp(&logical.Aggregate{Calls: split.partial}, definitions(common)).(*logical.Aggregate).Calls
+	split.partial = substituteOp(&logical.Aggregate{Calls: split.partial}, expr.Definitions(common)).(*logical.Aggregate).Calls
 	keys := pruneExpand(node, expand, columnSet{}.with(expr.Exprs(op.Keys)...).with(allInputsOf(split.final)...))
 	grouped := a.group(node.Inputs[0], keys.Exprs(), split.partial)
 	if grouped == nil {

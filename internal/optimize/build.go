@@ -68,15 +68,6 @@ func ignoresUnmatched(kind logical.JoinKind, side int) bool {
 	return kind != logical.RightJoin && kind != logical.FullJoin
 }
 
-// definitions maps the columns of items to their expressions.
-func definitions(items []expr.Named) map[expr.ColumnID]*expr.Expr {
-	defined := make(map[expr.ColumnID]*expr.Expr, len(items))
-	for _, item := range items {
-		defined[item.Column.ID] = item.Expr
-	}
-	return defined
-}
-
 func substituteAll(exprs []*expr.Expr, defined map[expr.ColumnID]*expr.Expr) []*expr.Expr {
 	return slicefn.Map(exprs, func(e *expr.Expr) *expr.Expr { return e.Substitute(defined) })
 }

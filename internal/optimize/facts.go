@@ -58,7 +58,7 @@ func columnNeverNull(env *logical.Env, ref *expr.Expr, node *logical.Node) bool 
 		return rejectsNulls(expr.And(conditions...), columnSet{}.with(ref))
 	}
 	defined := func(items []expr.Named) bool {
-		definition := definitions(items)[ref.Column]
+		definition := expr.Definitions(items)[ref.Column]
 		return definition != nil && neverNull(env, definition, node.Inputs...)
 	}
 	switch op := node.Op.(type) {

@@ -25,7 +25,7 @@ func dropOrdering(env *logical.Env, node *logical.Node) *logical.Node {
 			input = input.Inputs[0]
 		case *logical.Project:
 			if isOrdering(input.Inputs[0]) && !slices.ContainsFunc(inner.Items, isComputed) {
-				return input.WithInputs(logical.New(substituteOp(op, definitions(inner.Items)), input.Inputs...))
+				return input.WithInputs(logical.New(substituteOp(op, expr.Definitions(inner.Items)), input.Inputs...))
 			}
 		}
 		keys = decidingKeys(keys, input)
@@ -74,7 +74,7 @@ func unordered(node *logical.Node, feedsCostly bool) *logical.Node {
 func decidingKeys(keys []expr.SortKey, input *logical.Node) (kept []expr.SortKey) {
 	var defined map[expr.ColumnID]*expr.Expr
 	if below, ok := input.Op.(*logical.Project); ok {
-		defined = definitions(below.Items)
+		defined = expr.Definitions(below.Items)
 	}
 	var seen []*expr.Expr
 	for _, key := range keys {

@@ -50,7 +50,7 @@ func mergeProjections(env *logical.Env, node *logical.Node) *logical.Node {
 			return node
 		}
 	}
-	return mergeProjections(env, logical.New(substituteOp(node.Op, definitions(below.Items)), node.Inputs[0].Inputs...))
+	return mergeProjections(env, logical.New(substituteOp(node.Op, expr.Definitions(below.Items)), node.Inputs[0].Inputs...))
 }
 
 // liftProjections moves projections from the inputs of a join to above it, so that the joins of a view or
@@ -71,7 +71,7 @@ func liftProjections(_ *logical.Env, node *logical.Node) *logical.Node {
 	if slices.Equal(inputs, node.Inputs) {
 		return node
 	}
-	defined := definitions(lifted)
+	defined := expr.Definitions(lifted)
 	return project(logical.New(substituteOp(op, defined), inputs...), slicefn.Map(node.Columns, func(c expr.Column) expr.Named {
 		return expr.Named{Column: c, Expr: c.Ref().Substitute(defined)}
 	}))

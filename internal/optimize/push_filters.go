@@ -111,7 +111,7 @@ func pushToInput(node *logical.Node, i int, conditions []*expr.Expr, givesEveryR
 
 // pushThroughItems moves conditions beneath the node that computes items, in terms of its input.
 func pushThroughItems(env *logical.Env, node *logical.Node, items []expr.Named, conditions []*expr.Expr) (*logical.Node, []*expr.Expr) {
-	defined, total := definitions(items), 0
+	defined, total := expr.Definitions(items), 0
 	moved, kept := movable(conditions, func(c *expr.Expr) bool {
 		growth := 0
 		fits := !c.Any(func(e *expr.Expr) bool {

@@ -30,7 +30,7 @@ func (a earlyAggregator) rollUp(op *logical.Aggregate, node *logical.Node, expan
 		slices.ContainsFunc(split.final, func(call expr.AggregateCall) bool { return call.Filter != nil }) {
 		return nil
 	}
-	partial := substituteOp(&logical.Aggregate{Calls: split.partial}, definitions(common)).(*logical.Aggregate).Calls
+	partial := substituteOp(&logical.Aggregate{Calls: split.partial}, expr.Definitions(common)).(*logical.Aggregate).Calls
 	finest := a.groupLevel(node.Inputs[0], levels[0].keys, partial)
 	if a.estimator.Of(finest).Rows < leastRolledUp {
 		return nil

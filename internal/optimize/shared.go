@@ -80,7 +80,7 @@ func wantedOf(node *logical.Node, above []*expr.Expr, id int, shared map[expr.Co
 	case *logical.Shared:
 		if op.ID == id {
 			from := slicefn.Map(op.From, func(id expr.ColumnID) expr.Column { return shared[id] })
-			return []*expr.Expr{expr.And(above...).Substitute(definitions(renames(op.Columns, from)))}
+			return []*expr.Expr{expr.And(above...).Substitute(expr.Definitions(renames(op.Columns, from)))}
 		}
 	case *logical.Filter:
 		conditions = op.Conditions

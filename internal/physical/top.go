@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/tailrace-engine/tailrace/internal/expr"
-	"github.com/tailrace-engine/tailrace/internal/format/parquet"
+	"github.com/tailrace-engine/tailrace/internal/format/formats"
 	"github.com/tailrace-engine/tailrace/internal/operator"
 	"github.com/tailrace-engine/tailrace/internal/operator/scan"
 	"github.com/tailrace-engine/tailrace/internal/operator/sort"
@@ -16,10 +16,7 @@ func (p *planner) lookAhead(op *sort.Sort, input *Node) {
 	const splitsPerRow, leastSaving = 2, 4
 	keys := slices.Clone(op.Keys)
 	for project, ok := input.Op.(*stream.Project); ok; project, ok = input.Op.(*stream.Project) {
-		defined := map[expr.ColumnID]*expr.Expr{}
-		for _, item := range project.Items {
-			defined[item.Column.ID] = item.Expr
-		}
+		defined := expr.Definitions(project.Items)
 		for i := range keys {
 			keys[i].Expr = keys[i].Expr.Substitute(defined)
 		}
@@ -31,8 +28,8 @@ func (p *planner) lookAhead(op *sort.Sort, input *Node) {
 		source.Limit != operator.NoLimit || slices.ContainsFunc(exprs, func(e *expr.Expr) bool { return !e.Repeatable() }) {
 		return
 	}
-	// Other formats have no columns to read apart. Rows that may be skipped later must not count among the top.
-	if source.Source.Format != parquet.Format().Name || source.Source.Options.SkipsBadRows() {
+	// Rows that may be skipped later must not count among the top.
+	if f, _ := formats.Named(source.Source.Format); !f.Columnar || source.Source.Options.SkipsBadRows() {
 		return
 	}
 	table, err := p.env.Tables.Open(p.env.Context, source.Source)

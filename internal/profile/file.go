@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"slices"
+
+	"github.com/tailrace-engine/tailrace/internal/version"
 )
 
 // MaxFileSize is the most that [Read] takes.
@@ -40,8 +42,8 @@ func Read(r io.Reader) (*Profile, error) {
 	}
 	var p Profile
 	switch err := json.Unmarshal(data, &p); {
-	case p.Version > Version: // whose fields may have other types
-		return nil, fmt.Errorf("the profile is of version %d, and this build reads up to version %d: upgrade Tailrace", p.Version, Version)
+	case p.Version > Version:
+		return nil, version.TooNew("the profile", p.Version, Version)
 	case err != nil:
 		return nil, fmt.Errorf("this is not a profile: %w", err)
 	case p.Version < 1:

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tailrace-engine/tailrace/internal/version"
 )
 
 // journal is the hidden directory through which writes to a directory are made one at a time. It holds:
@@ -168,8 +170,8 @@ func (j journal) decode(ctx context.Context, file File, r *record) error {
 		return err
 	}
 	switch err := json.Unmarshal(data, r); {
-	case r.Version > jobRecordVersion: // whose fields may have other types
-		return fmt.Errorf("it is of version %d, and this build reads up to version %d: upgrade Tailrace", r.Version, jobRecordVersion)
+	case r.Version > jobRecordVersion:
+		return version.TooNew("it", r.Version, jobRecordVersion)
 	case err != nil:
 		return err
 	case r.Version < recordVersion:

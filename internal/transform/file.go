@@ -13,6 +13,7 @@ import (
 	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/storage"
 	"github.com/tailrace-engine/tailrace/internal/types"
+	"github.com/tailrace-engine/tailrace/internal/version"
 )
 
 // The file of a model is JSON that begins by saying what it is.
@@ -101,7 +102,7 @@ func (m *Model) UnmarshalJSON(data []byte) error {
 	case stored.Format != fileFormat && !bytes.Contains(data[:min(len(data), headBytes)], []byte(fileFormat)):
 		return ErrNotAModel
 	case stored.Version > fileVersion:
-		return fmt.Errorf("the transform has version %d, and this build reads up to %d: upgrade Tailrace", stored.Version, fileVersion)
+		return version.TooNew("the transform", stored.Version, fileVersion)
 	case err != nil:
 		return fmt.Errorf("the transform is damaged: %w", err)
 	case stored.Version < 1 || slices.ContainsFunc(stored.Columns, func(c storedColumn) bool { return c.Column == nil }):

@@ -75,3 +75,18 @@ func TestSizeCountsEveryRepeatOfALongValue(t *testing.T) {
 		t.Errorf("three rows of 2 MiB measure %d bytes, and the largest %d", size, largest)
 	}
 }
+
+func TestRoomForAGiantValueIsKeptOnlyWhileItIsUsed(t *testing.T) {
+	v, giant := vector.New(types.Binary), make([]byte, 5<<20)
+	room := func(value []byte) []byte {
+		v.Reset(1)
+		v.SetBytes(0, value)
+		return v.Buffers[0]
+	}
+	if first := room(giant); &room(giant)[0] != &first[0] {
+		t.Error("a second giant value did not get the room of the first")
+	}
+	if room(giant[:100]); len(room(giant[:100])) > 1<<20 {
+		t.Error("small values keep the room of a giant one")
+	}
+}

@@ -127,7 +127,7 @@ func exprsOf(op operator.Operator) (exprs []*expr.Expr) {
 	case *stream.Filter:
 		exprs = op.Conditions
 	case operator.RowWise:
-		exprs = operator.ExprsOf(op)
+		exprs = expr.Mapped(op.MapExprs)
 	case *stream.Expand:
 		exprs = slices.Concat(op.Projections...)
 	case *exchange.Exchange:

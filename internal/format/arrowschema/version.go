@@ -1,8 +1,9 @@
 package arrowschema
 
 import (
-	"fmt"
 	"strconv"
+
+	"github.com/tailrace-engine/tailrace/internal/version"
 )
 
 // VersionKey has the [Version] in the metadata of each Parquet and Arrow file that Tailrace writes.
@@ -14,8 +15,8 @@ const Version = 1
 
 // CheckVersion refuses a file whose [VersionKey] has a later version than this build's. Other programs' files have none.
 func CheckVersion(stored string) error {
-	if version, _ := strconv.Atoi(stored); version > Version {
-		return fmt.Errorf("it is of Tailrace's version %d, and this build reads up to version %d: upgrade Tailrace", version, Version)
+	if number, _ := strconv.Atoi(stored); number > Version {
+		return version.TooNew("Tailrace's metadata in it", number, Version)
 	}
 	return nil
 }

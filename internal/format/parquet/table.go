@@ -46,7 +46,7 @@ type table struct {
 // Format describes Parquet.
 func Format() format.Format {
 	return format.Format{
-		Name: "parquet", Extensions: []string{".parquet", ".parq", ".pq"}, Open: Open,
+		Name: "parquet", Extensions: []string{".parquet", ".parq", ".pq"}, Columnar: true, Open: Open,
 		WriteOptions: encode.Options(), NewEncoder: encode.New,
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/tailrace-engine/tailrace/internal/storage"
+	"github.com/tailrace-engine/tailrace/internal/version"
 )
 
 const (
@@ -118,8 +119,8 @@ func readManifest(ctx context.Context, client *storage.Client, directory string,
 	defer reader.Close() //nolint:errcheck // it was only read
 	m := &Manifest{}
 	switch err := json.NewDecoder(io.NewSectionReader(reader, 0, files[0].Size)).Decode(m); {
-	case m.Version > manifestVersion: // whose fields may have other types
-		return nil, fmt.Errorf("it is of version %d, and this build reads up to version %d: upgrade Tailrace", m.Version, manifestVersion)
+	case m.Version > manifestVersion:
+		return nil, version.TooNew("it", m.Version, manifestVersion)
 	case err != nil:
 		return nil, fmt.Errorf("it is damaged: %w", err)
 	case m.Version < 1:

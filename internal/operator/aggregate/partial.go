@@ -82,6 +82,7 @@ func (p *partial) Push(b *vector.Batch) error {
 		if p.maxGroups, p.passed = 4*p.maxGroups, 0; likelyPays {
 			p.maxGroups = max(p.maxGroups, 1<<bits.Len(uint(keys)))
 		}
+		p.maxGroups = min(p.maxGroups, mostMaxGroups)
 		return nil
 	case leastGain*recurring < sampled && len(p.exported) >= fairSample && leastGain*(p.rows-p.table.groups()) < p.rows:
 		p.apartRows = restingTables * p.rows

@@ -18,7 +18,6 @@ func (g *grouper) findByRuns(keys *vector.Batch) []uint32 {
 		g.resting = restingBatches
 		return g.Find(keys)
 	}
-	g.resting = 0
 	ofRuns, run := g.Find(g.narrower.Narrow(keys, g.missing)), uint32(0)
 	for row, ends := range g.groups {
 		g.groups[row], run = ofRuns[run], run+ends
