@@ -124,6 +124,18 @@ func TestRealSizesChooseTheJoin(t *testing.T) {
 	}
 }
 
+func TestAJoinThatLeavesFewRowsSparesTheNextABroadcast(t *testing.T) {
+	b := newBench(t, 3, cluster.Options{}, worker.Config{Settings: engine.Settings{MemoryLimit: 1 << 30}})
+	const query = `SELECT count(*) FROM range(30000000) t(i) JOIN (FROM range(12000000) u(j) WHERE j %% 1000 < %d) ON i = j
+		LEFT JOIN range(1000000) v(k) ON i // 10 = k WHERE k IS NULL OR k >= 0`
+	b.expect(fmt.Sprintf(query, 200), "2400000")
+	broadcast := b.tasks()
+	b.expect(fmt.Sprintf(query, 1), "12000")
+	if shuffled := b.tasks(); len(shuffled) != len(broadcast)+1 {
+		t.Errorf("the stages have %v tasks after a join that leaves many rows, and %v after one that leaves few", broadcast, shuffled)
+	}
+}
+
 func TestASkewedPartitionIsCutUp(t *testing.T) {
 	b := newBench(t, 3, cluster.Options{}, worker.Config{Settings: engine.Settings{MemoryLimit: 32 << 20}})
 	b.expect("SELECT count(*), sum(i + j - j) FROM (SELECT i, if(i % 10 > 0, 7, i % 700000) k FROM range(3000000) t(i)) JOIN range(700000) u(j) ON k = j",

@@ -12,6 +12,8 @@ type Batching struct {
 	// Least and Most bound the rows. If they are equal, the stage waits until it has that many. A batch is still
 	// shorter at the end of the rows, under a condition, or where it would take too many bytes.
 	Least, Most int
+	// Small: a call costs so little besides its rows that batches are best kept to what the cache holds.
+	Small bool `json:",omitempty"`
 	// Overhead: a call may take long however few its rows are, so a slow one may need more of them and not fewer.
 	Overhead bool `json:",omitempty"`
 	// Apart, with a Most of 1, is for a call whose rows differ widely in time and size, as downloads do. Each row is a call

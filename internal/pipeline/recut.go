@@ -79,8 +79,8 @@ func (c *cutter) cutInTurn(ctx context.Context, split int, into *vector.Batch) (
 	into.Reset(0)
 	// Whatever else stops the refill also stops the next split's, which reports it.
 	for into.Len < cut.Rows && size < cut.Bytes && c.refill(ctx) == nil {
-		if cut.Patience > 0 && into.Len > 0 && c.rest.size > cut.Bytes {
-			break // it may be taken whole for the next
+		if cut.Patience > 0 && into.Len > 0 && c.rest.batch.Len == 1 && c.rest.size > vector.BatchBytes {
+			break // a giant row is traded for the next batch
 		}
 		size += c.move(into, cut.Rows-into.Len, cut.Bytes-size)
 	}

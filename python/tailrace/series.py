@@ -51,7 +51,9 @@ class Series:
         try:
             series = Series(array, name, _arrow_types.from_field(pa.field("", array.type)))
         except TypeError:
-            series = Series.from_pylist(array.to_pylist(), name, pyobj="force")
+            series = Series.from_pylist(
+                array.to_pylist(), name, DataType.from_arrow_type(array.type)
+            )
         if pa.types.is_date64(array.type):
             series._array = array.cast(series._dtype._arrow)
         return series if dtype is None or dtype == series._dtype else series.cast(dtype)

@@ -210,3 +210,15 @@ def test_bad_rows_are_a_warning_on_the_users_line(tmp_path):
     with pytest.warns(BadRowsWarning, match=r"skipped 1 bad row\n.*bad\.csv") as caught:
         assert df.to_pydict() == {"a": [1, 6], "b": [2, 7]}
     assert caught[0].filename == __file__
+
+
+def test_arrow_types_that_we_lack_become_python_objects_at_any_depth():
+    wide = pa.array([decimal.Decimal(10) ** 40, None], pa.decimal256(50, 0))
+    fields, lists = (
+        pa.StructArray.from_arrays([wide], ["d"]),
+        pa.ListArray.from_arrays([0, 0, 2], wide),
+    )
+    table = pa.table({"alone": wide, "fields": fields, "lists": lists})
+    df = tr.from_arrow(table)
+    assert df.schema()["lists"].dtype == tr.DataType.list(tr.DataType.python())
+    assert df.to_pydict() == table.to_pydict()

@@ -346,3 +346,18 @@ def test_a_function_of_elements_keeps_its_batch_size_and_names_the_one_at_fault(
     inverse = tr.func(lambda n: 1 / n, return_dtype=float)
     with pytest.raises(ZeroDivisionError, match=r"element\(\)=0"):
         df.select(x.list_map(inverse(tr.element()))).collect()
+
+
+def test_wide_rows_still_fill_an_async_functions_concurrency():
+    waiting = []
+
+    @tr.func(max_concurrency=64)
+    async def company(image: bytes) -> int:
+        waiting.append(None)
+        for _ in range(500):
+            if len(waiting) < 64:
+                await asyncio.sleep(0.01)
+        return len(waiting)
+
+    df = tr.from_pydict({"image": [os.urandom(150_000) for _ in range(64)]})
+    assert df.select(company(df["image"])).to_pydict() == {"image": [64] * 64}

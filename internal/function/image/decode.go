@@ -99,7 +99,7 @@ func decoding(want types.ImageShape, args []function.Arg, at int) (bound functio
 		}
 		return c.setImage(p)
 	})
-	bound.Waits, bound.Batching = true, function.Batching{Least: 1, Most: mostDecodes}
+	bound.Waits, bound.Batching = true, function.Batching{Least: 1, Most: mostDecodes, Small: true}
 	return bound, nil
 }
 

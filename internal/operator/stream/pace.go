@@ -36,11 +36,11 @@ type pace struct {
 
 // newPace returns the pace of a stage whose batches may each take share bytes.
 func newPace(b function.Batching, share int) *pace {
-	fixed, bytes := b.Least == b.Most, passBytes
+	fixed, bytes := b.Least == b.Most, vector.BatchBytes
 	if fixed {
 		bytes = maxFixedBytes
-	} else if b.Overhead {
-		bytes = vector.BatchBytes
+	} else if b.Small {
+		bytes = passBytes
 	}
 	return &pace{Batching: b, fixed: fixed, rows: b.Least, bytes: max(1, min(share, bytes))}
 }
