@@ -22,11 +22,16 @@ func (b *Bits) Fill() {
 // Skip drops bits that are ahead.
 func (b *Bits) Skip(n uint8) { b.Ahead, b.Count = b.Ahead<<(n&63), b.Count-uint(n) }
 
-// A [StepTable] is indexed by the next LookupBits. No step takes more than MostStepBits, so that one fill serves three.
-const LookupBits, MostStepBits = 11, 18
-
-// Two advances go past the last place of a block: that of its end, and that of bits which a table leaves to its user.
-const EndOfBlock, NoStep = 64, 128
+const (
+	// LookupBits is how many bits choose a step.
+	LookupBits = 11
+	// MostStepBits bounds a step, so that one fill serves three.
+	MostStepBits = 18
+	// EndOfBlock is an advance past the last place.
+	EndOfBlock = 64
+	// NoStep is an advance further still, for bits that a table leaves to its user.
+	NoStep = 128
+)
 
 // Step is a JPEG's next coefficient: the Advance to its place in the scan, and how many Bits hold that and its value.
 // Read as a number, those bits are the value less the Offset.

@@ -7,7 +7,3 @@ func transposeBytesTwin(_, _ []byte, _, _ int) bool                    { return 
 func toRGBTwin(_, _, _, _ []byte) int                                  { return 0 }
 func inverseDCTTwin([]byte, int, []Block, *Block, *Basis, *Basis) bool { return false }
 func doubleRowTwin(_, _ []byte) bool                                   { return false }
-
-func readCoefficientsTwin(*Block, *Bits, *StepTable, *[256]uint8, uint8) (uint8, bool) {
-	return 0, false
-}
