@@ -27,7 +27,7 @@ func groupByDistinct(env *logical.Env, node *logical.Node) *logical.Node {
 	if len(distinct) == 0 || len(plain) == 0 {
 		return node
 	}
-	split, ok := splitCalls(env, plain, node.Inputs[0].Columns)
+	split, ok := splitCalls(env, plain, node.Inputs[0].Columns, node.Inputs...)
 	if !ok || slices.ContainsFunc(allInputsOf(split.partial), mayOverflow) {
 		return node
 	}

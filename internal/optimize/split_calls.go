@@ -13,18 +13,19 @@ import (
 // callSplit is an aggregate's calls in two stages: some over the parts of a group, and some over their results.
 type callSplit struct {
 	env            *logical.Env
-	given          columnSet // what the partial calls can read
+	given          columnSet       // what the partial calls can read
+	inputs         []*logical.Node // where those come from, if the partial calls read them directly
 	partial, final []expr.AggregateCall
 	results        []expr.Named // the original calls, in terms of the final ones
 }
 
 // splitCalls reports false unless all the calls can be split, with their arguments computed from the given
 // columns. A filter that reads others goes to the final stage. It knows the built-in aggregates by name.
-func splitCalls(env *logical.Env, calls []expr.AggregateCall, given []expr.Column) (*callSplit, bool) {
+func splitCalls(env *logical.Env, calls []expr.AggregateCall, given []expr.Column, inputs ...*logical.Node) (*callSplit, bool) {
 	if !hasUsualAggregates(env) {
 		return nil, false
 	}
-	s := &callSplit{env: env, given: setOf(given)}
+	s := &callSplit{env: env, given: setOf(given), inputs: inputs}
 	for _, call := range calls {
 		result := s.result(call)
 		if result != nil {
@@ -85,6 +86,9 @@ func (s *callSplit) stage(call expr.AggregateCall, first, second string) *expr.E
 			return nil
 		}
 		early, late = nil, early
+	}
+	if first == "count" && len(call.Args) == 1 && call.Args[0].Op == expr.OpColumn && neverNull(s.env, call.Args[0], s.inputs...) {
+		call.Args = nil // so that all such counts are one
 	}
 	partial := s.add(&s.partial, expr.AggregateCall{Function: first, Args: call.Args, Filter: early})
 	if partial == nil {

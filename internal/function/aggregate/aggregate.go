@@ -79,7 +79,11 @@ func bindSum(t types.Type) (function.BoundAggregate, error) {
 	case t.Layout() == types.LayoutInt128:
 		return bindTotals(t, result, writeDecimalSums), nil
 	case t.IsNumeric() || t.Kind == types.KindBool:
-		return bound(t, result, []types.Type{result}, integerAccumulators[t.Layout()].sum), nil
+		state := result
+		if t.Layout().Width() <= shortInteger {
+			state = types.Int64
+		}
+		return bound(t, result, []types.Type{state}, integerAccumulators[t.Layout()].sum), nil
 	}
 	return function.BoundAggregate{}, fmt.Errorf("takes numbers, intervals or booleans, not %s", t)
 }

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"errors"
 	"math/bits"
 	"unsafe"
 
@@ -61,7 +62,10 @@ func sumIntegers[T types.Integer](values []T) (sum types.Int128) {
 	return sum
 }
 
-// integerSum adds up booleans, integers and narrow decimals. Its exported state is its result.
+// shortInteger is the most bytes of an integer whose sums are exported in 64 bits, which hold those of 2⁴⁷ rows.
+const shortInteger = 2
+
+// integerSum adds up booleans, integers and narrow decimals. Its exported state is its result, or that in 64 bits.
 type integerSum[T types.Integer] struct {
 	states[sum127]
 	nonNull nonNull[T]
@@ -96,6 +100,14 @@ func (a *integerSum[T]) Update(groups []uint32, _ int, args []*vector.Vector) er
 
 func (a *integerSum[T]) Merge(groups []uint32, state []*vector.Vector) error {
 	sums, nulls := a.array.Items, state[0].Nulls
+	if unsafe.Sizeof(T(0)) <= shortInteger {
+		for row, sum := range elements[int64](state[0]) {
+			if nulls == nil || !nulls[row] {
+				sums[groupOf(groups, row)].add(types.Int128From(sum))
+			}
+		}
+		return nil
+	}
 	for row, sum := range elements[types.Int128](state[0]) {
 		if nulls == nil || !nulls[row] {
 			sums[groupOf(groups, row)].add(sum)
@@ -105,7 +117,18 @@ func (a *integerSum[T]) Merge(groups []uint32, state []*vector.Vector) error {
 }
 
 func (a *integerSum[T]) Export(first int, state []*vector.Vector) error {
-	return a.Finalize(first, state[0])
+	if unsafe.Sizeof(T(0)) > shortInteger {
+		return a.Finalize(first, state[0])
+	}
+	out := elements[int64](state[0])
+	for row, sum := range a.window(first, state[0]) {
+		if out[row] = int64(sum.lo); sum.hiSeen>>1 != out[row]>>63 {
+			return errors.New("a sum has more than 2⁴⁷ rows")
+		} else if sum.hiSeen&1 == 0 {
+			state[0].SetNull(row)
+		}
+	}
+	return nil
 }
 
 func (a *integerSum[T]) Finalize(first int, result *vector.Vector) error {
