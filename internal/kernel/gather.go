@@ -19,10 +19,13 @@ func Gather[T any](dst, src []T, index []uint32) {
 }
 
 // Max returns the largest of values, or 0 if there are none.
-func Max(values []uint32) uint32 {
-	done, largest := maxTwin(values)
+func Max(values []uint32) uint32 { return MaxFlipped(values, 0) }
+
+// MaxFlipped is [Max] of the values with the bits of flip inverted, which can also give the least, and order signed ones.
+func MaxFlipped(values []uint32, flip uint32) uint32 {
+	done, largest := maxTwin(values, flip)
 	for _, value := range values[done:] {
-		largest = max(largest, value)
+		largest = max(largest, value^flip)
 	}
 	return largest
 }

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -93,6 +94,9 @@ func TestMax(t *testing.T) {
 				values := generate(t, n, r.Uint32)
 				if got, want := Max(values), slices.Max(append(values, 0)); got != want {
 					t.Fatalf("Max(%v) = %d, want %d", values, got, want)
+				}
+				if got, want := ^MaxFlipped(values, math.MaxUint32), slices.Min(append(values, math.MaxUint32)); got != want {
+					t.Fatalf("the least of %v is %d, want %d", values, got, want)
 				}
 			}
 		}

@@ -7,4 +7,4 @@ package kernel
 // maxAVX2 takes blocks of 16.
 //
 //go:noescape
-func maxAVX2(values []uint32) uint32
+func maxAVX2(values []uint32, flip uint64) uint32

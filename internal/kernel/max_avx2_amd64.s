@@ -4,30 +4,35 @@
 
 #include "textflag.h"
 
-// func maxAVX2(values []uint32) uint32
+// func maxAVX2(values []uint32, flip uint64) uint32
 // Requires: AVX, AVX2
-TEXT ·maxAVX2(SB), NOSPLIT, $0-28
+TEXT ·maxAVX2(SB), NOSPLIT, $0-36
 	MOVQ         values_base+0(FP), AX
-	MOVQ         $0x0000000000000000, CX
+	MOVQ         flip+24(FP), CX
 	VMOVQ        CX, X0
 	VPBROADCASTD X0, Y0
 	MOVQ         $0x0000000000000000, CX
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
+	MOVQ         $0x0000000000000000, CX
+	VMOVQ        CX, X2
+	VPBROADCASTD X2, Y2
 	MOVQ         values_len+8(FP), CX
 	XORQ         DX, DX
 	TESTQ        CX, CX
 	JZ           blockDone
 
 block:
-	VPMAXUD (AX)(DX*4), Y0, Y0
-	VPMAXUD 32(AX)(DX*4), Y1, Y1
+	VPXOR   (AX)(DX*4), Y0, Y3
+	VPMAXUD Y3, Y1, Y1
+	VPXOR   32(AX)(DX*4), Y0, Y3
+	VPMAXUD Y3, Y2, Y2
 	ADDQ    $0x10, DX
 	CMPQ    DX, CX
 	JB      block
 
 blockDone:
-	VPMAXUD Y0, Y1, Y0
+	VPMAXUD Y1, Y2, Y0
 	VPERMQ  $0x4e, Y0, Y1
 	VPMAXUD Y0, Y1, Y0
 	VPSHUFD $0x4e, Y0, Y1
@@ -35,6 +40,6 @@ blockDone:
 	VPSHUFD $0xb1, Y0, Y1
 	VPMAXUD Y0, Y1, Y0
 	VMOVD   X0, AX
-	MOVL    AX, ret+24(FP)
+	MOVL    AX, ret+32(FP)
 	VZEROUPPER
 	RET

@@ -40,11 +40,11 @@ func unpackTwin(dst []uint32, src []byte, width int) int {
 	return len(dst)
 }
 
-func maxTwin(values []uint32) (done int, largest uint32) {
+func maxTwin(values []uint32, flip uint32) (done int, largest uint32) {
 	if values = blocks(values, 16); len(values) == 0 {
 		return 0, 0
 	}
-	return len(values), maxAVX2(values)
+	return len(values), maxAVX2(values, uint64(flip))
 }
 
 func hashWordsTwin(hashes, words []uint64, seed uint64) int {

@@ -8,7 +8,7 @@ import "github.com/tailrace-engine/tailrace/internal/types"
 const hasTwins = false
 
 func unpackTwin([]uint32, []byte, int) int                                 { return 0 }
-func maxTwin([]uint32) (done int, largest uint32)                          { return 0, 0 }
+func maxTwin([]uint32, uint32) (done int, largest uint32)                  { return 0, 0 }
 func hashWordsTwin(_, _ []uint64, _ uint64) int                            { return 0 }
 func mixWordsTwin(_, _ []uint64) int                                       { return 0 }
 func spanTwin[T types.Unsigned](_ []uint32, _ []T, _, _ T) progress        { return progress{} }

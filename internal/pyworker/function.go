@@ -89,6 +89,7 @@ func (f *Function) Scalar() function.Scalar {
 
 func (f *Function) newKernel(ctx context.Context, args []types.Type) function.Kernel {
 	step, badValues := f.newStep(string(f.Kind), args, f.Result.Type), function.BadValuesOf(ctx)
+	step.borrows = true // the rows are its stage's own copy
 	if f.Nulls && badValues != nil {
 		badValues.Expect(f.Rejects)
 	}

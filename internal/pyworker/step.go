@@ -17,6 +17,8 @@ type step struct {
 	name    string
 	encoder *wire.Encoder
 	decoder *wire.Decoder
+	// borrows says that nothing changes the rows after a call is cancelled, when they may still be on their way.
+	borrows bool
 }
 
 func (f *Function) newStep(name string, args []types.Type, result types.Type) *step {
@@ -24,7 +26,7 @@ func (f *Function) newStep(name string, args []types.Type, result types.Type) *s
 	for i, t := range args {
 		columns[i] = types.Field{Name: fmt.Sprint("arg", i+1), Type: t}
 	}
-	return &step{f, name, wire.NewEncoder(columns), wire.NewDecoder(types.Schema{{Name: "result", Type: result}})}
+	return &step{Function: f, name: name, encoder: wire.NewEncoder(columns), decoder: wire.NewDecoder(types.Schema{{Name: "result", Type: result}})}
 }
 
 // run makes result the given number of values, and returns the rows that became NULL.
@@ -55,7 +57,11 @@ func (s *step) run(ctx context.Context, rows *vector.Batch, result *vector.Vecto
 // the call, as when it was killed while idle, costs no retry.
 func (s *step) retrying(ctx context.Context, rows *vector.Batch) (reply, error) {
 	for retries := s.Retries; ; {
-		if err := s.encoder.Append(rows); err != nil {
+		add := s.encoder.Append
+		if s.borrows {
+			add = s.encoder.Borrow
+		}
+		if err := add(rows); err != nil {
 			return reply{}, err
 		}
 		w, setting, err := s.crew.acquire(ctx, s.Async)

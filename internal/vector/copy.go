@@ -74,13 +74,31 @@ func (v *Vector) Append(src *Vector, from, to int) {
 		if copy(v.Data[first*width:], src.Data[from*width:to*width]); src.Nulls != nil {
 			copy(v.WritableNulls()[first:], src.Nulls[from:to])
 		}
-		if layout == types.LayoutView {
+		if layout == types.LayoutView && (to-from != 1 || !v.shareGiven(first, src, from)) {
 			v.ownLongValues(first, first+to-from, src.Buffers)
 		}
 		return
 	}
 	src, index := src.locateAll(from, to)
 	v.copyRows(v.Grow(len(index)), src, index)
+}
+
+// Give promises that the bytes of the first row, if it is a giant text or binary value, will never change. Appending
+// that row alone then shares them, and passes the promise on.
+func (v *Vector) Give() {
+	if v.Form == Flat && v.Type.Layout() == types.LayoutView && !v.IsNull(0) && len(v.Bytes(0)) > maxArena {
+		v.own.given = v.Bytes(0)
+	}
+}
+
+// shareGiven sets a row to one of src, if that is the value which was given.
+func (v *Vector) shareGiven(row int, src *Vector, from int) bool {
+	given := src.own.given
+	if given == nil || src.IsNull(from) || len(src.Bytes(from)) != len(given) || &src.Bytes(from)[0] != &given[0] {
+		return false
+	}
+	Values[View](v)[row], v.own.given = NewView(given, v.AddBuffer(given), 0), given
+	return true
 }
 
 // locateAll is [Vector.Locate] for the rows [from, to).

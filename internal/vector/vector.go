@@ -65,6 +65,7 @@ type storage struct {
 	arenaAt  int      // one more than the arena's place in Buffers, or 0 when it is not there
 	full     [][]byte // earlier arenas of the largest size
 	filled   int      // how many of those, from the first, this batch uses
+	given    []byte   // see [Vector.Give]
 }
 
 // Span is the element of a list or map: a range of rows in the child. Spans may overlap or be out of order.

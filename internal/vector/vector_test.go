@@ -1,6 +1,7 @@
 package vector_test
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -88,5 +89,29 @@ func TestRoomForAGiantValueIsKeptOnlyWhileItIsUsed(t *testing.T) {
 	}
 	if room(giant[:100]); len(room(giant[:100])) > 1<<20 {
 		t.Error("small values keep the room of a giant one")
+	}
+}
+
+func TestOnlyAGivenValueIsShared(t *testing.T) {
+	copyOf := func(src *vector.Vector) *vector.Vector {
+		v := vector.New(types.Binary)
+		v.Append(src, 0, 1)
+		return v
+	}
+	v, giant := vector.New(types.Binary), bytes.Repeat([]byte("weir"), 1<<19)
+	isShared := func(copied *vector.Vector) bool {
+		if !bytes.Equal(copied.Bytes(0), v.Bytes(0)) {
+			t.Fatal("the copy differs")
+		}
+		return &copied.Bytes(0)[0] == &v.Bytes(0)[0]
+	}
+	v.Reset(1)
+	v.SetBytes(0, giant)
+	before := isShared(copyOf(v))
+	v.Give()
+	given := isShared(copyOf(copyOf(v)))
+	v.SetBytes(0, giant)
+	if other := isShared(copyOf(v)); before || !given || other {
+		t.Errorf("shared before it was given: %v; after: %v; another value in its place: %v", before, given, other)
 	}
 }

@@ -105,6 +105,7 @@ func (v *Vector) ShareBuffers(buffers [][]byte) { v.Buffers = buffers[:len(buffe
 func (v *Vector) resetBuffers() {
 	own := &v.own
 	clear(own.buffers)
+	own.given = nil
 	own.full = slices.Delete(own.full, own.filled, len(own.full)) // the last batch did without these
 	if cap(own.arena) > max(maxArena, 2*len(own.arena)) {         // and without room for a giant value
 		own.arena = nil

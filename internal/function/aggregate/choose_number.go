@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tailrace-engine/tailrace/internal/kernel"
 	"github.com/tailrace-engine/tailrace/internal/memory"
 	"github.com/tailrace-engine/tailrace/internal/types"
 	"github.com/tailrace-engine/tailrace/internal/vector"
@@ -82,6 +83,9 @@ func (c *numberChooser[U]) offer(groups []uint32, v *vector.Vector) {
 // Keys are compared as uint64 because bytes have no conditional move.
 
 func greatestKey[U types.Unsigned](key U, values []U, flip U) U {
+	if words, ok := any(values).([]uint32); ok {
+		return max(key, U(kernel.MaxFlipped(words, uint32(flip))))
+	}
 	even, odd := uint64(key), uint64(values[0]^flip)
 	for values = values[len(values)%2:]; len(values) >= 2; values = values[2:] {
 		even, odd = max(even, uint64(values[0]^flip)), max(odd, uint64(values[1]^flip))

@@ -7,11 +7,11 @@ import (
 )
 
 func maxFamily() {
-	routine("maxAVX2", "func(values []uint32) uint32", "takes blocks of 16.")
-	values, even, odd := base("values"), constant(0, 4), constant(0, 4)
+	routine("maxAVX2", "func(values []uint32, flip uint64) uint32", "takes blocks of 16.")
+	values, flip, even, odd := base("values"), broadcast("flip", 4), constant(0, 4), constant(0, 4)
 	loop("block", length("values"), 16, func(row reg.Register) {
-		VPMAXUD(element(values, row, 4), even, even)
-		VPMAXUD(element(values, row, 4).Offset(32), odd, odd)
+		VPMAXUD(binary(VPXOR, element(values, row, 4), flip), even, even)
+		VPMAXUD(binary(VPXOR, element(values, row, 4).Offset(32), flip), odd, odd)
 	})
 	largest := apply(VPMAXUD, even, odd)
 	largest = apply(VPMAXUD, largest, apply(VPERMQ, U8(0b01_00_11_10), largest))

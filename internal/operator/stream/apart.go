@@ -213,6 +213,7 @@ func (w *window) work(compiler eval.Compiler, e *expr.Expr, started <-chan *slot
 		} else if program, err = compiler.Program(e); err != nil {
 			return err
 		}
+		result.Give()
 		w.change(func() {
 			w.charge(size - s.reserved)
 			s.result, s.reserved = result, size

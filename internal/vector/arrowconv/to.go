@@ -65,6 +65,14 @@ func (b *Builder) Append(batch *vector.Batch) error {
 	return nil
 }
 
+// Borrow is [Builder.Append] for the only batch of a record, which must not change while that is in use.
+func (b *Builder) Borrow(batch *vector.Batch) error {
+	for i, c := range b.columns {
+		c.borrows = batch.Columns[i].Form == vector.Flat
+	}
+	return b.Append(batch)
+}
+
 // Len returns the number of rows.
 func (b *Builder) Len() int { return b.rows }
 
@@ -89,6 +97,8 @@ type column struct {
 	offsets     []int32 // from 0, of text and lists
 	large       []int64 // the same, where the type wants them so
 	data        []byte  // with a byte for each boolean
+	borrows     bool    // its next elements, if they are laid out as Arrow's
+	borrowed    []byte  // in place of data
 	children    []*column
 	flat, pad   *vector.Vector
 }
@@ -190,6 +200,8 @@ func (c *column) addFixedWidth(v *vector.Vector) (err error) {
 		addMapped(c, v, func(t int64) int32 { return int32(t) })
 	case id == arrow.DECIMAL128 && v.Type.Layout() == types.LayoutInt64:
 		addMapped(c, v, types.Int128From)
+	case c.borrows && id != arrow.BOOL:
+		c.borrowed = v.Data
 	default:
 		c.data = append(c.data, v.Data...)
 	}
@@ -315,6 +327,8 @@ func (c *column) take() arrow.ArrayData {
 	}
 	if _, nested := c.storage.(arrow.NestedType); c.storage.ID() == arrow.BOOL {
 		buffers = append(buffers, memory.NewBufferBytes(pack(c.data, 0)))
+	} else if c.borrowed != nil {
+		buffers = append(buffers, memory.NewBufferBytes(c.borrowed))
 	} else if !nested && c.storage.ID() != arrow.NULL {
 		buffers = append(buffers, memory.NewBufferBytes(c.data))
 	}
@@ -323,7 +337,7 @@ func (c *column) take() arrow.ArrayData {
 		children = append(children, child.take())
 	}
 	data := array.NewData(c.dt, c.rows, buffers, children, nulls, 0)
-	c.rows, c.nulls, c.data = 0, c.nulls[:0], c.data[:0]
+	c.rows, c.nulls, c.data, c.borrows, c.borrowed = 0, c.nulls[:0], c.data[:0], false, nil
 	return data
 }
 
