@@ -19,7 +19,7 @@ const (
 	// maxRunBytes bounds a part of large rows, so that whoever reads it back needs little memory.
 	maxRunBytes = 64 << 20
 	// Rows as large as images have a smaller bound. More of them together would compress no better, and only hold memory.
-	mediaRowBytes, mediaRunBytes = 32 << 10, 8 << 20
+	mediaRowBytes, mediaRunBytes = 32 << 10, 4 << 20
 	// runsInLimit is how many of the largest runs would fill the memory limit. Each takes as much again when it
 	// is encoded, and a sort that feeds them may hold half of the limit.
 	runsInLimit = 16
