@@ -121,6 +121,12 @@ def results(engine, seed):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_expressions(seed):
-    (exprs, ours), (_, theirs) = results(tailrace, seed), results(daft, seed)
+    exprs, ours = results(tailrace, seed)
+    try:
+        _, theirs = results(daft, seed)
+    except daft.exceptions.DaftCoreException as error:
+        if "Mismatch of expected expression name" not in str(error):
+            raise
+        pytest.skip("Daft fails its own check of names when a constant NULL is multiplied")
     for expr, found, expected in zip(exprs, ours, theirs, strict=True):
         assert found == expected, expr
