@@ -59,16 +59,22 @@ const maxQueueBytes = 32 << 20
 func newQueue(columns []types.Type, account *memory.Account, readers int) *queue {
 	q := &queue{
 		columns: columns, account: account, maxBytes: int(min(account.Limit()/16, maxQueueBytes)), maxReady: 2*readers + 2,
-		readers: readers, overhead: overheadOf(columns), later: map[int]*heldSplit{}, ready: map[int]*queued{},
+		readers: readers, overhead: overheadOf(columns), fullSize: fullSizeOf(columns), later: map[int]*heldSplit{}, ready: map[int]*queued{},
 	}
-	q.changed.L, q.fullSize = &q.mu, q.overhead
-	for _, t := range columns {
-		if q.fullSize += vector.BatchRows * t.Layout().Width(); t.Layout() >= types.LayoutView {
-			q.fullSize = 0
-			break
-		}
-	}
+	q.changed.L = &q.mu
 	return q
+}
+
+// fullSizeOf returns what a full batch takes, or 0 if its rows vary in size.
+func fullSizeOf(columns []types.Type) int {
+	size := overheadOf(columns)
+	for _, t := range columns {
+		if t.Layout() >= types.LayoutView {
+			return 0
+		}
+		size += vector.BatchRows * t.Layout().Width()
+	}
+	return size
 }
 
 func overheadOf(columns []types.Type) (size int) {

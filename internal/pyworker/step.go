@@ -56,11 +56,11 @@ func (s *step) run(ctx context.Context, rows *vector.Batch, result *vector.Vecto
 // retrying makes a call, again if its worker dies and the user allows that. A worker that was dead before it got to
 // the call, as when it was killed while idle, costs no retry.
 func (s *step) retrying(ctx context.Context, rows *vector.Batch) (reply, error) {
+	add := s.encoder.Append
+	if s.borrows {
+		add = s.encoder.Borrow
+	}
 	for retries := s.Retries; ; {
-		add := s.encoder.Append
-		if s.borrows {
-			add = s.encoder.Borrow
-		}
 		if err := add(rows); err != nil {
 			return reply{}, err
 		}
